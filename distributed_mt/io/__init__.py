@@ -1,0 +1,1 @@
+"""Reading users' data, and writing and opening runs and samples."""
