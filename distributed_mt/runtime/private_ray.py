@@ -1,0 +1,124 @@
+"""The Ray of `cluster="local"`: on loopback only, silent on the network, and gone with the driver.
+
+Its head runs in a process of its own, which keeps its settings out of the user's environment.
+"""
+
+from __future__ import annotations
+
+import atexit
+import os
+import secrets
+import shutil
+import time
+from pathlib import Path
+from typing import Any
+
+from distributed_mt.errors import ClusterError
+from distributed_mt.runtime import ray_driver
+from distributed_mt.runtime.machine import usable_cpus, usable_memory
+from distributed_mt.runtime.ray_process import RayInitError, RayProcess
+
+_SETTINGS = {
+    "RAY_AUTH_MODE": "token",
+    # Despite the name, on every system: take 127.0.0.1 as the address and listen only there.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_enable_metrics_collection": "0",
+    # Workers stay in the head's process group, so that one signal ends them all.
+    "RAY_process_group_cleanup_enabled": "0",
+}
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+_SHARED_MEMORY = Path("/dev/shm")
+_LARGEST_STORE = 2 << 30
+_SMALLEST_STORE = 256 << 20
+
+_head: RayProcess | None = None
+
+
+def is_running() -> bool:
+    return _head is not None
+
+
+def start(timeout: float) -> None:
+    """Start the private Ray and connect to it. It ends at exit, or with `ray.shutdown()`."""
+    global _head
+    deadline = time.monotonic() + timeout
+    environment = _environment()
+    _head = RayProcess(_options(), environment | _ONE_THREAD)
+    try:
+        ray_driver.import_ray()
+        # Registered after Ray's own exit handler so as to run first: that one sleeps for 0.5 s.
+        atexit.unregister(stop)
+        atexit.register(stop)
+        ray_driver.attach(_address(_head, deadline, timeout), environment)
+        ray_driver.after_shutdown(_release)
+    except BaseException:
+        stop()
+        raise
+
+
+def stop() -> None:
+    """Disconnect from the private Ray and end it, if there is one."""
+    if _head is None:
+        return
+    try:
+        if ray_driver.is_attached():
+            ray_driver.import_ray().shutdown()
+    finally:
+        _release()
+
+
+def _release() -> None:
+    global _head
+    head, _head = _head, None
+    if head is not None:
+        head.stop()
+        ray_driver.reload_credentials()
+
+
+def _address(head: RayProcess, deadline: float, timeout: float) -> str:
+    try:
+        return head.address(deadline)
+    except TimeoutError:
+        raise ClusterError(
+            f"The private Ray did not start within {timeout:g} s; "
+            "raise startup_timeout, or use cluster=None."
+        ) from None
+    except RayInitError as error:
+        raise ClusterError(
+            f"The private Ray could not start ({error}); cluster=None runs without Ray."
+        ) from None
+
+
+def _environment() -> dict[str, str]:
+    """The user's variables, less those of Ray that could lead to another cluster, Redis or hook."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("RAY_") or name.startswith("RAY_memory_")
+    }
+    return inherited | _SETTINGS | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
+
+
+def _options() -> dict[str, Any]:
+    return {
+        "address": "local",
+        "num_cpus": usable_cpus(),
+        "num_gpus": 0,
+        # On finding a TPU, Ray would ask the cloud's metadata server about it.
+        "resources": {"TPU": 0},
+        "object_store_memory": _object_store_bytes(),
+        "include_dashboard": False,
+        "log_to_driver": False,
+    }
+
+
+def _object_store_bytes() -> int:
+    """A size that fits in shared memory. Where too little is free, Ray maps a file instead."""
+    size = min(_LARGEST_STORE, usable_memory() // 4)
+    if _SHARED_MEMORY.is_dir():
+        size = min(size, int(0.9 * shutil.disk_usage(_SHARED_MEMORY).free))
+    return max(size, _SMALLEST_STORE)
