@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import numbers
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import Any
@@ -41,6 +40,10 @@ class _Form(IntEnum):
             return np.rint(values * _WHITE).astype(np.uint8)
         # Adding zero copies the values and turns -0.0 into 0.0, so equal numbers have equal bytes.
         return values + np.float32(0)
+
+    def view(self, content: bytearray, n_rows: int) -> NDArray[Any]:
+        dtype = np.dtype(np.float32 if self is _Form.FLOATS else np.uint8)
+        return np.frombuffer(content, dtype).reshape(n_rows, -1)
 
     def decode(self, stored: NDArray[Any], n_units: int) -> NDArray[np.float32]:
         if self is _Form.BITS:
@@ -103,20 +106,21 @@ class Data:
         name: str,
     ) -> Data:
         """Join blocks of equal width, (rows, units), compacting each before taking the next."""
-        parts: deque[tuple[_Form, NDArray[Any]]] = deque()
+        # A bytearray grows in place, where joining a list of parts would hold the data twice.
+        content = bytearray()
         form, n_rows, n_units = _Form.BITS, 0, 0
         for block in blocks:
             if not block.size:
                 continue
             values = _as_probabilities(block, n_rows, name)
-            if form is not _Form.FLOATS:
-                form = max(form, _Form.narrowest(values))
-            parts.append((form, form.encode(values)))
+            if form is not _Form.FLOATS and (needed := _Form.narrowest(values)) > form:
+                content, form = _widened(content, form, needed, n_rows, n_units), needed
+            content += form.encode(values).tobytes()
             n_rows, n_units = n_rows + len(values), values.shape[1]
-        if not parts:
+        if not n_rows:
             raise InputError(f"{name} has no values; give at least one row and one column")
         return cls(
-            _join(parts, n_rows, n_units),
+            form.view(content, n_rows),
             form,
             n_units,
             _checked_columns(columns, n_units, name),
@@ -209,18 +213,11 @@ def row_chunks(n_rows: int, n_units: int) -> Iterator[slice]:
         yield slice(start, min(start + step, n_rows))
 
 
-def _join(parts: deque[tuple[_Form, NDArray[Any]]], n_rows: int, n_units: int) -> NDArray[Any]:
-    """Move the parts into one array in the last part's form, releasing each once it is copied."""
-    form, last = parts[-1]
-    stored = np.empty((n_rows, last.shape[1]), last.dtype)
-    start = 0
-    while parts:
-        part_form, part = parts.popleft()
-        if part_form is not form:
-            part = form.encode(part_form.decode(part, n_units))
-        stored[start : start + len(part)] = part
-        start += len(part)
-    return stored
+def _widened(content: bytearray, old: _Form, new: _Form, n_rows: int, n_units: int) -> bytearray:
+    wider = bytearray()
+    for rows in row_chunks(n_rows, n_units):
+        wider += new.encode(old.decode(old.view(content, n_rows)[rows], n_units)).tobytes()
+    return wider
 
 
 def _as_table(values: ArrayLike, name: str) -> NDArray[Any]:

@@ -1,0 +1,74 @@
+"""What a cell of text means: a number, a missing value, or words."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+_TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "--", "."}
+_NUMBER = re.compile(r"[+-]?((\d+(\.\d*|,\d+)?|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_DATE_OR_TIME = re.compile(r"\d+([-/.])\d+\1\d+|\d+:\d\d")
+
+
+def number(cell: str) -> float | None:
+    """The cell's value, with a decimal point or comma, or None if it is not a number."""
+    cell = cell.strip().lower()
+    if _NUMBER.fullmatch(cell):
+        return float(cell.replace(",", "."))
+    return _TRUTHS.get(cell)
+
+
+def is_number(cell: str) -> bool:
+    return number(cell) is not None
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().lower() in _MISSING
+
+
+def is_words(cell: str) -> bool:
+    """Whether the cell is a name or a date. A malformed number, such as "50%", is neither."""
+    if is_number(cell) or is_missing(cell):
+        return False
+    has_letters = any(map(str.isalpha, cell)) and not any(map(is_number, cell.split()[:1]))
+    return has_letters or bool(_DATE_OR_TIME.match(cell.strip()))
+
+
+def is_identifier(column: Iterable[str]) -> bool:
+    """Whether a column holds words, and besides them only gaps."""
+    present = [cell for cell in column if not is_missing(cell)]
+    return bool(present) and all(map(is_words, present))
+
+
+def numbers(cells: pa.Array, max_value: float | None) -> NDArray[np.float64]:
+    """The values of an array of strings, with NaN for each that is not plainly a number."""
+    try:
+        return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        encoded = cells.fill_null("").dictionary_encode()
+    distinct = [_plain_number(cell, max_value) for cell in encoded.dictionary.to_pylist()]
+    return np.array(distinct)[encoded.indices.to_numpy()]
+
+
+def complaint(cell: str) -> str:
+    """Why `numbers` gave NaN for this cell, and the fix."""
+    if is_missing(cell):
+        return "the value is missing; fill it in or remove the row"
+    if _THOUSANDS.fullmatch(cell.strip()):
+        return f"the comma in {cell!r} may mark decimals or thousands; write it without a comma"
+    return f"{cell[:40]!r} is not a number; correct it or remove the row"
+
+
+def _plain_number(cell: str, max_value: float | None) -> float:
+    value = number(cell)
+    if value is None:
+        return math.nan
+    could_be_thousands = value * 1000 <= (max_value or 1) and _THOUSANDS.fullmatch(cell.strip())
+    return math.nan if could_be_thousands else value
