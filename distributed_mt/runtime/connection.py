@@ -38,7 +38,7 @@ def connect(cluster: str, *, timeout: float) -> Connection:
     takes more than `timeout` seconds.
     """
     if cluster not in ("local", "auto"):
-        joining.split_address(str(cluster))
+        joining.check_address(str(cluster))
     with _lock:
         if ray_driver.is_attached() and not _is_current(cluster):
             _leave(cluster)

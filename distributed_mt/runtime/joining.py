@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-import socket
 import time
 
 from distributed_mt.errors import ClusterError, InputError
 from distributed_mt.runtime import ray_driver
 from distributed_mt.runtime.ray_process import RayInitError, RayProcess
 
-_ADDRESS = re.compile(r"(?:\[(?P<ipv6>[0-9a-fA-F:.]+)\]|(?P<host>[\w.-]+)):(?P<port>[0-9]{1,5})")
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
-# Left to its defaults, Ray retries an address that will never answer for ten minutes.
+_ADDRESS = re.compile(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+):(?P<port>[0-9]{1,5})")
+# Left to its defaults, Ray retries an address that will never answer for minutes.
 _IMPATIENT = {
     "RAY_gcs_server_port_wait_time_s": "1",
     "RAY_py_gcs_connect_timeout_s": "5",
@@ -22,8 +20,8 @@ _IMPATIENT = {
 _REACH_ADVICE = "check that its head is running and that this is its GCS port, usually 6379"
 
 
-def split_address(address: str, source: str = "cluster") -> tuple[str, int]:
-    """The host and port of an address that came from `source`; `InputError` if it has none."""
+def check_address(address: str, source: str = "cluster") -> None:
+    """Raise `InputError` unless `address`, which came from `source`, is a host and a port."""
     if address.startswith("ray://"):
         raise InputError(
             f"{source}={address!r} is a Ray Client address, which is not supported; run on a node "
@@ -33,16 +31,15 @@ def split_address(address: str, source: str = "cluster") -> tuple[str, int]:
     if not match or not 0 < int(match["port"]) < 65536:
         raise InputError(
             f"{source}={address!r} is not an address; "
-            'give "local", "auto" or the head\'s host:port, such as "10.0.0.5:6379".'
+            'give "local", "auto" or the host:port of a head, such as "10.0.0.5:6379".'
         )
-    return match["ipv6"] or match["host"], int(match["port"])
 
 
 def find_address() -> str:
     """The cluster that "auto" means: the one in RAY_ADDRESS, else one running on this machine."""
     address = os.environ.get("RAY_ADDRESS") or "auto"
     if address != "auto":
-        split_address(address, "RAY_ADDRESS")
+        check_address(address, "RAY_ADDRESS")
         return address
     found = ray_driver.discover_address()
     if found is None:
@@ -59,7 +56,7 @@ def join(address: str, timeout: float) -> None:
     `ray.init` cannot be given a timeout or be cancelled, so another process tries it first.
     """
     deadline = time.monotonic() + timeout
-    trial = RayProcess({"address": address, "log_to_driver": False}, _trial_environment(address))
+    trial = RayProcess({"address": address, "log_to_driver": False}, _trial_environment())
     try:
         ray_driver.import_ray()
         resolved = trial.address(deadline)
@@ -103,23 +100,12 @@ def explain(address: str, failure: str) -> str:
     return f"Could not join the Ray cluster at {address} ({failure}); check it with `ray status`."
 
 
-def _trial_environment(address: str) -> dict[str, str]:
-    environment = _IMPATIENT | dict(os.environ) | {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+def _trial_environment() -> dict[str, str]:
+    environment = _IMPATIENT | dict(os.environ)
+    # Otherwise Ray looks for a loopback address on the outward interface.
+    environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     # The trial is no part of a submitted job, and has nothing to upload.
+    environment["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
     for name in ("RAY_JOB_CONFIG_JSON_ENV_VAR", "RAY_RUNTIME_ENV_HOOK"):
         environment.pop(name, None)
-    if _answers_on_loopback(address):
-        # Otherwise Ray looks for it on the outward interface, where it may not be listening.
-        environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     return environment
-
-
-def _answers_on_loopback(address: str) -> bool:
-    host, port = split_address(address)
-    if host not in _LOOPBACK:
-        return False
-    try:
-        socket.create_connection((host, port), timeout=1).close()
-    except OSError:
-        return False
-    return True

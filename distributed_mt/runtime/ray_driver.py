@@ -20,13 +20,15 @@ from distributed_mt.errors import ClusterError
 
 def import_ray() -> Any:
     """Import Ray, but not its excepthook, which calls the cluster before it shows a traceback."""
+    if "ray" in sys.modules:
+        return importlib.import_module("ray")
     excepthook = sys.excepthook
-    try:
-        # An import that is cut short leaves Ray's extension module unable to load again.
-        with _interrupts_postponed():
+    # An import that is cut short leaves half-made modules behind for the next attempt.
+    with _interrupts_postponed(), _environment(dict(os.environ)):
+        try:
             return importlib.import_module("ray")
-    finally:
-        sys.excepthook = excepthook
+        finally:
+            sys.excepthook = excepthook
 
 
 def is_attached() -> bool:
@@ -140,12 +142,13 @@ def _interrupts_postponed() -> Iterator[None]:
         yield
         return
 
+    interrupted = False
+
     def postpone(*_: object) -> None:
         nonlocal interrupted
         interrupted = True
         signal.signal(signal.SIGINT, handler)
 
-    interrupted = False
     signal.signal(signal.SIGINT, postpone)
     try:
         yield

@@ -20,8 +20,8 @@ import psutil
 from distributed_mt.errors import ClusterError
 
 _PROGRAMS = Path(__file__).parent / "programs"
-# A socket's path holds 103 bytes on macOS, and Ray adds up to 64 to its folder's.
-_LONGEST_FOLDER = 39
+# A socket's path holds 103 bytes on macOS, and up to 66 are added to the folder's.
+_LONGEST_FOLDER = 37
 
 
 class RayInitError(Exception):
@@ -42,7 +42,8 @@ class RayProcess:
         self._folder = _private_folder()
         self._log = self._folder / "output.log"
         if options["address"] == "local":
-            options = {**options, "_temp_dir": str(self._folder)}
+            # One level down, because Ray opens the folder it is given to every user.
+            options = {**options, "_temp_dir": str(self._folder / "r")}
         keeper = [sys.executable, "-I", _PROGRAMS / "keeper.py", str(self._owner), self._folder]
         command = [sys.executable, "-P", _PROGRAMS / "ray_init.py", json.dumps(options)]
         with self._log.open("wb") as log:

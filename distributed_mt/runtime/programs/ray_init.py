@@ -10,17 +10,29 @@ from __future__ import annotations
 import json
 import os
 import signal
+import socket
 import sys
 from typing import Any
 
 
 def initialise(options: dict[str, Any]) -> str:
-    import ray
-
     if options["address"] == "local":
         leave_out_services()
+    else:
+        knock(options["address"])
+    import ray
+
     ray.init(**options)
     return ray.get_runtime_context().gcs_address
+
+
+def knock(address: str) -> None:
+    """Fail at once on a closed port or an unknown host, which Ray would keep retrying."""
+    host, _, port = address.rpartition(":")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except OSError as error:
+        raise ConnectionError(f"Failed to connect to {address}") from error
 
 
 def leave_out_services() -> None:
