@@ -17,6 +17,10 @@ class ClusterError(Error, RuntimeError):
     """Ray could not be started or reached, or could not run the work."""
 
 
+class StorageError(Error, OSError):
+    """A result could not be written. Whatever was stored before is intact."""
+
+
 class DivergenceError(Error, RuntimeError):
     """Training diverged. `run` holds the epochs before that, and `run.model` the last good one."""
 

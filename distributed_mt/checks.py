@@ -1,0 +1,44 @@
+"""Checks of single options. Each returns the value in its plain Python type, or raises."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import secrets
+from collections.abc import Collection
+from typing import Any
+
+from .errors import InputError
+
+
+def whole_number(name: str, value: Any, *, least: int = 1, most: int | None = None) -> int:
+    """An integer from `least` to `most`."""
+    integral = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not integral or value < least or (most is not None and value > most):
+        wanted = f"of at least {least}" if most is None else f"from {least} to {most}"
+        raise InputError(f"{name}={value!r} is not valid; give a whole number {wanted}")
+    return int(value)
+
+
+def number(name: str, value: Any, *, below: float = math.inf, positive: bool = False) -> float:
+    """A real number in [0, `below`), or in (0, `below`) if `positive`."""
+    real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not real or not 0 <= value < below or (positive and value == 0):
+        wanted = "above 0" if positive else "of at least 0"
+        wanted += "" if below == math.inf else f" and below {below:g}"
+        raise InputError(f"{name}={value!r} is not valid; give a finite number {wanted}")
+    return float(value)
+
+
+def choice(name: str, value: Any, options: Collection[str]) -> str:
+    """One of `options`."""
+    if not isinstance(value, str) or value not in options:
+        raise InputError(f"{name}={value!r} is not known; choose from {', '.join(options)}")
+    return value
+
+
+def seed(value: Any) -> int:
+    """A 64-bit seed. None asks for a fresh one."""
+    if value is None:
+        return secrets.randbits(53)  # survives a JSON reader that knows only floats
+    return whole_number("seed", value, least=0, most=2**64 - 1)

@@ -1,0 +1,83 @@
+"""Binary states packed 64 units to a word, unit 0 in the lowest bit, padding bits zero."""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import float32, float64, int64, uint64
+
+from .jit import Array, inlined, kernel, reads, writes
+from .philox import unit_noise
+from .simd import load, lowest_one, to_word
+
+WORD = 64
+
+
+def words(n_units: int) -> int:
+    """How many words hold `n_units`."""
+    return -(-n_units // WORD)
+
+
+def pack(units: Array) -> Array:
+    """Zeros and ones of shape (..., unit) as uint64 of shape (..., word)."""
+    packed = np.zeros((*units.shape[:-1], 8 * words(units.shape[-1])), np.uint8)
+    packed[..., : -(-units.shape[-1] // 8)] = np.packbits(units != 0, axis=-1, bitorder="little")
+    return packed.view(np.uint64)
+
+
+def unpack(packed: Array, n_units: int) -> Array:
+    """The first `n_units` bits of each row, as uint8."""
+    as_bytes = np.ascontiguousarray(packed[..., : words(n_units)]).view(np.uint8)
+    return np.unpackbits(as_bytes, axis=-1, count=n_units, bitorder="little")
+
+
+@inlined
+def without_lowest(word: int) -> int:
+    """`word` with its lowest set bit cleared."""
+    return word & (word - uint64(1))
+
+
+@kernel(reads(float32, 2), uint64, int64, int64, reads(int64, 1), writes(float32, 1),
+        writes(uint64, 2))  # fmt: skip
+def _draw(
+    probabilities: Array, seed: int, purpose: int, tick: int, streams: Array, row: Array, out: Array
+) -> None:
+    for index in range(len(streams)):
+        source = probabilities[index % len(probabilities)]
+        for unit in range(len(source)):
+            row[unit] = source[unit]
+        for word in range(out.shape[1]):
+            bits = uint64(0)
+            for half in range(2):
+                start = WORD * word + 32 * half
+                first, second = unit_noise(seed, purpose, tick, streams[index], 2 * word + half)
+                off = to_word(first > load(row, start, 16))
+                off |= to_word(second > load(row, start + 16, 16)) << uint64(16)
+                bits |= off << uint64(32 * half)
+            out[index, word] = ~bits
+
+
+def draw(probabilities: Array, seed: int, purpose: int, tick: int, streams: Array) -> Array:
+    """Packed Bernoulli draws, one row per stream. 0 and 1 are certain.
+
+    `probabilities` is float32, with a row per stream or a single row for all.
+    """
+    out = np.empty((len(streams), words(probabilities.shape[1])), np.uint64)
+    padded_row = np.zeros(WORD * out.shape[1], np.float32)
+    _draw(probabilities, seed, purpose, tick, streams, padded_row, out)
+    return out
+
+
+SHARE = 2**32
+"""Sums over chains count in this fraction of a ladder's weight, which makes them exact."""
+
+
+@kernel(reads(uint64, 2), reads(float64, 1), writes(int64, 1))
+def add_weighted(states: Array, weights: Array, sums: Array) -> None:
+    """Add each row's weight, in units of 1 / `SHARE`, to the sums of the units that are on."""
+    for row in range(len(states)):
+        weight = int64(weights[row] * SHARE + 0.5)
+        for word in range(len(sums) // WORD if weight else 0):
+            bits = states[row, word]
+            while bits:
+                sums[WORD * word + lowest_one(bits)] += weight
+                bits = without_lowest(bits)

@@ -1,0 +1,90 @@
+"""How kernels are compiled: one signature each, on first use, without the GIL, cached on disk."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import caching, types
+
+Array: TypeAlias = np.ndarray[Any, Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without Numba's runtime a kernel cannot allocate, but neither does it count references to array
+# views, which would make threads fight over the counters of the arrays they share.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def reads(dtype: Any, ndim: int) -> Any:
+    """The type of an input array. It admits the read-only arrays that arrive from Ray."""
+    return types.Array(dtype, ndim, "C", readonly=True)
+
+
+def writes(dtype: Any, ndim: int) -> Any:
+    """The type of an array that the kernel changes."""
+    return types.Array(dtype, ndim, "C")
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper into each kernel that calls it."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def kernel(*signature: Any) -> Callable[[Function], Function]:
+    """Compile a function for exactly these argument types when Python first calls it."""
+
+    def decorate(function: Function) -> Function:
+        lock = threading.Lock()
+        compiled: list[Callable[..., Any]] = []
+
+        @functools.wraps(function)
+        def call(*arguments: Any) -> Any:
+            if not compiled:
+                with lock:
+                    compiled.append(compiled[0] if compiled else _compile(function, signature))
+            return compiled[0](*arguments)
+
+        return cast(Function, call)
+
+    return decorate
+
+
+def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable[..., Any]:
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # nowhere writable: compile in every process instead
+        dispatcher._cache = _Cache(function)
+    dispatcher.compile(signature)
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+@functools.cache
+def _build_tag() -> str:
+    digest = hashlib.sha256()
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    processor = numba.core.registry.cpu_target.target_context.codegen().magic_tuple()
+    digest.update(repr(processor).encode())
+    return digest.hexdigest()[:12]
+
+
+class _CacheNames(caching.CompileResultCacheImpl):
+    def get_filename_base(self, fullname: str, abiflags: str) -> str:
+        # Numba misses edits to a callee in another file, and does not lock its index. With the
+        # sources and the processor in the name, a file only ever has one possible content.
+        return f"{super().get_filename_base(fullname, abiflags)}-{_build_tag()}"
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _CacheNames
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk costs a recompilation, not the run
+            super().save_overload(signature, result)

@@ -1,0 +1,19 @@
+"""Arrays that start on a cache line, so that no vector load straddles two."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .jit import Array
+
+_LINE = 64
+
+
+def aligned(shape: tuple[int, ...], dtype: Any, *, zeroed: bool = False) -> Array:
+    """A new C-contiguous array."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = (np.zeros if zeroed else np.empty)(size + _LINE, np.uint8)
+    return np.ndarray(shape, dtype, raw, -raw.__array_interface__["data"][0] % _LINE)

@@ -1,0 +1,67 @@
+"""The weight matrix as the sweeps want it: in panels, in 32-bit fixed point, and transposed.
+
+A *panel* is 64 columns of the matrix stored contiguously, which fits a core's own cache and
+matches one word of a packed state. Arrays of panels have shape (panel, row, 64), with both sides
+of the matrix padded with zeros to a multiple of 64.
+"""
+
+from __future__ import annotations
+
+from numba import float32, int32, int64
+
+from .bits import WORD
+from .jit import Array, inlined, kernel, reads, writes
+from .simd import convert, interleave, load, reinterpret, repeat, select, store, total
+
+
+@kernel(reads(float32, 3), writes(float32, 2), writes(float32, 2))
+def measure(panels: Array, row_sums: Array, column_sums: Array) -> None:
+    """Sum |weight| along each row, (panel, row), and down each column, (panel, 64)."""
+    for panel in range(len(panels)):
+        columns = repeat(0.0, float32, WORD)
+        for row in range(panels.shape[1]):
+            bits = reinterpret(load(panels, (panel, row, 0), WORD), int32)
+            sizes = reinterpret(bits & 0x7FFFFFFF, float32)
+            columns += sizes
+            row_sums[panel, row] = total(sizes)
+        store(column_sums, (panel, 0), columns)
+
+
+@kernel(reads(float32, 3), float32, writes(int32, 3))
+def quantise(panels: Array, scale: float, out: Array) -> None:
+    """Round `scale` × weight to the nearest integer."""
+    for panel in range(len(panels)):
+        for row in range(panels.shape[1]):
+            scaled = load(panels, (panel, row, 0), WORD) * scale
+            # Just under a half, so that a large float, already whole, is not rounded up.
+            half = select(scaled < 0.0, repeat(-0.49999997, float32, WORD), 0.49999997)
+            store(out, (panel, row, 0), convert(scaled + half, int32))
+
+
+@inlined
+def _transpose_square(source: Array, row: int, column: int, out: Array, out_row: int) -> None:
+    """Transpose the 8 × 8 square at (row, column) by three perfect shuffles."""
+    a, b = load(source, (row, column), 8), load(source, (row + 1, column), 8)
+    c, d = load(source, (row + 2, column), 8), load(source, (row + 3, column), 8)
+    e, f = load(source, (row + 4, column), 8), load(source, (row + 5, column), 8)
+    g, h = load(source, (row + 6, column), 8), load(source, (row + 7, column), 8)
+    for _ in range(3):
+        (a, b), (c, d), (e, f), (g, h) = (
+            interleave(a, e),
+            interleave(b, f),
+            interleave(c, g),
+            interleave(d, h),
+        )
+    for offset, line in enumerate((a, b, c, d, e, f, g, h)):
+        store(out, (out_row + offset, row % WORD), line)
+
+
+@kernel(reads(int32, 3), int64, int64, writes(int32, 3))
+def transpose(panels: Array, start: int, stop: int, out: Array) -> None:
+    """Write the part of the transposed matrix that comes from panels `start` to `stop`."""
+    for panel in range(start, stop):
+        for row in range(0, panels.shape[1], 8):
+            for column in range(0, WORD, 8):
+                _transpose_square(
+                    panels[panel], row, column, out[row // WORD], WORD * panel + column
+                )

@@ -1,0 +1,70 @@
+"""Fork and join over a few long-lived threads. Kernels release the GIL, so these run at once."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import Any
+
+Task = Callable[[int, slice], None]
+"""Works on one share of the items. Its first argument numbers the share."""
+
+# Waking a thread costs about as much as this many additions of a weight.
+_WORTH_A_THREAD = 1_500_000
+
+
+def shares(n_items: int, n_shares: int) -> list[range]:
+    """Cut `range(n_items)` into runs whose lengths differ by at most one."""
+    return [range(n_items * k // n_shares, n_items * (k + 1) // n_shares) for k in range(n_shares)]
+
+
+class Threads:
+    """`count` threads, the caller's included. The others end when this object is dropped."""
+
+    def __init__(self, count: int = 1) -> None:
+        self.count = count
+        self._inboxes: list[SimpleQueue[Any]] = []
+        weakref.finalize(self, _dismiss, self._inboxes)
+
+    def split(self, n_items: int, task: Task, *, cost: int) -> None:
+        """Run `task` over all items, each of which costs about `cost` additions."""
+        count = max(1, min(self.count, n_items, n_items * cost // _WORTH_A_THREAD))
+        if count == 1:
+            task(0, slice(0, n_items))
+            return
+        while len(self._inboxes) < count - 1:
+            self._inboxes.append(SimpleQueue())
+            threading.Thread(target=_serve, args=(self._inboxes[-1],), daemon=True).start()
+        parts = [slice(share.start, share.stop) for share in shares(n_items, count)]
+        outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
+        for index in range(1, count):
+            self._inboxes[index - 1].put((task, index, parts[index], outcomes))
+        task(0, parts[0])
+        for failure in [outcomes.get() for _ in range(1, count)]:
+            if failure is not None:
+                raise failure
+
+
+def _serve(inbox: SimpleQueue[Any]) -> None:
+    while _run(inbox.get()):
+        pass
+
+
+def _run(job: Any) -> bool:
+    if job is None:
+        return False
+    task, index, part, outcomes = job
+    try:
+        task(index, part)
+    except Exception as failure:
+        outcomes.put(failure)
+    else:
+        outcomes.put(None)
+    return True
+
+
+def _dismiss(inboxes: list[SimpleQueue[Any]]) -> None:
+    for inbox in inboxes:
+        inbox.put(None)

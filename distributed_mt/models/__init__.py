@@ -1,0 +1,1 @@
+"""Models as users see them, and as the samplers do."""

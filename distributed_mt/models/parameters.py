@@ -1,0 +1,67 @@
+"""An RBM's parameters, and sums shaped like them, in the layout that the kernels use."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..kernels.bits import WORD, words
+from ..kernels.jit import Array
+from ..kernels.memory import aligned
+
+
+@dataclass(frozen=True, eq=False)
+class Panels:
+    """One number per weight and per bias.
+
+    Attributes:
+        pairs: (panel, padded visible, 64); see `kernels.panels`.
+        units: (padded visible + padded hidden,), in the order of a packed state's bits.
+    """
+
+    n_visible: int
+    n_hidden: int
+    pairs: Array
+    units: Array
+
+    @classmethod
+    def zeros(cls, n_visible: int, n_hidden: int, dtype: Any) -> Panels:
+        """All zero."""
+        rows, n_panels = WORD * words(n_visible), words(n_hidden)
+        pairs = aligned((n_panels, rows, WORD), dtype, zeroed=True)
+        return cls(n_visible, n_hidden, pairs, np.zeros(rows + WORD * n_panels, dtype))
+
+    @classmethod
+    def from_arrays(cls, weights: Array, visible: Array, hidden: Array) -> Panels:
+        """float32 copies of (visible, hidden), (visible,) and (hidden,) arrays."""
+        result = cls.zeros(len(visible), len(hidden), np.float32)
+        for index, panel in enumerate(result.pairs):
+            columns = weights[:, WORD * index : WORD * (index + 1)]
+            panel[: len(visible), : columns.shape[1]] = columns
+        result.units[:] = padded_units(visible, hidden, 0.0)
+        return result
+
+    def to_arrays(self) -> tuple[Array, Array, Array]:
+        """The inverse of `from_arrays`."""
+        rows = self.pairs.shape[1]
+        weights = self.pairs.transpose(1, 0, 2).reshape(rows, -1)
+        return (
+            weights[: self.n_visible, : self.n_hidden].copy(),
+            self.units[: self.n_visible].copy(),
+            self.units[rows : rows + self.n_hidden].copy(),
+        )
+
+    def add(self, other: Panels) -> None:
+        """Add `other` in place."""
+        np.add(self.pairs, other.pairs, out=self.pairs)
+        np.add(self.units, other.units, out=self.units)
+
+
+def padded_units(visible: Array, hidden: Array, padding: float) -> Array:
+    """Both layers' values, each padded to whole words. float32."""
+    split = WORD * words(len(visible))
+    units = np.full(split + WORD * words(len(hidden)), padding, np.float32)
+    units[: len(visible)], units[split : split + len(hidden)] = visible, hidden
+    return units

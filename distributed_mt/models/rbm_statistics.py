@@ -1,0 +1,100 @@
+"""Weighted sums of an RBM's sufficient statistics: both terms of the gradient in eq. 2."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..kernels import gradient
+from ..kernels.bits import WORD
+from ..kernels.fields import BLOCK, new_lists
+from ..kernels.jit import Array
+from ..kernels.memory import aligned
+from ..kernels.threads import Threads
+from .parameters import Panels
+from .rbm_target import RBMTarget
+from .rbm_workspace import blocks
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """A sum of statistics that has not been carried out yet.
+
+    Attributes:
+        visible: (row, word), packed.
+        weights: (row,), float32, signed, in units of 1 / `gradient.ONE`.
+        dither: (row,), float32 in [0, 1), added to each term's size before rounding down.
+    """
+
+    visible: Array
+    weights: Array
+    dither: Array
+
+    @classmethod
+    def of(cls, visible: Array, weights: Array, dither: Array) -> Factors:
+        """Keep the rows that round to anything. `weights` are signed fractions of 1."""
+        scaled, dither = (weights * gradient.ONE).astype(np.float32), dither.astype(np.float32)
+        kept = np.abs(scaled) + dither >= 1
+        return cls(visible[kept], scaled[kept], dither[kept])
+
+    @classmethod
+    def join(cls, parts: list[Factors]) -> Factors:
+        """All the rows of `parts`."""
+        return cls(
+            np.concatenate([part.visible for part in parts]),
+            np.concatenate([part.weights for part in parts]),
+            np.concatenate([part.dither for part in parts]),
+        )
+
+
+class Accumulator:
+    """Carries sums out. The statistic is always that of the model at β = 1."""
+
+    def __init__(self, target: RBMTarget, threads: Threads) -> None:
+        self._threads = threads
+        n_rows = target.to_hidden.shape[1]
+        self._scratch = [
+            (
+                *new_lists(n_rows),
+                np.empty(BLOCK * n_rows, np.uint32),
+                np.empty(n_rows + 1, np.int64),
+                aligned((BLOCK, WORD), np.int32),
+            )
+            for _ in range(threads.count)
+        ]
+
+    def add(self, target: RBMTarget, factors: Factors, sums: Panels) -> None:
+        """Add `factors` to the int32 `sums`."""
+        n_rows, n_panels = len(factors.weights), len(sums.pairs)
+
+        def add_part(thread: int, rows: slice, panels: slice, into: Panels) -> None:
+            for block in blocks(rows):
+                gradient.accumulate(
+                    target.to_hidden, target.bias, target.reference, target.quantum,
+                    panels.start, panels.stop,
+                    factors.visible[block], factors.weights[block], factors.dither[block],
+                    *self._scratch[thread], into.pairs, into.units,
+                )  # fmt: skip
+
+        if not n_rows:
+            return
+        if n_rows < 4 * BLOCK * self._threads.count:
+            self._threads.split(
+                n_panels,
+                lambda thread, panels: add_part(thread, slice(0, n_rows), panels, sums),
+                cost=2 * n_rows * target.chain_cost // n_panels,
+            )
+            return
+        # With this many rows, a private sum for each thread costs less than listing them all twice.
+        partial: list[Panels] = []
+
+        def add_rows(thread: int, rows: slice) -> None:
+            into = Panels.zeros(sums.n_visible, sums.n_hidden, np.int32) if thread else sums
+            add_part(thread, rows, slice(0, n_panels), into)
+            if thread:
+                partial.append(into)
+
+        self._threads.split(n_rows, add_rows, cost=2 * target.chain_cost)
+        for part in partial:
+            sums.add(part)

@@ -1,0 +1,53 @@
+"""Scratch space, and the cache of fields, for the RBM kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..kernels.bits import WORD
+from ..kernels.fields import BLOCK, new_lists
+from ..kernels.jit import Array
+from ..kernels.memory import aligned
+from ..kernels.threads import Threads, shares
+
+
+def blocks(part: slice) -> Iterator[slice]:
+    """Cut a share of the chains into even blocks that one kernel call can take."""
+    count = part.stop - part.start
+    for share in shares(count, -(-count // BLOCK)):
+        yield slice(part.start + share.start, part.start + share.stop)
+
+
+class FieldCache:
+    """Each chain's fields if they fit in `cache_bytes`, else one block's for each thread."""
+
+    def __init__(self, n_chains: int, n_words: int, threads: Threads, cache_bytes: int) -> None:
+        self.threads = threads
+        self._per_chain = n_chains * n_words * WORD * 4 <= cache_bytes
+        self._block = min(BLOCK, n_chains)
+        n_rows = n_chains if self._per_chain else self._block * threads.count
+        self._rows = np.arange(n_rows)
+        self.fields = aligned((n_rows, n_words * WORD), np.int32)
+        self.basis = np.zeros((n_rows, n_words), np.uint64)
+        self.known = np.zeros(n_rows, np.bool_)
+        self.lists = [new_lists(n_words * WORD) for _ in range(threads.count)]
+        self._owner: object = None
+
+    def follow(self, origins: Array) -> None:
+        """Let the cached fields move with their chains."""
+        if self._per_chain:
+            self._rows = self._rows[origins]
+
+    def claim(self, owner: object) -> None:
+        """Forget the fields unless they came from the weights of `owner`."""
+        if owner is not self._owner:
+            self.known[:] = False
+            self._owner = owner
+
+    def rows(self, thread: int, block: slice) -> Array:
+        """The rows of the cache that a block of chains may use."""
+        if self._per_chain:
+            return self._rows[block]
+        return self._rows[thread * self._block :][: block.stop - block.start]
