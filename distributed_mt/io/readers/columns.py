@@ -13,7 +13,7 @@ from distributed_mt.io.readers.options import Options
 
 logger = logging.getLogger("distributed_mt")
 
-_LABEL_NAMES = {"label", "labels", "class", "target", "id", "index"}
+_LABEL_NAMES = {"label", "labels", "class", "target", "id", "index", "unnamed: 0", ""}
 _SMALLEST_IMAGE_SIDE = 8
 
 

@@ -47,8 +47,8 @@ def _numeric_columns(rows: list[list[str]], name: str) -> list[bool]:
     with_numbers = [row for row in rows if any(map(is_number, row))]
     if not with_numbers:
         raise InputError(
-            f"{name} does not start with rows of numbers; "
-            "separate the values with commas, tabs, semicolons or spaces"
+            f"{name} has no rows of numbers at its start; give at least one, "
+            "with commas, tabs, semicolons or spaces between the values"
         )
     widths = Counter(map(len, with_numbers))
     width = max(widths, key=lambda width: (widths[width], width))

@@ -61,9 +61,10 @@ def find_delimiter(lines: Sequence[str]) -> str:
     best = max(scores, key=scores.__getitem__)
     # Spaces also occur inside names and around cells, so they count only where nothing else
     # splits the lines, or where the commas are decimal ones, as in "0,5 0,25".
-    if not scores[best] or (best == "," and _count_numbers(lines, SPACES) >= scores[best]):
+    if not scores[best]:
         return SPACES if _count_numbers(lines, SPACES) else ","
-    return best
+    unpadded = [line for line in lines if ", " not in line and " ," not in line]
+    return SPACES if best == "," and _count_numbers(unpadded, SPACES) >= scores[best] else best
 
 
 def _quoted_cells(lines: Iterable[str], delimiter: str) -> list[str]:
