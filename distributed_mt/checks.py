@@ -42,3 +42,9 @@ def seed(value: Any) -> int:
     if value is None:
         return secrets.randbits(53)  # survives a JSON reader that knows only floats
     return whole_number("seed", value, least=0, most=2**64 - 1)
+
+
+def optional_function(name: str, value: Any) -> None:
+    """Something to call, or None."""
+    if value is not None and not callable(value):
+        raise InputError(f"{name} is a {type(value).__name__}; give a function")

@@ -62,7 +62,7 @@ class Data:
     1/255, and four bytes otherwise.
     """
 
-    __slots__ = ("_columns", "_form", "_image_shape", "_n_units", "_stored")
+    __slots__ = ("_columns", "_form", "_image_shape", "_n_units", "_origin", "_stored")
 
     def __init__(
         self,
@@ -78,6 +78,7 @@ class Data:
         self._n_units = n_units
         self._columns = columns
         self._image_shape = image_shape
+        self._origin: dict[str, Any] | None = None  # the arguments by which `read_data` gave this
 
     @classmethod
     def from_array(

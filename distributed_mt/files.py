@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import os
 import secrets
+import tokenize
+import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +17,12 @@ from .errors import InputError, StorageError
 from .version import __version__
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+DAMAGE = (
+    ValueError, OSError, EOFError, KeyError, TypeError, SyntaxError, MemoryError, RuntimeError,
+    tokenize.TokenError, zipfile.BadZipFile, zlib.error,
+)  # fmt: skip
+"""What NumPy may raise on reading a damaged archive."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from numba import float32, float64, int64, uint64
 
 from .jit import Array, inlined, kernel, reads, writes
 from .philox import unit_noise
-from .simd import load, lowest_one, to_word
+from .simd import convert, load, lowest_one, repeat, select, to_mask, to_word, total
 
 WORD = 64
 
@@ -81,3 +81,14 @@ def add_weighted(states: Array, weights: Array, sums: Array) -> None:
             while bits:
                 sums[WORD * word + lowest_one(bits)] += weight
                 bits = without_lowest(bits)
+
+
+@kernel(reads(uint64, 2), reads(float32, 1), writes(float64, 1))
+def dot(states: Array, values: Array, out: Array) -> None:
+    """For each row, sum the `values` of the units that are on."""
+    for row in range(len(states)):
+        sums = repeat(0.0, float64, WORD)
+        for word in range(states.shape[1]):
+            chosen = select(to_mask(states[row, word]), load(values, WORD * word, WORD), 0.0)
+            sums += convert(chosen, float64)
+        out[row] = total(sums)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import contextlib
 import functools
 import hashlib
+import logging
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
+import filelock
 import numba
 import numpy as np
 from numba.core import caching, types
@@ -58,9 +60,14 @@ def kernel(*signature: Any) -> Callable[[Function], Function]:
 
 def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable[..., Any]:
     dispatcher = numba.njit(**_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # nowhere writable: compile in every process instead
-        dispatcher._cache = _Cache(function)
-    dispatcher.compile(signature)
+    with contextlib.ExitStack() as stack:
+        # With nowhere to write, or no locks, every process compiles for itself.
+        with contextlib.suppress(RuntimeError, OSError):
+            dispatcher._cache = cache = _Cache(function)
+            # Of the actors that start together on a node, one compiles and the others load.
+            lock = Path(cache.cache_path, f"{function.__name__}.lock")
+            stack.enter_context(filelock.FileLock(lock, timeout=120))
+        dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher
 
@@ -75,6 +82,13 @@ def _build_tag() -> str:
     return digest.hexdigest()[:12]
 
 
+@functools.cache
+def _announce_compilation() -> None:
+    logging.getLogger("distributed_mt").info(
+        "Compiling kernels for this machine; later runs reuse them."
+    )
+
+
 class _CacheNames(caching.CompileResultCacheImpl):
     def get_filename_base(self, fullname: str, abiflags: str) -> str:
         # Numba misses edits to a callee in another file, and does not lock its index. With the
@@ -84,6 +98,17 @@ class _CacheNames(caching.CompileResultCacheImpl):
 
 class _Cache(caching.FunctionCache):
     _impl_class = _CacheNames
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            loaded = super().load_overload(signature, context)
+        except Exception:  # a damaged file can fail in any way, and compiling replaces it
+            with contextlib.suppress(OSError):
+                self.flush()
+            loaded = None
+        if loaded is None:
+            _announce_compilation()
+        return loaded
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with contextlib.suppress(OSError):  # a full disk costs a recompilation, not the run

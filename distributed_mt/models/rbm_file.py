@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import json
 import zipfile
-import zlib
 from collections.abc import Sequence
 from typing import IO, Any
 
 import numpy as np
 
 from ..errors import InputError
-from ..files import Format
+from ..files import DAMAGE, Format
 from ..kernels.jit import Array
 
 FORMAT = Format("distributed_mt model", 1)
@@ -26,7 +25,12 @@ def write(
     **arrays: Array | None,
 ) -> None:
     """Write an RBM's fields."""
-    header = {**FORMAT.header(), "visible": "binary", "image_shape": image_shape, "columns": columns}
+    header = {
+        **FORMAT.header(),
+        "visible": "binary",
+        "image_shape": image_shape,
+        "columns": columns,
+    }
     present: dict[str, Any] = {name: array for name, array in arrays.items() if array is not None}
     np.savez(file, header=np.array(json.dumps(header)), **present)
 
@@ -48,10 +52,12 @@ def read(file: IO[bytes], source: object) -> dict[str, Any]:
                     f"{source} is not a model: it lacks {', '.join(missing)}; a model file holds "
                     f"the arrays {', '.join(_PARAMETERS)}"
                 )
-            fields = {name: archive[name] for name in (*_PARAMETERS, "base_rates") if name in archive}
+            fields = {
+                name: archive[name] for name in (*_PARAMETERS, "base_rates") if name in archive
+            }
     except InputError:
         raise
-    except (ValueError, OSError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+    except DAMAGE as error:
         raise InputError(
             f"{source} is damaged, or holds Python objects, which are never loaded ({error}); "
             "save it again as plain arrays"

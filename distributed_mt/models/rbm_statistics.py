@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..kernels import gradient
-from ..kernels.bits import WORD
+from ..kernels.bits import WORD, words
 from ..kernels.fields import BLOCK, new_lists
 from ..kernels.jit import Array
 from ..kernels.memory import aligned
@@ -51,9 +51,9 @@ class Factors:
 class Accumulator:
     """Carries sums out. The statistic is always that of the model at β = 1."""
 
-    def __init__(self, target: RBMTarget, threads: Threads) -> None:
+    def __init__(self, n_visible: int, threads: Threads) -> None:
         self._threads = threads
-        n_rows = target.to_hidden.shape[1]
+        n_rows = WORD * words(n_visible)
         self._scratch = [
             (
                 *new_lists(n_rows),

@@ -100,6 +100,12 @@ class RBMTarget:
         """Roughly how many additions one layer's fields take for one chain."""
         return self.to_hidden.size // 4 + 16 * len(self.bias)
 
+    def reference_energies(self, states: Array) -> Array:
+        """E_ref: (chain,)."""
+        out = np.empty(len(states))
+        bits.dot(states, self.reference, out)
+        return -out
+
     def draw_reference(self, seed: int, streams: Array) -> Array:
         """Exact draws at β = 0: (stream, word)."""
         rates = sigmoid(self.reference.astype(np.float64)).astype(np.float32)

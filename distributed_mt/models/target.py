@@ -54,6 +54,9 @@ class Target(Protocol[Space]):
     def reference_log_partition(self) -> float:
         """log Σ exp(-E_ref)."""
 
+    def reference_energies(self, states: Array) -> Array:
+        """E_ref: (chain,)."""
+
     def draw_reference(self, seed: int, streams: Array) -> Array:
         """Exact draws at β = 0: (stream, word)."""
 

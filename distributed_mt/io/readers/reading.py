@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
 
 from numpy.typing import ArrayLike
 
@@ -37,7 +39,9 @@ def read_data(
     """
     options = Options.checked(max_value, drop_columns, header, image_shape)
     with open_source(path) as source:
-        return to_data(read_table(source, options), options, source.name)
+        data = to_data(read_table(source, options), options, source.name)
+    data._origin = {"path": str(Path(path).expanduser().resolve()), **asdict(options)}
+    return data
 
 
 def as_data(source: Data | ArrayLike | os.PathLike[str], *, name: str = "data") -> Data:

@@ -1,0 +1,1 @@
+"""The entry points, which check their arguments and hand a job to the driver."""

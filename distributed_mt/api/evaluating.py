@@ -1,0 +1,111 @@
+"""`log_partition`, `log_likelihood` and `exact_expectations`."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .. import checks
+from ..data import Data
+from ..errors import InputError, ReliabilityWarning
+from ..evaluation.estimate import Estimate
+from ..evaluation.exact import Enumeration, Expectations, is_enumerable
+from ..evaluation.likelihood import GREY_NOTE, mean_free_energy
+from ..files import PathLike
+from ..io.readers import as_data
+from ..jobs.annealing import Annealing
+from ..jobs.driver import drive
+from ..jobs.progress import notices
+from ..models.rbm import RBM
+from ..models.rbm_target import RBMTarget
+from ..runtime.base import Placement
+from ..tempering.base_rates import fitted_reference
+from .loading import as_model
+
+
+def log_partition(
+    model: RBM | PathLike,
+    *,
+    data: Data | ArrayLike | PathLike | None = None,
+    method: str = "auto",
+    n_chains: int = 128,
+    n_steps: int = 30_000,
+    seed: int | None = 0,
+    cluster: str | None = None,
+    n_workers: int | None = None,
+    worker_options: Mapping[str, Any] | None = None,
+    startup_timeout: float = 300.0,
+    progress: bool = True,
+) -> Estimate:
+    """log Z, in nats. Options that are not described here are as for `train`.
+
+    Args:
+        model: An RBM, its file or its run folder.
+        data: Rows whose means give the base rates that annealing starts from. By default those
+            stored at training are used, or else the model's own.
+        method: "exact", "ais", or "auto": exact if either layer has at most 25 units. Exact sums
+            always run in this process.
+        n_chains: Independent annealing runs.
+        n_steps: Temperatures in each, with one sweep at every one.
+
+    Warns:
+        ReliabilityWarning: If the result's `reliable` is false.
+    """
+    model, seed = as_model(model), checks.seed(seed)
+    checks.choice("method", method, ("auto", "exact", "ais"))
+    n_chains = checks.whole_number("n_chains", n_chains, least=2, most=2**24)
+    n_steps = checks.whole_number("n_steps", n_steps, most=2**28)
+    placement = Placement(
+        cluster=cluster, n_workers=n_workers,
+        worker_options=worker_options, startup_timeout=startup_timeout,
+    )  # fmt: skip
+    if cluster is not None and (n_workers or 0) > n_chains:
+        raise InputError(f"n_workers={n_workers} is more than n_chains={n_chains}; lower it")
+    with notices(progress):
+        if data is not None:
+            data = as_data(data)
+            model.require_fit(data)
+        threads = placement.local_threads()
+        if method == "exact" or (method == "auto" and is_enumerable(model)):
+            return Estimate.exact(Enumeration(model, threads.count).log_partition())
+        rates = None if data is None else data.unit_means()
+        target = RBMTarget.from_model(model, fitted_reference(model, rates, seed, threads))
+        job = Annealing(target, n_chains, n_steps, seed)
+        drive(job, placement, progress=progress)
+    estimate = job.result()
+    if not estimate.reliable:
+        warnings.warn(
+            "too few annealing runs carry the weight, so log Z may be too low and a likelihood "
+            f"too high; try n_steps={4 * n_steps}",
+            ReliabilityWarning,
+            stacklevel=2,
+        )
+    return estimate
+
+
+def log_likelihood(
+    model: RBM | PathLike,
+    data: Data | ArrayLike | PathLike,
+    *,
+    seed: int | None = 0,
+    **options: Any,
+) -> Estimate:
+    """The mean log-likelihood of the rows of `data`, in nats per row.
+
+    Values between 0 and 1 are replaced by seeded Bernoulli draws, and the result's `note` says
+    so. The other options are those of `log_partition`.
+    """
+    model, data, seed = as_model(model), as_data(data), checks.seed(seed)
+    log_z = log_partition(model, data=data, seed=seed, **options)
+    estimate = log_z.subtracted_from(-mean_free_energy(model, data, seed))
+    return estimate if data.is_binary else replace(estimate, note=f"{estimate.note}; {GREY_NOTE}")
+
+
+def exact_expectations(model: RBM | PathLike, *, n_workers: int | None = None) -> Expectations:
+    """E[v], E[h] and E[v ⊗ h], on `n_workers` threads, if either layer has at most 25 units."""
+    threads = Placement(n_workers=n_workers).local_threads()
+    return Enumeration(as_model(model), threads.count).expectations()

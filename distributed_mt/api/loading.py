@@ -1,0 +1,89 @@
+"""`load`."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..errors import InputError
+from ..files import PathLike
+from ..io.checkpoint import read_checkpoint
+from ..io.run_folder import METRICS, SETTINGS, SUMMARY, RunFolder
+from ..io.store import Store
+from ..jobs.sampling import draws_of
+from ..jobs.states import SamplingState
+from ..jobs.stored import stored_settings
+from ..learning.settings import TrainSettings
+from ..models import rbm_file
+from ..models.rbm import RBM
+from ..results.draws import Draws
+from ..results.run import Run
+from ..roles.timing import Timing
+from ..tempering.diagnostics import Diagnostics
+from ..tempering.recorder import SampleSettings
+
+
+def load(path: PathLike) -> Any:
+    """Open a model file as an `RBM`, a training folder as a `Run`, or a sampling one as `Draws`.
+
+    `path` may be a URI, and the run may still be going. Nothing is ever unpickled.
+    """
+    store = Store(path)
+    if store.is_file():
+        return _read_model(store)
+    folder = RunFolder(store)
+    description = folder.read_json(SETTINGS)
+    return (_read_run if description["kind"] == "train" else _read_draws)(folder, description)
+
+
+def as_model(source: object, name: str = "model") -> RBM:
+    """Accept a model, a run that has one, or the path of either."""
+    if isinstance(source, str | os.PathLike):
+        store = Store(source)
+        if store.is_file():
+            return _read_model(store)
+        folder = RunFolder(store)
+        folder.read_json(SETTINGS)
+        return folder.read_model()
+    if isinstance(source, Run):
+        return source.model
+    if not isinstance(source, RBM):
+        raise InputError(
+            f"{name} is a {type(source).__name__}; give an RBM, a model file or a run folder"
+        )
+    return source
+
+
+def _read_model(store: Store) -> RBM:
+    return RBM(**rbm_file.read(store.read(), store.name))
+
+
+def _read_run(folder: RunFolder, description: dict[str, Any]) -> Run:
+    summary = folder.read_json(SUMMARY)  # first, since it is written last
+    try:
+        metrics = pq.ParquetFile(folder.store.read(METRICS)).read()
+    except pa.ArrowException as error:
+        raise InputError(
+            f"{folder.name}/{METRICS} is damaged; resume the run to write it again"
+        ) from error
+    return Run(
+        model=folder.read_model(),
+        settings=stored_settings(TrainSettings, description),
+        metrics=metrics,
+        diagnostics=Diagnostics.from_json(summary["diagnostics"]),
+        timing=Timing(**summary["timing"]),
+        status=summary["status"],
+        out=folder.name,
+    )
+
+
+def _read_draws(folder: RunFolder, description: dict[str, Any]) -> Draws:
+    stored = read_checkpoint(folder.store)
+    settings, state = (
+        stored_settings(SampleSettings, description),
+        SamplingState.from_checkpoint(stored),
+    )
+    return draws_of(folder.read_model(), settings, state, stored.facts["status"], folder)

@@ -1,0 +1,149 @@
+"""`resume`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .. import checks
+from ..data import Data
+from ..errors import InputError
+from ..files import PathLike
+from ..io.checkpoint import read_checkpoint
+from ..io.data_record import recover
+from ..io.run_folder import SETTINGS, RunFolder
+from ..jobs.driver import drive
+from ..jobs.feasibility import require_feasible
+from ..jobs.progress import notices
+from ..jobs.sampling import Sampling
+from ..jobs.states import SamplingState, TrainingState
+from ..jobs.stored import Output, stored_settings
+from ..jobs.training import Callback, Training
+from ..learning.settings import TrainSettings
+from ..models.rbm import RBM
+from ..results.draws import Draws
+from ..runtime.base import Placement
+from ..tempering.recorder import SampleSettings
+from .loading import as_model
+from .sampling import checked
+
+
+def resume(
+    path: PathLike,
+    *,
+    epochs: int | None = None,
+    n_draws: int | None = None,
+    data: Data | ArrayLike | PathLike | None = None,
+    validation: Data | ArrayLike | PathLike | None = None,
+    model: RBM | PathLike | None = None,
+    callback: Callback | None = None,
+    cluster: str | None = None,
+    n_workers: int | None = None,
+    layout: str = "temperatures",
+    worker_options: Mapping[str, Any] | None = None,
+    startup_timeout: float = 300.0,
+    checkpoint_every: float | None = None,
+    progress: bool = True,
+) -> Any:
+    """Go on with a stored run, on any cluster or none, to the same bits as if it had not stopped.
+
+    Returns a `Run` or `Draws`. Options that are not described here are as for `train`.
+
+    Args:
+        path: The run's folder or URI.
+        epochs: A new total, to extend training. The learning rate then follows the new total.
+        n_draws: A new total, to extend sampling.
+        data: The training data, if it did not come from a file or has moved. It must be the same.
+        validation: Likewise.
+        model: The sampled model, if the folder's copy is lost. It must be the same.
+        checkpoint_every: By default, as before.
+    """
+    placement = Placement(
+        cluster=cluster, n_workers=n_workers, layout=layout,
+        worker_options=worker_options, startup_timeout=startup_timeout,
+    )  # fmt: skip
+    checks.optional_function("callback", callback)
+    folder = RunFolder(path)
+    folder.read_json(SETTINGS)  # do not lock, and so create, what is not a run
+    with notices(progress):
+        folder.lock()
+        try:
+            description = folder.read_json(SETTINGS)
+            every = (
+                description["checkpoint_every"] if checkpoint_every is None else checkpoint_every
+            )
+            output = Output(folder, checks.number("checkpoint_every", every))
+            job: Training | Sampling
+            if description["kind"] == "train":
+                _refuse("training", n_draws=n_draws, model=model)
+                job = _training(description, output, placement, epochs, data, validation, callback)
+            else:
+                _refuse(
+                    "sampling", epochs=epochs, data=data, validation=validation, callback=callback
+                )
+                job = _sampling(description, output, placement, n_draws, model)
+            drive(job, placement, progress=progress)
+        finally:
+            folder.unlock()
+    result = job.result()
+    return checked(result) if isinstance(result, Draws) else result
+
+
+def _refuse(kind: str, **options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"{name} does not apply to a {kind} run; leave it out")
+
+
+def _training(
+    description: dict[str, Any],
+    output: Output,
+    placement: Placement,
+    epochs: int | None,
+    data: Any,
+    validation: Any,
+    callback: Callback | None,
+) -> Training:
+    settings = stored_settings(TrainSettings, description)
+    if epochs is not None:
+        settings = replace(settings, epochs=_extended("epochs", epochs, settings.epochs))
+    data = recover(description["data"], data, "data")
+    if description["validation"] is not None:
+        validation = recover(description["validation"], validation, "validation")
+    elif validation is not None:
+        raise InputError("this run began without validation data; leave validation out")
+    require_feasible(settings, (data.n_units, settings.n_hidden), placement, stored=True)
+    state = TrainingState.from_checkpoint(read_checkpoint(output.folder.store))
+    return Training(settings, state, data, validation, callback, output)
+
+
+def _sampling(
+    description: dict[str, Any],
+    output: Output,
+    placement: Placement,
+    n_draws: int | None,
+    given: Any,
+) -> Sampling:
+    settings = stored_settings(SampleSettings, description)
+    if n_draws is not None:
+        settings = replace(settings, n_draws=_extended("n_draws", n_draws, settings.n_draws))
+    model = output.folder.read_model() if given is None else as_model(given)
+    if model.fingerprint() != description["model"]["fingerprint"]:
+        raise InputError(
+            "the model differs from the one that this run began with; pass the original as model=..."
+        )
+    require_feasible(settings, model.weights.shape, placement, stored=True)
+    state = SamplingState.from_checkpoint(read_checkpoint(output.folder.store))
+    return Sampling(settings, state, model, output)
+
+
+def _extended(name: str, total: int, planned: int) -> int:
+    if checks.whole_number(name, total) < planned:
+        raise InputError(
+            f"{name}={total} is fewer than the run's {planned}; it is the new total, so give at "
+            f"least {planned}"
+        )
+    return int(total)

@@ -1,0 +1,130 @@
+"""`sample`."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .. import checks
+from ..data import Data
+from ..errors import ReliabilityWarning
+from ..files import PathLike
+from ..io.readers import as_data
+from ..jobs.driver import drive
+from ..jobs.feasibility import require_feasible
+from ..jobs.first_chains import first_chains, rows_of
+from ..jobs.progress import notices
+from ..jobs.sampling import Sampling, first_sampling_state
+from ..jobs.stored import Output
+from ..models.rbm import RBM
+from ..models.reference import Reference
+from ..results.draws import Draws
+from ..runtime.base import Placement
+from ..tempering.base_rates import fitted_reference
+from ..tempering.methods import SAMPLING_METHODS
+from ..tempering.recorder import SampleSettings
+from ..tempering.settings import resolve_chains
+from ..tempering.state import ChainState
+from .loading import as_model
+
+
+def sample(
+    model: RBM | PathLike,
+    *,
+    n_draws: int = 1000,
+    warmup: int = 500,
+    thin: int = 1,
+    method: str = "mtw",
+    keep: str = "cold",
+    n_chains: int | None = None,
+    n_temperatures: int | None = None,
+    beta_min: float | None = None,
+    betas: ArrayLike | None = None,
+    reference: str | None = None,
+    n_sweeps: int = 1,
+    n_exchanges: int | None = None,
+    pairing: str | None = None,
+    init: ChainState | Data | ArrayLike | PathLike | None = None,
+    seed: int | None = 0,
+    cluster: str | None = None,
+    n_workers: int | None = None,
+    layout: str = "temperatures",
+    worker_options: Mapping[str, Any] | None = None,
+    startup_timeout: float = 300.0,
+    out: PathLike | None = None,
+    overwrite: bool = False,
+    checkpoint_every: float = 300.0,
+    progress: bool = True,
+) -> Draws:
+    """Draw from a model. Options that are not described here are as for `train`.
+
+    Args:
+        model: An RBM, its file or its run folder.
+        n_draws: Draws from each ladder.
+        warmup: Steps before the first draw's.
+        thin: Steps per draw.
+        method: "mtw", "mt", "pt", or "gibbs" for no tempering.
+        keep: Which chains' states to keep: "cold", "all" or "none".
+        beta_min: The hottest β of an evenly spaced ladder: 0 by default.
+        reference: As for `train`. "fitted" takes the base rates stored at training, or else
+            measures the model's own.
+        init: Where the chains start: an earlier `final_state`, or visible units as (unit,),
+            (ladder, unit), (chain, unit) or (ladder, temperature, unit). By default they are
+            drawn from the reference.
+        out: A folder or URI that the draws stream to, beside the settings and checkpoints.
+
+    Warns:
+        ReliabilityWarning: If no chain made its way from the hot end to the cold end.
+    """
+    model = as_model(model)
+    if isinstance(init, ChainState):
+        n_chains = init.from_hot.size if n_chains is None else n_chains
+        if n_temperatures is None and betas is None and method != "gibbs":
+            n_temperatures = init.from_hot.shape[1]
+    chains = resolve_chains(
+        methods=SAMPLING_METHODS, usual_beta_min=0.0, method=method, n_chains=n_chains,
+        n_temperatures=n_temperatures, beta_min=beta_min, betas=betas, reference=reference,
+        n_sweeps=n_sweeps, n_exchanges=n_exchanges, pairing=pairing, seed=seed,
+    )  # fmt: skip
+    settings = SampleSettings(
+        **vars(chains),
+        n_draws=checks.whole_number("n_draws", n_draws),
+        warmup=checks.whole_number("warmup", warmup, least=0),
+        thin=checks.whole_number("thin", thin),
+        keep=checks.choice("keep", keep, ("cold", "all", "none")),
+        first_step=init.step if isinstance(init, ChainState) else 0,
+    )
+    placement = Placement(
+        cluster=cluster, n_workers=n_workers, layout=layout,
+        worker_options=worker_options, startup_timeout=startup_timeout,
+    )  # fmt: skip
+    output = Output.for_new_run(out, checkpoint_every, overwrite)
+    require_feasible(settings, model.weights.shape, placement, stored=output is not None)
+    with notices(progress):
+        if init is not None and not isinstance(init, ChainState):
+            init = as_data(rows_of(init), name="init")
+        hot_end = (
+            fitted_reference(model, None, settings.seed, placement.local_threads())
+            if settings.reference == "fitted"
+            else Reference.uniform(*model.weights.shape)
+        )
+        state = first_sampling_state(first_chains(settings, model, hot_end, init), hot_end)
+        job = Sampling(settings, state, model, output)
+        del state  # the job drops it after a step, and it may be large
+        drive(job, placement, progress=progress)
+    return checked(job.result())
+
+
+def checked(draws: Draws) -> Draws:
+    """`draws`, after a warning if the ladder did nothing for them."""
+    if draws.settings.n_temperatures > 1 and not draws.diagnostics.returns:
+        warnings.warn(
+            "no chain travelled from the hot end to the cold end, so these draws may miss modes "
+            "or weigh them wrongly; use more temperatures, a higher beta_min or more draws",
+            ReliabilityWarning,
+            stacklevel=3,
+        )
+    return draws

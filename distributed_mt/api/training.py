@@ -1,0 +1,149 @@
+"""`train`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .. import checks
+from ..data import Data
+from ..errors import InputError
+from ..files import PathLike
+from ..io.readers import as_data
+from ..jobs.driver import drive
+from ..jobs.feasibility import require_feasible
+from ..jobs.progress import notices
+from ..jobs.stored import Output
+from ..jobs.training import Callback, Training, first_training_state
+from ..learning.settings import TrainSettings
+from ..learning.start import starting_model
+from ..models.rbm import RBM
+from ..results.run import Run
+from ..runtime.base import Placement
+from ..tempering.methods import TRAINING_METHODS
+from ..tempering.settings import resolve_chains
+from .loading import as_model
+
+_USUAL_HIDDEN = 100
+_USUAL_BETA_MIN = 0.85
+
+
+def train(
+    data: Data | ArrayLike | PathLike,
+    *,
+    n_hidden: int | None = None,
+    method: str = "mtw",
+    n_chains: int | None = None,
+    n_temperatures: int | None = None,
+    beta_min: float | None = None,
+    betas: ArrayLike | None = None,
+    reference: str | None = None,
+    n_sweeps: int = 1,
+    n_exchanges: int | None = None,
+    pairing: str | None = None,
+    epochs: int = 50,
+    batch_size: int = 100,
+    learning_rate: float = 0.05,
+    momentum: float = 0.0,
+    weight_decay: float = 0.0,
+    validation: Data | ArrayLike | PathLike | None = None,
+    callback: Callback | None = None,
+    init: RBM | PathLike | None = None,
+    seed: int | None = 0,
+    cluster: str | None = None,
+    n_workers: int | None = None,
+    layout: str = "temperatures",
+    worker_options: Mapping[str, Any] | None = None,
+    startup_timeout: float = 300.0,
+    out: PathLike | None = None,
+    overwrite: bool = False,
+    checkpoint_every: float = 300.0,
+    progress: bool = True,
+) -> Run:
+    """Fit a binary RBM to data by stochastic maximum likelihood.
+
+    Args:
+        data: (rows, units), or a file. Values in [0, 1] are probabilities, redrawn at each use.
+        n_hidden: Hidden units: by default those of `init`, or 100.
+        method: "mtw", "mt", "pt", or "pcd" for no tempering.
+        n_chains: All chains, over all temperatures: about 100 by default.
+        n_temperatures: Must divide `n_chains`. By default, its divisor nearest to 20.
+        beta_min: The hottest β of an evenly spaced ladder: 0.85 by default.
+        betas: The ladder outright, falling from 1.
+        reference: What β = 0 would be: "uniform" or "fitted" to the data. The default is
+            "uniform" if `beta_min` or `betas` is given, else "fitted".
+        n_sweeps: Gibbs sweeps per step.
+        n_exchanges: Exchange attempts per ladder and step: by default one per temperature. With
+            alternating pairs, an attempt covers every other pair and the default is 1.
+        pairing: For "pt": "alternating" (the default) or "random", as in the paper.
+        epochs: Passes over the data.
+        batch_size: Rows per update.
+        learning_rate: That of the first epoch. It falls linearly towards 0.
+        momentum: The share of the last step's direction that is added to the gradient.
+        weight_decay: The L2 penalty on the weights.
+        validation: Rows that are only scored, after each epoch.
+        callback: Gets an `Epoch` after each one. It may raise StopIteration to end the run.
+        init: A model, or its file, to start from.
+        seed: Decides every bit of the result. None picks one, and records it in the settings.
+        cluster: None for this process, "local" for a private Ray, "auto" or host:port to join one.
+        n_workers: Threads in this process, or replica-group actors on Ray.
+        layout: Whether actors divide the "temperatures" or the "ladders" among them.
+        worker_options: Ray resources for each of those actors, such as {"num_cpus": 4}.
+        startup_timeout: Seconds to wait for Ray and its workers.
+        out: A folder or URI for the settings, model, metrics and checkpoints.
+        overwrite: Whether a run already in `out` may be replaced.
+        checkpoint_every: Seconds between checkpoints.
+        progress: Whether to show progress on stderr.
+
+    Raises:
+        InputError: Before any work starts, if an argument cannot be used.
+        DivergenceError: If learning blows up. Its `run` holds the last good model.
+    """
+    chains = resolve_chains(
+        methods=TRAINING_METHODS, usual_beta_min=_USUAL_BETA_MIN, method=method, n_chains=n_chains,
+        n_temperatures=n_temperatures, beta_min=beta_min, betas=betas, reference=reference,
+        n_sweeps=n_sweeps, n_exchanges=n_exchanges, pairing=pairing, seed=seed,
+    )  # fmt: skip
+    init = None if init is None else as_model(init, "init")
+    settings = TrainSettings(
+        **vars(chains),
+        n_hidden=_hidden_units(n_hidden, init),
+        epochs=checks.whole_number("epochs", epochs),
+        batch_size=checks.whole_number("batch_size", batch_size),
+        learning_rate=checks.number("learning_rate", learning_rate, positive=True),
+        momentum=checks.number("momentum", momentum, below=1),
+        weight_decay=checks.number("weight_decay", weight_decay),
+    )
+    placement = Placement(
+        cluster=cluster, n_workers=n_workers, layout=layout,
+        worker_options=worker_options, startup_timeout=startup_timeout,
+    )  # fmt: skip
+    checks.optional_function("callback", callback)
+    output = Output.for_new_run(out, checkpoint_every, overwrite)
+    with notices(progress):
+        data = as_data(data)
+        if init is not None:
+            init.require_fit(data)
+        shape = (data.n_units, settings.n_hidden)
+        require_feasible(settings, shape, placement, stored=output is not None)
+        model = starting_model(data, settings.n_hidden, settings.seed, init)
+        if validation is not None:
+            validation = as_data(validation, name="validation")
+            model.require_fit(validation, "validation")
+        state = first_training_state(settings, model, data)
+        job = Training(settings, state, data, validation, callback, output)
+        del state  # the job drops it after a step, and it may be large
+        drive(job, placement, progress=progress)
+    return job.result()
+
+
+def _hidden_units(n_hidden: int | None, init: RBM | None) -> int:
+    if n_hidden is None:
+        return _USUAL_HIDDEN if init is None else init.n_hidden
+    if init is not None and n_hidden != init.n_hidden:
+        raise InputError(
+            f"n_hidden={n_hidden!r}, but init has {init.n_hidden} hidden units; leave n_hidden out"
+        )
+    return checks.whole_number("n_hidden", n_hidden)

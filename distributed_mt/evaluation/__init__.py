@@ -1,0 +1,1 @@
+"""Partition functions and expectations: exact where possible, else by annealing."""

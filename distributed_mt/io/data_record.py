@@ -1,0 +1,40 @@
+"""How a run remembers its data: by where it came from and by its fingerprint, never by a copy."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ..data import Data
+from ..errors import InputError
+from .readers import as_data, read_data
+
+
+def record_of(data: Data) -> dict[str, Any]:
+    """What the settings file says about a data set."""
+    return {"fingerprint": data.fingerprint(), "shape": data.shape, "origin": data._origin}
+
+
+def recover(record: dict[str, Any], given: Any, name: str) -> Data:
+    """The recorded data set: `given` if it is not None, else read again from its file."""
+    origin = record["origin"] or {}
+    if given is None and not origin:
+        raise InputError(
+            f"this run's {name} did not come straight from a file; pass it again as {name}=..."
+        )
+    if given is None and not Path(origin["path"]).is_file():
+        raise InputError(
+            f"this run's {name} is no longer at {origin['path']}; pass its new place as {name}=..."
+        )
+    if given is None or isinstance(given, str | Path):
+        data = read_data(**{**origin, "path": given or origin["path"]})
+    else:
+        data = as_data(given, name=name)
+    if data.fingerprint() != record["fingerprint"]:
+        rows, units = record["shape"]
+        which = f"the {name} given" if given is not None else origin["path"]
+        raise InputError(
+            f"{which} differs from the {name} that this run began with ({rows} rows of {units} "
+            f"units); pass the original as {name}=..., or start a new run from this model with init"
+        )
+    return data

@@ -1,0 +1,97 @@
+"""Draws in Parquet: a row per chain and draw, and a boolean column per visible unit."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..errors import InputError
+from ..files import Format
+from ..kernels import bits
+from ..kernels.jit import Array
+from ..tempering.recorder import DrawBlock
+
+FORMAT = Format("distributed_mt draws", 1)
+FOLDER = "draws"
+_KEY = b"distributed_mt"
+_VALUES_PER_ROW_GROUP = 1 << 24
+
+
+def part_name(first_draw: int) -> str:
+    """The file whose draws start at `first_draw`."""
+    return f"{FOLDER}/part-{first_draw:012d}.parquet"
+
+
+def first_draw_of(name: str) -> int:
+    """The inverse of `part_name`, or -1 for any other name."""
+    match = re.fullmatch(rf"{FOLDER}/part-(\d+)\.parquet", name)
+    return int(match[1]) if match else -1
+
+
+def write_draws(
+    file: IO[bytes], block: DrawBlock, first_draw: int, units: Sequence[str], *, weighted: bool
+) -> None:
+    """Write a block. Temperatures and weights are left out unless it is `weighted`."""
+    shape = block.energies.shape
+    header = {**FORMAT.header(), "shape": shape, "weighted": weighted}
+    leading = ["draw", "ladder", "energy", *(["temperature", "weight"] if weighted else [])]
+    while set(leading) & set(units):  # a unit may well be called "weight"
+        leading = [f"{name}_" for name in leading]
+    kinds = [pa.int64(), pa.int64(), pa.float64(), pa.int64(), pa.float64()]
+    schema = pa.schema(
+        [pa.field(name, kind, nullable=False) for name, kind in zip(leading, kinds, strict=False)]
+        + [pa.field(name, pa.bool_(), nullable=False) for name in units],
+        {_KEY: json.dumps(header)},
+    )
+    visible = block.visible.reshape(block.energies.size, -1)
+    stride = max(1024, _VALUES_PER_ROW_GROUP // len(units))
+    with pq.ParquetWriter(file, schema, write_statistics=leading, write_page_checksum=True) as out:
+        for start in range(0, len(visible), stride):
+            rows = np.arange(start, min(start + stride, len(visible)))
+            at = draw, ladder, temperature = np.unravel_index(rows, shape)
+            columns = [
+                draw + first_draw,
+                ladder,
+                block.energies[at],
+                temperature,
+                block.weights[at],
+            ]
+            arrays = [pa.array(column) for column in columns[: len(leading)]]
+            out.write_batch(pa.record_batch(arrays + _columns(visible[rows], len(units)), schema))
+
+
+def read_draws(file: IO[bytes], source: str) -> DrawBlock:
+    """The inverse of `write_draws`."""
+    try:
+        parquet = pq.ParquetFile(file, page_checksum_verification=True)
+        header = json.loads((parquet.schema_arrow.metadata or {}).get(_KEY, b"null"))
+        FORMAT.check(header, source)
+        leading = 5 if header["weighted"] else 3
+        visible, energies, weights = [], [], []
+        for group in range(parquet.num_row_groups):
+            columns = [column.to_numpy() for column in parquet.read_row_group(group).columns]
+            visible.append(bits.pack(np.stack(columns[leading:], axis=1)))
+            energies.append(columns[2])
+            weights.append(columns[4] if header["weighted"] else np.ones(len(columns[2])))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{source} is damaged ({error}); restore it from a copy") from error
+    shape = header["shape"]
+    return DrawBlock(
+        np.concatenate(visible).reshape(*shape, -1),
+        np.concatenate(energies).reshape(shape),
+        np.concatenate(weights).reshape(shape),
+    )
+
+
+def _columns(visible: Array, n_units: int) -> list[pa.Array]:
+    by_unit = np.packbits(bits.unpack(visible, n_units).T.copy(), axis=1, bitorder="little")
+    return [
+        pa.Array.from_buffers(pa.bool_(), len(visible), [None, pa.py_buffer(column)])
+        for column in by_unit
+    ]

@@ -1,0 +1,141 @@
+"""What training and sampling share: a run folder, kept up to date."""
+
+from __future__ import annotations
+
+import logging
+import time
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass
+from typing import Any, TypeVar
+
+from .. import checks
+from ..errors import DivergenceError, StorageError
+from ..files import PathLike
+from ..io.checkpoint import Checkpoint
+from ..io.run_folder import SETTINGS, RunFolder
+from ..tempering.settings import ChainSettings
+
+_log = logging.getLogger("distributed_mt")
+
+Settings = TypeVar("Settings", bound=ChainSettings)
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where a run is stored, and how often. `folder` is already locked if the run is resumed."""
+
+    folder: RunFolder
+    checkpoint_every: float
+    overwrite: bool = False
+
+    @classmethod
+    def for_new_run(
+        cls, out: PathLike | None, checkpoint_every: float, overwrite: bool
+    ) -> Output | None:
+        """Check the user's options. Nothing is written yet."""
+        checkpoint_every = checks.number("checkpoint_every", checkpoint_every)
+        if out is None:
+            return None
+        folder = RunFolder(out)
+        folder.require_room(overwrite=overwrite)
+        return cls(folder, checkpoint_every, overwrite)
+
+
+def stored_settings(kind: type[Settings], description: dict[str, Any]) -> Settings:
+    """The settings in a run's settings file."""
+    values = description["settings"]
+    return kind(**{**values, "betas": tuple(values["betas"])})
+
+
+class StoredJob(ABC):
+    """Implements `Job.keep`. The folder is first touched once the workers are up."""
+
+    kind: str
+
+    def __init__(self, settings: ChainSettings, output: Output | None) -> None:
+        self.status = "running"
+        self.segment_seconds = 1.0 + settings.n_chains / 100_000  # large states take time to fetch
+        self._settings_to_store = settings
+        self._output = output
+        self._checkpointed: float | None = None
+        if output is not None:
+            self.segment_seconds = min(self.segment_seconds, output.checkpoint_every)
+
+    @property
+    def out(self) -> str | None:
+        """The name of the run's folder."""
+        return None if self._output is None else self._output.folder.name
+
+    def keep(self, ending: BaseException | bool) -> None:
+        """Store whatever is due. `ending` is False on the way, then True or what ended the job."""
+        if ending is not False:
+            self.status = self._status_after(ending)
+        if self._output is None:
+            return
+        if ending is False:
+            self._write_if_due(self._output)
+            return
+        try:
+            if ending is True or self._checkpointed is not None:
+                self._write_last(self._output, ending)
+        finally:
+            self._output.folder.unlock()
+
+    @abstractmethod
+    def _inputs(self) -> dict[str, Any]:
+        """What the settings file says about the data or the model."""
+
+    @abstractmethod
+    def _publish(self, folder: RunFolder, *, everything: bool) -> None:
+        """Write the files that users read: all of them before a checkpoint, else as is due."""
+
+    @abstractmethod
+    def _checkpoint(self) -> Checkpoint:
+        """The state."""
+
+    def _status_after(self, ending: BaseException | bool) -> str:
+        if isinstance(ending, DivergenceError):
+            return "diverged"
+        if isinstance(ending, Exception):
+            return "failed"
+        return "finished" if ending is True else "interrupted"
+
+    def _write_if_due(self, output: Output) -> None:
+        last = self._checkpointed
+        if last is None or time.monotonic() - last >= output.checkpoint_every:
+            self._write_everything(output)
+        else:
+            self._publish(output.folder, everything=False)
+
+    def _write_last(self, output: Output, ending: BaseException | bool) -> None:
+        try:
+            self._write_everything(output)
+        except StorageError as error:
+            if ending is True:
+                raise
+            if not isinstance(ending, StorageError):  # do not hide what ended the run
+                _log.warning("The last checkpoint could not be written: %s", error)
+            return
+        if self.status in ("interrupted", "failed"):
+            _log.warning("Saved the run so far. To go on: dmt resume %s", output.folder.name)
+
+    def _write_everything(self, output: Output) -> None:
+        folder = output.folder
+        if not folder.is_locked:
+            folder.create(overwrite=output.overwrite)
+        self._publish(folder, everything=True)
+        if self._checkpointed is None and folder.store.is_file(SETTINGS):
+            self._describe(output)  # an extended run's checkpoint must not outrun its settings
+        folder.write_checkpoint(self._checkpoint())
+        if self._checkpointed is None:
+            self._describe(output)  # last, since this file is what makes the folder a run
+        self._checkpointed = time.monotonic()
+
+    def _describe(self, output: Output) -> None:
+        description = {
+            "kind": self.kind,
+            "settings": asdict(self._settings_to_store),
+            "checkpoint_every": output.checkpoint_every,
+            **self._inputs(),
+        }
+        output.folder.write_json(SETTINGS, description, indent=2)

@@ -1,0 +1,223 @@
+"""Training as a job."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from ..data import Data
+from ..errors import DivergenceError
+from ..io.checkpoint import Checkpoint
+from ..io.data_record import record_of
+from ..io.run_folder import METRICS, SUMMARY, RunFolder
+from ..kernels import philox
+from ..kernels.threads import Threads
+from ..learning.batches import binarise, shuffled
+from ..learning.monitor import Fit, Probe, has_collapsed
+from ..learning.optimiser import OptimiserState
+from ..learning.settings import TrainSettings
+from ..models.parameters import Panels
+from ..models.rbm import RBM
+from ..models.rbm_target import RBMTarget
+from ..models.reference import Reference
+from ..results.run import Epoch, EpochMetrics, Run, metrics_table
+from ..roles.parameter_server import ParameterServer
+from ..roles.timing import Timing
+from ..runtime.base import Runtime
+from ..runtime.ensemble import Ensemble
+from ..tempering.diagnostics import Diagnostics
+from ..tempering.state import ChainState
+from .states import TrainingState
+from .stored import Output, StoredJob
+
+Callback = Callable[[Epoch], object]
+
+_PUBLISH_EVERY = 2.0
+
+
+def first_training_state(settings: TrainSettings, model: RBM, data: Data) -> TrainingState:
+    """The state before the first step. Chains start from rows of the data."""
+    assert model.base_rates is not None
+    reference = (
+        Reference.from_base_rates(model.base_rates, model.n_hidden)
+        if settings.reference == "fitted"
+        else Reference.uniform(*model.weights.shape)
+    )
+    target, seed = RBMTarget.from_model(model, reference), settings.seed
+    rows = np.resize(shuffled(len(data), seed, philox.START, 0), settings.n_chains)
+    streams = philox.streams(range(settings.n_ladders), range(settings.n_temperatures))
+    states = target.pack(binarise(data, rows, seed, philox.START, 1), seed, streams)
+    return TrainingState(
+        chains=ChainState.fresh(states, settings.n_temperatures, model.n_visible),
+        reference=reference,
+        diagnostics=Diagnostics.empty(settings.n_temperatures),
+        timing=Timing(),
+        optimiser=OptimiserState((model.weights, model.visible_bias, model.hidden_bias)),
+        model=model,
+        metrics=(),
+        this_epoch=Diagnostics.empty(settings.n_temperatures),
+        first_fit=Probe(data, seed).fit(target, Threads()),
+    )
+
+
+class Training(StoredJob):
+    """Implements `Job`."""
+
+    kind, label = "train", "Training"
+
+    def __init__(
+        self,
+        settings: TrainSettings,
+        state: TrainingState,
+        data: Data,
+        validation: Data | None,
+        callback: Callback | None,
+        output: Output | None,
+    ) -> None:
+        super().__init__(settings, output)
+        self._settings, self._state, self._callback = settings, state, callback
+        self._data, self._validation = data, validation
+        self._probes = tuple(Probe(x, settings.seed) for x in (data, validation) if x is not None)
+        self._per_epoch = settings.steps_per_epoch(len(data))
+        self.steps = range(settings.epochs * self._per_epoch)
+        self._stopped = False
+        self._published = (-1, 0.0)
+
+    @property
+    def step(self) -> int:
+        return self._state.chains.step
+
+    def next_stop(self) -> int:
+        end_of_epoch = (self.step // self._per_epoch + 1) * self._per_epoch
+        return self.step if self._stopped else min(end_of_epoch, self.steps.stop)
+
+    def launch(self, runtime: Runtime, layout: str) -> None:
+        state, threads = self._state, runtime.helper_threads
+        parameters = Panels.from_arrays(*state.optimiser.parameters)
+        target = RBMTarget.from_parameters(parameters, state.reference, threads)
+        self._runtime, self._target = runtime, None  # the groups start with the current model
+        self._ensemble = Ensemble(runtime, layout, self._settings, target, state.chains)
+        self._server = runtime.host(
+            ParameterServer, self._settings, state.optimiser, state.reference,
+            runtime.share(self._data, lasting=True), self._probes, threads, worker=False,
+        )  # fmt: skip
+
+    def advance(self, steps: range) -> None:
+        began, end_of_epoch = time.perf_counter(), steps.stop % self._per_epoch == 0
+        for step in steps:
+            model_term = self._ensemble.learn(step, self._target)
+            self._target = self._server.update(step, *model_term)
+            self._runtime.pace([self._target])
+        from_server: list[Any] = [self._server.report(end_of_epoch), self._server.busy()]
+        ladders, timing = self._ensemble.report()
+        server, updating = self._runtime.get(from_server)
+        if server.overflowed:
+            raise self._divergence("the weights grew without bound")
+        state = replace(
+            self._state,
+            chains=ladders.state,
+            optimiser=server.optimiser,
+            this_epoch=self._state.this_epoch + ladders.diagnostics,
+            timing=self._state.timing + (timing + updating).within(time.perf_counter() - began),
+        )
+        self._state = self._with_epoch_closed(state, *server.fits) if end_of_epoch else state
+        if end_of_epoch and self._callback is not None:
+            metrics = self._state.metrics[-1]
+            try:
+                self._callback(Epoch(metrics.epoch, self._state.model, metrics))
+            except StopIteration:
+                self._stopped = self.step < self.steps.stop
+
+    def remark(self) -> str:
+        if not self._state.metrics:
+            return ""
+        last = self._state.metrics[-1]
+        return f"epoch {last.epoch}, pseudo-likelihood {last.pseudo_likelihood:.1f}"
+
+    def result(self) -> Run:
+        """The run as of its last good epoch."""
+        state = self._state
+        return Run(
+            model=state.model,
+            settings=self._settings,
+            metrics=metrics_table(state.metrics),
+            diagnostics=state.diagnostics,
+            timing=state.timing,
+            status=self.status,
+            out=self.out,
+        )
+
+    def _with_epoch_closed(
+        self, state: TrainingState, fit: Fit, held_out: Fit | None = None
+    ) -> TrainingState:
+        if has_collapsed(fit, state.first_fit, self._data.n_units):
+            raise self._divergence(
+                f"the pseudo-likelihood fell from {state.first_fit.pseudo_likelihood:.4g} at the "
+                f"start to {fit.pseudo_likelihood:.4g}, far below that of coin flips"
+            )
+        mixing = state.this_epoch
+        row = EpochMetrics(
+            epoch=len(state.metrics) + 1,
+            seconds=state.timing.total,
+            learning_rate=self._settings.rate_in(len(state.metrics)),
+            pseudo_likelihood=fit.pseudo_likelihood,
+            free_energy=fit.free_energy,
+            validation_pseudo_likelihood=held_out.pseudo_likelihood if held_out else None,
+            validation_free_energy=held_out.free_energy if held_out else None,
+            acceptance=None if math.isnan(mixing.acceptance) else mixing.acceptance,
+            returns=mixing.returns,
+            effective_chains=mixing.effective_chains,
+        )
+        weights, visible, hidden = state.optimiser.parameters
+        return replace(
+            state,
+            model=replace(state.model, weights=weights, visible_bias=visible, hidden_bias=hidden),
+            metrics=(*state.metrics, row),
+            diagnostics=state.diagnostics + mixing,
+            this_epoch=Diagnostics.empty(self._settings.n_temperatures),
+        )
+
+    def _divergence(self, sign: str) -> DivergenceError:
+        settings, good = self._settings, len(self._state.metrics)
+        advice = f"try learning_rate={settings.learning_rate / 10:g}"
+        advice += ", or less momentum" if settings.momentum else ""
+        if settings.learning_rate * settings.weight_decay > 1:
+            advice += ", or less weight_decay"
+        kept = f"The model of epoch {good}" if good else "The starting model"
+        place = f"{self.out}/model.npz" if self.out else "this error's run.model"
+        return DivergenceError(
+            f"training diverged in epoch {good + 1}: {sign}; {advice}. {kept} is kept in {place}",
+            replace(self.result(), status="diverged"),
+        )
+
+    def _status_after(self, ending: BaseException | bool) -> str:
+        return "stopped" if ending is True and self._stopped else super()._status_after(ending)
+
+    def _inputs(self) -> dict[str, Any]:
+        validation = None if self._validation is None else record_of(self._validation)
+        return {"data": record_of(self._data), "validation": validation}
+
+    def _publish(self, folder: RunFolder, *, everything: bool) -> None:
+        state, (epochs, when) = self._state, self._published
+        is_due = len(state.metrics) != epochs and time.monotonic() - when > _PUBLISH_EVERY
+        if not (everything or is_due):
+            return
+        folder.write_model(state.model)
+        with folder.writing(METRICS) as file:
+            pq.write_table(metrics_table(state.metrics), file)
+        summary = {
+            "status": self.status,
+            "timing": asdict(state.timing),
+            "diagnostics": state.diagnostics.to_json(),
+        }
+        folder.write_json(SUMMARY, summary)
+        self._published = (len(state.metrics), time.monotonic())
+
+    def _checkpoint(self) -> Checkpoint:
+        return self._state.to_checkpoint()

@@ -1,0 +1,1 @@
+"""The parts of maximum-likelihood learning that do not involve the chains."""

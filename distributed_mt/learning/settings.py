@@ -1,0 +1,27 @@
+"""The settings of a training run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..tempering.settings import ChainSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainSettings(ChainSettings):
+    """The resolved settings of a training run."""
+
+    n_hidden: int
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    momentum: float
+    weight_decay: float
+
+    def steps_per_epoch(self, n_rows: int) -> int:
+        """The number of minibatches, of which the last may be short."""
+        return -(-n_rows // self.batch_size)
+
+    def rate_in(self, epoch: int) -> float:
+        """The learning rate of an epoch counted from 0. It falls linearly, as in the paper."""
+        return self.learning_rate * (1 - epoch / self.epochs)

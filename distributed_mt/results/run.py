@@ -1,0 +1,75 @@
+"""The result of training."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+
+import pyarrow as pa
+
+from ..learning.settings import TrainSettings
+from ..models.rbm import RBM
+from ..roles.timing import Timing
+from ..tempering.diagnostics import Diagnostics
+
+
+@dataclass(frozen=True, kw_only=True)
+class EpochMetrics:
+    """One row of `Run.metrics`. `learning.monitor.Fit` and `Diagnostics` define the measures."""
+
+    epoch: int
+    seconds: float
+    learning_rate: float
+    pseudo_likelihood: float
+    free_energy: float
+    validation_pseudo_likelihood: float | None
+    validation_free_energy: float | None
+    acceptance: float | None
+    returns: int
+    effective_chains: float
+
+
+def metrics_table(rows: Sequence[EpochMetrics]) -> pa.Table:
+    """A row per epoch."""
+    schema = pa.schema(
+        (field.name, pa.int64() if field.type == "int" else pa.float64())
+        for field in fields(EpochMetrics)
+    )
+    return pa.Table.from_pylist([asdict(row) for row in rows], schema)
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """What a callback gets: an epoch's number, counted from 1, and its model and metrics."""
+
+    number: int
+    model: RBM
+    metrics: EpochMetrics
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Run:
+    """A training run.
+
+    Attributes:
+        model: The model after the last good epoch.
+        settings: The settings, with every default resolved.
+        metrics: A pyarrow table with a row per epoch; see `EpochMetrics`.
+        diagnostics: The exchanges, over the whole run.
+        timing: Where the time went.
+        status: "finished", "stopped" (by the callback) or "diverged". One opened with `load` may
+            also be "interrupted", "failed" or "running", which it stays if it was killed.
+        out: Its folder, if it has one.
+    """
+
+    model: RBM
+    settings: TrainSettings
+    metrics: pa.Table
+    diagnostics: Diagnostics
+    timing: Timing
+    status: str
+    out: str | None
+
+    def __repr__(self) -> str:
+        epochs = f"{self.metrics.num_rows} of {self.settings.epochs} epochs"
+        return f"Run({self.model}, {self.settings.method}, {epochs}, {self.status})"

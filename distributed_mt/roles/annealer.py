@@ -1,0 +1,55 @@
+"""The role that anneals."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..kernels import philox
+from ..kernels.jit import Array
+from ..kernels.threads import Threads
+from ..models.target import Sweeps, Target
+
+_CACHE_BYTES = 1 << 28
+
+
+@dataclass(frozen=True, eq=False)
+class Particles:
+    """Independent annealing runs: their packed states, (chain, word), and log weights, (chain,)."""
+
+    states: Array
+    log_weights: Array
+
+    @classmethod
+    def join(cls, parts: list[Particles]) -> Particles:
+        """The chains of `parts`, in order."""
+        states, log_weights = zip(*((part.states, part.log_weights) for part in parts), strict=True)
+        return cls(np.concatenate(states), np.concatenate(log_weights))
+
+    def of_chains(self, chains: range) -> Particles:
+        """Some of the chains."""
+        return Particles(self.states[chains], self.log_weights[chains])
+
+
+class Annealer:
+    """Carries some chains from the reference to the model (Neal's annealed importance sampling)."""
+
+    def __init__(
+        self, chains: range, particles: Particles, target: Target, seed: int, threads: Threads
+    ) -> None:
+        self._streams = philox.streams(chains)
+        self._states = particles.states.copy()
+        self._log_weights = particles.log_weights.copy()
+        self._target = target
+        self._seed = seed
+        self._workspace = target.workspace(len(chains), threads, cache_bytes=_CACHE_BYTES)
+
+    def anneal(self, first_step: int, betas: Array) -> Particles:
+        """Sweep at each of `betas` but the last, and reweigh from each to the next."""
+        for offset in range(len(betas) - 1):
+            step, beta = first_step + offset, np.full(len(self._states), betas[offset])
+            order = Sweeps(beta, self._streams, self._seed, range(step, step + 1))
+            energies = self._target.sweep(self._states, order, self._workspace)
+            self._log_weights -= (betas[offset + 1] - betas[offset]) * energies
+        return Particles(self._states.copy(), self._log_weights.copy())

@@ -1,0 +1,84 @@
+"""The role that decides the swaps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..kernels.jit import Array
+from ..kernels.threads import Threads
+from ..models.target import Target
+from ..tempering.exchanger import Exchanger
+from ..tempering.recorder import Recorder, SampleSettings
+from ..tempering.settings import ChainSettings
+from ..tempering.state import ChainState
+from .messages import Dealt, LadderReport, Slots, Swept
+from .timing import Stopwatch, Timing
+
+
+class Coordinator:
+    """Exchanges and weighs the chains of some whole ladders, and records their draws.
+
+    `groups` are the slots of the replica groups that serve it, coldest first. Methods that deal
+    return one message per group: as a tuple, or bare if there is a single group.
+    """
+
+    def __init__(
+        self,
+        groups: Sequence[Slots],
+        settings: ChainSettings,
+        target: Target,
+        state: ChainState,
+        threads: Threads,
+    ) -> None:
+        self._groups = groups
+        self._states, self._step, self._n_visible = state.packed, state.step, state.n_visible
+        self._exchanger = Exchanger(settings, groups[0].ladders, state.from_hot, threads)
+        self._recorder = (
+            Recorder(settings, target) if isinstance(settings, SampleSettings) else None
+        )
+        n_ladders, count = state.from_hot.shape
+        self._first_slots = count * np.arange(n_ladders)[:, None]
+        self._exchanging = Stopwatch()
+
+    def deal(self) -> Dealt | tuple[Dealt, ...]:
+        """Hand out the chains as they stand, before any step."""
+        shape = self._states.shape[:2]
+        return self._deal(np.broadcast_to(np.arange(shape[1]), shape), np.zeros(shape))
+
+    def exchange(self, step: int, *swept: Swept) -> Dealt | tuple[Dealt, ...]:
+        """Make a step's exchanges, given every group's sweeps."""
+        with self._exchanging:
+            energies = _side_by_side([part.energies for part in swept])
+            states = _side_by_side([part.states for part in swept])
+            after = self._exchanger.rearrange(step, energies)
+            chains = states.reshape(energies.size, -1)
+            self._states = chains.take(self._first_slots + after.sources, axis=0)
+            self._step = step + 1
+            if self._recorder is not None:
+                self._recorder.record(step, self._states, after.energies, after.weights)
+            return self._deal(after.sources, after.weights)
+
+    def report(self) -> LadderReport:
+        """The ladders now, and what they did since the last report."""
+        return LadderReport(
+            ChainState(self._states, self._exchanger.from_hot, self._step, self._n_visible),
+            self._exchanger.collect(),
+            None if self._recorder is None else self._recorder.collect(),
+        )
+
+    def busy(self) -> Timing:
+        """The time spent working since the last call."""
+        return Timing(exchange=self._exchanging.collect())
+
+    def _deal(self, sources: Array, weights: Array) -> Dealt | tuple[Dealt, ...]:
+        arrays, messages = (self._states, sources.astype(np.int16), weights), []
+        for slots in self._groups:
+            columns = slice(slots.temperatures.start, slots.temperatures.stop)
+            messages.append(Dealt(slots, *(np.ascontiguousarray(x[:, columns]) for x in arrays)))
+        return messages[0] if len(messages) == 1 else tuple(messages)
+
+
+def _side_by_side(parts: list[Array]) -> Array:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)

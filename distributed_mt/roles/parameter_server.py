@@ -1,0 +1,95 @@
+"""The role that learns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data import Data
+from ..kernels.threads import Threads
+from ..learning.batches import Batches
+from ..learning.monitor import Fit, Probe
+from ..learning.optimiser import Optimiser, OptimiserState
+from ..learning.settings import TrainSettings
+from ..models.parameters import Panels
+from ..models.rbm_statistics import Accumulator, Factors
+from ..models.rbm_target import FieldOverflowError, RBMTarget
+from ..models.reference import Reference
+from .messages import Dealt
+from .timing import Stopwatch, Timing
+
+
+@dataclass(frozen=True, eq=False)
+class ServerReport:
+    """From the parameter server to the driver.
+
+    Attributes:
+        overflowed: Whether the parameters outgrew what can be sampled. Learning stopped there.
+        fits: Of the training data and of any validation data, at the end of an epoch.
+    """
+
+    optimiser: OptimiserState
+    overflowed: bool
+    fits: tuple[Fit, ...]
+
+
+class ParameterServer:
+    """Adds the data term to the chains' weighted statistics (eq. 2), and updates the model."""
+
+    def __init__(
+        self,
+        settings: TrainSettings,
+        state: OptimiserState,
+        reference: Reference,
+        data: Data,
+        probes: tuple[Probe, ...],
+        threads: Threads,
+    ) -> None:
+        self._settings = settings
+        self._reference = reference
+        self._probes = probes
+        self._threads = threads
+        self._batches = Batches(data, settings)
+        self._optimiser = Optimiser(state, settings, threads)
+        self._accumulator = Accumulator(data.n_units, threads)
+        self._gradient = Panels.zeros(data.n_units, settings.n_hidden, np.int32)
+        self._target = RBMTarget.from_parameters(self._optimiser.parameters, reference, threads)
+        self._overflowed = False
+        self._updating = Stopwatch()
+
+    def update(self, step: int, *model_term: Dealt | Panels) -> RBMTarget:
+        """Make a step's update, and return the new model.
+
+        The model term arrives as weighted chains, as sums of their statistics, or as both.
+        """
+        if self._overflowed:
+            return self._target
+        with self._updating:
+            factors = [self._batches.at(step)]
+            for part in model_term:
+                if isinstance(part, Panels):
+                    self._gradient.add(part)
+                else:
+                    factors.append(part.factors(step, self._settings, self._target.n_visible))
+            self._accumulator.add(self._target, Factors.join(factors), self._gradient)
+            rate = self._settings.rate_in(step // self._batches.per_epoch)
+            self._optimiser.step(self._gradient, rate)
+            try:
+                self._target = RBMTarget.from_parameters(
+                    self._optimiser.parameters, self._reference, self._threads
+                )
+            except FieldOverflowError:
+                self._overflowed = True
+            return self._target
+
+    def report(self, end_of_epoch: bool) -> ServerReport:
+        """What the server remembers, and at the end of an epoch how well the model fits."""
+        with self._updating:
+            probes = self._probes if end_of_epoch else ()
+            fits = tuple(probe.fit(self._target, self._threads) for probe in probes)
+            return ServerReport(self._optimiser.state(), self._overflowed, fits)
+
+    def busy(self) -> Timing:
+        """The time spent working since the last call."""
+        return Timing(update=self._updating.collect())

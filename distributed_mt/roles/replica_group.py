@@ -1,0 +1,96 @@
+"""The role that sweeps."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from ..kernels.jit import Array
+from ..kernels.threads import Threads
+from ..models.parameters import Panels
+from ..models.rbm_statistics import Accumulator
+from ..models.rbm_target import RBMTarget
+from ..models.target import Sweeps, Target
+from ..tempering.settings import ChainSettings
+from .messages import Dealt, Slots, Swept
+from .timing import Stopwatch, Timing
+
+
+class ReplicaGroup:
+    """The chains of some ladders at one temperature, or at a run of adjacent ones.
+
+    It holds only caches between calls, so losing one loses nothing.
+    """
+
+    def __init__(
+        self,
+        slots: Slots,
+        settings: ChainSettings,
+        target: Target,
+        cache_bytes: int,
+        threads: Threads,
+    ) -> None:
+        self._slots = slots
+        self._settings = settings
+        self._target = target
+        self._threads = threads
+        self._streams = slots.streams()
+        self._betas = np.tile(np.array(settings.betas)[slots.temperatures], len(slots.ladders))
+        self._workspace = target.workspace(len(slots), threads, cache_bytes=cache_bytes)
+        self._follows = bool(cache_bytes and settings.n_exchanges)
+        self._sweeping, self._summing = Stopwatch(), Stopwatch()
+
+    def sweep(self, step: int, dealt: Dealt, target: Target | None = None) -> Swept:
+        """Make a step's Gibbs sweeps, under `target` if the model has changed."""
+        with self._sweeping:
+            if target is not None:
+                self._target = target
+            if self._follows:
+                self._workspace.follow(self._origins(dealt.sources))
+            states, n_sweeps = dealt.states.copy(), self._settings.n_sweeps
+            ticks = range(step * n_sweeps, (step + 1) * n_sweeps)
+            order = Sweeps(self._betas, self._streams, self._settings.seed, ticks)
+            energies = self._target.sweep(
+                states.reshape(len(self._slots), -1), order, self._workspace
+            )
+            return Swept(states, energies.reshape(states.shape[:2]))
+
+    def statistics(self, step: int, dealt: Dealt) -> Panels:
+        """The weighted sum of the dealt chains' statistics: their part of the model term."""
+        with self._summing:
+            target = self._target
+            assert isinstance(target, RBMTarget)
+            sums = Panels.zeros(target.n_visible, target.n_hidden, np.int32)
+            self._accumulator.add(
+                target, dealt.factors(step, self._settings, target.n_visible), sums
+            )
+            return sums
+
+    @staticmethod
+    def add(first: Panels, *others: Panels) -> Panels:
+        """Add up several groups' statistics, so that no role has to receive them all."""
+        sums = Panels.zeros(first.n_visible, first.n_hidden, np.int32)
+        for part in (first, *others):
+            sums.add(part)
+        return sums
+
+    def busy(self) -> Timing:
+        """The time spent working since the last call."""
+        return Timing(sweeps=self._sweeping.collect(), update=self._summing.collect())
+
+    @cached_property
+    def _accumulator(self) -> Accumulator:
+        return Accumulator(self._target.n_visible, self._threads)
+
+    def _origins(self, sources: Array) -> Array:
+        """Where each chain was in this group. Newcomers take the places of those that left."""
+        width = sources.shape[1]
+        within = sources.astype(np.int64) - self._slots.temperatures.start
+        origins = (within + width * np.arange(len(sources))[:, None]).ravel()
+        if width < self._settings.n_temperatures:
+            stayed = ((within >= 0) & (within < width)).ravel()
+            vacant = np.ones(len(origins), np.bool_)
+            vacant[origins[stayed]] = False
+            origins[~stayed] = np.flatnonzero(vacant)
+        return origins

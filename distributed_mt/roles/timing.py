@@ -1,0 +1,59 @@
+"""Where the time goes."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Seconds, by activity. Roles that work side by side are averaged.
+
+    Attributes:
+        sweeps: Gibbs sweeps.
+        exchange: Exchanges, weights and recording draws.
+        update: Gradient statistics, the parameter update and per-epoch metrics.
+        waiting: The rest of the steps' elapsed time: messages, and waiting for slower workers.
+    """
+
+    sweeps: float = 0.0
+    exchange: float = 0.0
+    update: float = 0.0
+    waiting: float = 0.0
+
+    @classmethod
+    def mean(cls, parts: Sequence[Timing]) -> Timing:
+        """The average of roles that worked at the same time."""
+        return cls(*(sum(column) / len(parts) for column in zip(*map(astuple, parts), strict=True)))
+
+    @property
+    def total(self) -> float:
+        """All of it."""
+        return self.sweeps + self.exchange + self.update + self.waiting
+
+    def within(self, elapsed: float) -> Timing:
+        """With `waiting` set to what the work leaves of `elapsed`."""
+        return replace(self, waiting=max(0.0, elapsed - self.total))
+
+    def __add__(self, other: Timing) -> Timing:
+        return Timing(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+
+class Stopwatch:
+    """Adds up the time spent inside `with` blocks."""
+
+    def __init__(self) -> None:
+        self._total = self._start = 0.0
+
+    def __enter__(self) -> None:
+        self._start = time.perf_counter()
+
+    def __exit__(self, *_: object) -> None:
+        self._total += time.perf_counter() - self._start
+
+    def collect(self) -> float:
+        """The seconds since the last call."""
+        total, self._total = self._total, 0.0
+        return total

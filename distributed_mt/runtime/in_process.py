@@ -1,0 +1,51 @@
+"""The runtime that needs no Ray."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ..kernels.threads import Threads
+from .base import Demand, T
+
+
+class InProcess:
+    """Implements `Runtime` with plain objects and plain calls, sharing a pool of threads."""
+
+    remote = False
+
+    def __init__(self, threads: Threads) -> None:
+        self.worker_threads = self.helper_threads = threads
+
+    def recruit(self, demand: Demand) -> int:
+        return 1
+
+    def host(
+        self,
+        role: Callable[..., T],
+        *arguments: Any,
+        worker: bool,
+        returns: Mapping[str, int] | None = None,
+    ) -> T:
+        return role(*arguments)
+
+    def share(self, value: T, *, lasting: bool = False) -> T:
+        return value
+
+    def start(self) -> None:
+        pass
+
+    def node_of(self, role: object) -> str:
+        return "here"
+
+    def pace(self, promises: Sequence[Any]) -> None:
+        pass
+
+    def get(self, promises: Sequence[T]) -> list[T]:
+        return list(promises)
+
+    def has_grown(self) -> bool:
+        return False
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,165 @@
+"""The runtime that hosts each role as a Ray actor."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, cast
+
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from ..errors import ClusterError
+from ..kernels.threads import Threads
+from . import actor, shipping, watch
+from .base import Demand, Placement, T
+from .nodes import Node, living_nodes
+from .staffing import Staff, Staffing
+
+_log = logging.getLogger("distributed_mt")
+
+_STEPS_AHEAD = 4
+_LOOK_FOR_NODES_EVERY = 3.0
+
+
+@functools.cache
+def _actor_class(role: type) -> Any:
+    methods = [name for name in dir(role) if not name.startswith("_")]
+    return actor.actor_class(role.__name__, methods)
+
+
+class _StandIn:
+    """Looks like the role, but its methods return promises."""
+
+    def __init__(self, handle: Any, returns: Mapping[str, int]) -> None:
+        self.handle, self._returns = handle, returns
+        self.node = ""
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        count = self._returns.get(name, 1)
+        submit = getattr(self.handle, name).options(num_returns=count).remote
+        method = submit if count == 1 else lambda *arguments: tuple(submit(*arguments))
+        setattr(self, name, method)
+        return method
+
+
+class OnRay:
+    """Implements `Runtime` on the Ray that this process is connected to."""
+
+    remote = True
+
+    def __init__(self, placement: Placement, *, private: bool) -> None:
+        cpus = (placement.worker_options or {}).get("num_cpus", 1)
+        self.worker_threads, self.helper_threads = Threads(max(1, int(cpus))), Threads(1)
+        self._placement = placement
+        self._staffing = Staffing(placement, private=private)
+        self._archive = ray.put(shipping.parcel().archive)
+        self._shared: dict[int, tuple[Any, Any]] = {}
+        self._hosted: list[_StandIn] = []
+        self._prepared: list[Any] = []
+        self._built: list[Any] = []
+        self._queued: deque[Sequence[Any]] = deque()
+        self._watched: list[Node] = []
+        self._has_run = False
+        self._looked = time.monotonic()
+
+    def recruit(self, demand: Demand) -> int:
+        self.close()
+        self._demand = demand
+        self._staff: Staff = self._staffing.choose(demand, settle=self._has_run)
+        return self._staff.count
+
+    def host(
+        self,
+        role: Callable[..., T],
+        *arguments: Any,
+        worker: bool,
+        returns: Mapping[str, int] | None = None,
+    ) -> T:
+        options = self._staff.options if worker else self._helper_options()
+        handle = _actor_class(cast(type, role)).options(**options).remote()
+        self._hosted.append(_StandIn(handle, returns or {}))
+        self._prepared.append(
+            handle.prepare.remote(
+                shipping.parcel().digest, [self._archive], shipping.LEAST_VERSIONS
+            )
+        )
+        self._built.append(handle.build.remote(role, *arguments))
+        return cast(T, self._hosted[-1])
+
+    def share(self, value: T, *, lasting: bool = False) -> T:
+        if not lasting:
+            return cast(T, ray.put(value))
+        if id(value) not in self._shared:
+            self._shared[id(value)] = (value, ray.put(value))
+        return self._shared[id(value)][1]
+
+    def start(self) -> None:
+        self._told = 0.0
+        watch.wait(self._prepared, self._staff.nodes.values(), self._still_starting)
+        prepared = watch.get(self._prepared, self._staff.nodes.values())
+        nodes = {**self._staff.nodes, **{node.id: node for node in living_nodes()}}
+        for role, (node, lacking) in zip(self._hosted, prepared, strict=True):
+            if lacking:
+                raise ClusterError(shipping.install_advice(nodes[node].host, lacking))
+            role.node = node
+        self._watched = [nodes[id] for id in {role.node for role in self._hosted} if id in nodes]
+        self.get(self._built)
+        self._has_run = True
+        workers, hosts = self._staff.count, len(self._watched)
+        _log.info(
+            "Running on Ray with %d worker%s on %d node%s.",
+            workers, "s" * (workers != 1), hosts, "s" * (hosts != 1),
+        )  # fmt: skip
+
+    def node_of(self, role: object) -> str:
+        return cast(_StandIn, role).node
+
+    def pace(self, promises: Sequence[Any]) -> None:
+        self._queued.append(promises)
+        if len(self._queued) > _STEPS_AHEAD:
+            watch.wait(self._queued.popleft(), self._watched)
+
+    def get(self, promises: Sequence[T]) -> list[T]:
+        self._queued.clear()
+        return watch.get(promises, self._watched)
+
+    def has_grown(self) -> bool:
+        if time.monotonic() - self._looked < _LOOK_FOR_NODES_EVERY:
+            return False
+        self._looked = time.monotonic()
+        return self._staffing.could_grow(self._staff, self._demand)
+
+    def close(self) -> None:
+        hosted, self._hosted, self._prepared, self._built = self._hosted, [], [], []
+        self._queued.clear()
+        for role in hosted if ray.is_initialized() else []:
+            ray.kill(role.handle)
+
+    def _helper_options(self) -> dict[str, Any]:
+        here = ray.get_runtime_context().get_node_id()
+        return {
+            "num_cpus": 0,
+            "scheduling_strategy": NodeAffinitySchedulingStrategy(here, soft=True),
+            "runtime_env": self._staff.options.get("runtime_env"),
+        }
+
+    def _still_starting(self, waited: float) -> None:
+        if waited < self._told + 15 and waited < self._placement.startup_timeout:
+            return
+        self._told = waited
+        ready = len(ray.wait(self._prepared, num_returns=len(self._prepared), timeout=0)[0])
+        cpus = self._staff.count * self._staff.options["num_cpus"]
+        status = (
+            f"{ready} of {len(self._prepared)} actors have started after {waited:.0f} s; the "
+            f"workers need {cpus:g} CPUs, and the cluster has "
+            f"{ray.cluster_resources().get('CPU', 0):g}"
+        )
+        if waited >= self._placement.startup_timeout:
+            raise ClusterError(
+                f"{status}; add nodes, lower n_workers, check worker_options or raise startup_timeout"
+            )
+        _log.warning("Waiting for the cluster: %s.", status)

@@ -1,0 +1,18 @@
+"""From a placement to a runtime."""
+
+from __future__ import annotations
+
+from .base import Placement, Runtime
+from .in_process import InProcess
+
+
+def open_runtime(placement: Placement) -> Runtime:
+    """The runtime that `placement` asks for. Ray is imported only if it is one on Ray."""
+    if placement.cluster is None:
+        return InProcess(placement.local_threads())
+    from .connection import connect
+
+    connection = connect(placement.cluster, timeout=placement.startup_timeout)
+    from .on_ray import OnRay  # after `connect`, which sees to it that Ray is imported quietly
+
+    return OnRay(placement, private=connection.private)

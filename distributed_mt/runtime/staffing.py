@@ -1,0 +1,88 @@
+"""How many workers to start on a cluster, and with which Ray options."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+
+from ..errors import InputError
+from .base import Demand, Placement
+from .nodes import Node, living_nodes, needs, places, silent
+
+_NODE_LABEL = "ray.io/node-id"
+_RELEASE_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Staff:
+    """`count` workers with these actor `options`, chosen when the cluster had these `nodes`."""
+
+    count: int
+    options: dict[str, Any]
+    nodes: dict[str, Node]
+
+
+class Staffing:
+    """Fits the user's request to the cluster as it is now."""
+
+    def __init__(self, placement: Placement, *, private: bool) -> None:
+        self._wanted = placement.n_workers
+        self._options = dict(placement.worker_options or {})
+        self._need = needs(self._options)
+        self._private = private
+
+    def choose(self, demand: Demand, *, settle: bool) -> Staff:
+        """Choose the workers. With `settle`, take what there is and do not wait for more."""
+        nodes = living_nodes()
+        cut_off = [] if self._private else silent(nodes)
+        nodes = [node for node in nodes if node not in cut_off]
+        room = self._room(nodes)
+        options = {"num_cpus": 1, **self._options, "scheduling_strategy": "SPREAD"}
+        if cut_off:
+            avoid = {_NODE_LABEL: f"!in({','.join(node.id for node in cut_off)})"}
+            options["label_selector"] = {**avoid, **options.get("label_selector", {})}
+        count = self._wanted or max(1, min(demand.usual, room))
+        if count > room > 0 and count == demand.shareable and "num_cpus" not in self._options:
+            options["num_cpus"] = math.floor(1e4 / math.ceil(count / room)) / 1e4
+        elif count > room and self._private:
+            raise InputError(self._too_many(count, room, demand))
+        elif settle:
+            count = max(1, min(count, room))
+        return Staff(count, options, {node.id: node for node in nodes})
+
+    def could_grow(self, staff: Staff, demand: Demand) -> bool:
+        """Whether a node has turned up that would take work off `staff`."""
+        sharing = staff.options["num_cpus"] < self._need["CPU"]
+        if self._private or not (sharing or staff.count < (self._wanted or demand.usual)):
+            return False
+        new = [node for node in living_nodes() if node.id not in staff.nodes and self._places(node)]
+        return len(silent(new)) < len(new)
+
+    def _places(self, node: Node) -> int:
+        admitted = node.matches(self._options.get("label_selector", {}))
+        return places(node.resources, self._need) if admitted else 0
+
+    def _room(self, nodes: list[Node]) -> int:
+        room = sum(map(self._places, nodes))
+        if self._private:
+            return room
+        # Other jobs may hold some of it. So, for a moment, do the actors that we just dropped.
+        deadline = time.monotonic() + _RELEASE_SECONDS
+        while (free := places(ray.available_resources(), self._need)) < room:
+            if time.monotonic() > deadline:
+                return free
+            time.sleep(0.1)
+        return room
+
+    def _too_many(self, count: int, room: int, demand: Demand) -> str:
+        each = ", ".join(f"{amount:g} {name}" for name, amount in self._need.items())
+        if not room:
+            return f"this machine has no room for a worker that needs {each}; change worker_options"
+        advice = f"use n_workers={room} or fewer"
+        if demand.shareable and demand.shareable > room and "num_cpus" not in self._options:
+            advice += f", or n_workers={demand.shareable} for one per temperature on shared CPUs"
+        return f"n_workers={count} at {each} each is more than this machine holds; {advice}"

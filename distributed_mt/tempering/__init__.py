@@ -1,0 +1,1 @@
+"""Ladders of temperatures: how chains are exchanged, and how they are weighed."""
