@@ -105,7 +105,8 @@ class Training(StoredJob):
         self._ensemble = Ensemble(runtime, layout, self._settings, target, state.chains)
         self._server = runtime.host(
             ParameterServer, self._settings, state.optimiser, state.reference,
-            runtime.share(self._data, lasting=True), self._probes, threads, worker=False,
+            runtime.share(self._data, lasting=True), self._probes, threads, runtime.remote,
+            worker=False,
         )  # fmt: skip
 
     def advance(self, steps: range) -> None:
@@ -113,7 +114,8 @@ class Training(StoredJob):
         for step in steps:
             model_term = self._ensemble.learn(step, self._target)
             self._target = self._server.update(step, *model_term)
-            self._runtime.pace([self._target])
+            # Waking as the server starts, the driver queues a step while the workers are idle.
+            self._runtime.pace(model_term[:1])
         from_server: list[Any] = [self._server.report(end_of_epoch), self._server.busy()]
         ladders, timing = self._ensemble.report()
         server, updating = self._runtime.get(from_server)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,7 +36,11 @@ class ServerReport:
 
 
 class ParameterServer:
-    """Adds the data term to the chains' weighted statistics (eq. 2), and updates the model."""
+    """Adds the data term to the chains' weighted statistics (eq. 2), and updates the model.
+
+    If it `works_ahead`, it sums the next step's data term while the groups are sweeping. Steps
+    must then come in order.
+    """
 
     def __init__(
         self,
@@ -45,6 +50,7 @@ class ParameterServer:
         data: Data,
         probes: tuple[Probe, ...],
         threads: Threads,
+        works_ahead: bool,
     ) -> None:
         self._settings = settings
         self._reference = reference
@@ -57,6 +63,8 @@ class ParameterServer:
         self._target = RBMTarget.from_parameters(self._optimiser.parameters, reference, threads)
         self._overflowed = False
         self._updating = Stopwatch()
+        self._helper = ThreadPoolExecutor(1) if works_ahead else None
+        self._ahead: Future[None] | None = None
 
     def update(self, step: int, *model_term: Dealt | Panels) -> RBMTarget:
         """Make a step's update, and return the new model.
@@ -66,13 +74,14 @@ class ParameterServer:
         if self._overflowed:
             return self._target
         with self._updating:
-            factors = [self._batches.at(step)]
+            factors = [] if self._finish_data_term() else [self._batches.at(step)]
             for part in model_term:
                 if isinstance(part, Panels):
                     self._gradient.add(part)
                 else:
                     factors.append(part.factors(step, self._settings, self._target.n_visible))
-            self._accumulator.add(self._target, Factors.join(factors), self._gradient)
+            if factors:
+                self._accumulator.add(self._target, Factors.join(factors), self._gradient)
             rate = self._settings.rate_in(step // self._batches.per_epoch)
             self._optimiser.step(self._gradient, rate)
             try:
@@ -81,6 +90,8 @@ class ParameterServer:
                 )
             except FieldOverflowError:
                 self._overflowed = True
+            if self._helper is not None:
+                self._ahead = self._helper.submit(self._add_data_term, step + 1)
             return self._target
 
     def report(self, end_of_epoch: bool) -> ServerReport:
@@ -93,3 +104,12 @@ class ParameterServer:
     def busy(self) -> Timing:
         """The time spent working since the last call."""
         return Timing(update=self._updating.collect())
+
+    def _add_data_term(self, step: int) -> None:
+        self._accumulator.add(self._target, self._batches.at(step), self._gradient)
+
+    def _finish_data_term(self) -> bool:
+        """Wait for any data term that was begun ahead, and say whether there was one."""
+        if self._ahead is not None:
+            self._ahead.result()
+        return self._ahead is not None

@@ -6,6 +6,7 @@ that lacks the package, and can install the driver's copy before any of it is ne
 
 from __future__ import annotations
 
+import gc
 import hashlib
 import importlib.metadata
 import importlib.util
@@ -62,6 +63,7 @@ class Actor:
     """Holds one role. `actor_class` gives it the role's name and methods."""
 
     role: Any
+    courier: Any
 
     def prepare(
         self, wanted: str, archive: list[Any], least: dict[str, str]
@@ -81,14 +83,20 @@ class Actor:
             _install(ray.get(archive[0]), wanted)
         return ray.get_runtime_context().get_node_id(), lacking
 
-    def build(self, role: Callable[..., Any], *arguments: Any) -> None:
+    def build(self, courier: Any, role: Callable[..., Any], *arguments: Any) -> None:
         """Construct the role."""
-        self.role = role(*arguments)
+        self.courier, self.role = courier, role(*arguments)
+        gc.freeze()  # or every full collection would walk all of Numba
+
+    def share_memory(self) -> None:
+        """Learn that all the run's actors are on this node."""
+        self.courier.shares_memory = True
 
 
 def _forwarding(name: str) -> Callable[..., Any]:
     def forward(self: Actor, *arguments: Any) -> Any:
-        return getattr(self.role, name)(*arguments)
+        result = getattr(self.role, name)(*map(self.courier.open, arguments))
+        return self.courier.wrap(name, result)
 
     forward.__name__ = name
     return forward
@@ -97,4 +105,5 @@ def _forwarding(name: str) -> Callable[..., Any]:
 def actor_class(name: str, methods: list[str]) -> Any:
     """A Ray actor class called `name`, which forwards `methods` to its role."""
     ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
-    return ray.remote(type(name, (Actor,), {method: _forwarding(method) for method in methods}))
+    kind = type(name, (Actor,), {method: _forwarding(method) for method in methods})
+    return ray.remote(enable_task_events=False)(kind)  # hundreds a second would swamp the head

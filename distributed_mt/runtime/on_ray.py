@@ -16,6 +16,7 @@ from ..errors import ClusterError
 from ..kernels.threads import Threads
 from . import actor, shipping, watch
 from .base import Demand, Placement, T
+from .courier import Courier, can_share_memory
 from .nodes import Node, living_nodes
 from .staffing import Staff, Staffing
 
@@ -87,7 +88,7 @@ class OnRay:
                 shipping.parcel().digest, [self._archive], shipping.LEAST_VERSIONS
             )
         )
-        self._built.append(handle.build.remote(role, *arguments))
+        self._built.append(handle.build.remote(Courier(), role, *arguments))
         return cast(T, self._hosted[-1])
 
     def share(self, value: T, *, lasting: bool = False) -> T:
@@ -107,6 +108,11 @@ class OnRay:
                 raise ClusterError(shipping.install_advice(nodes[node].host, lacking))
             role.node = node
         self._watched = [nodes[id] for id in {role.node for role in self._hosted} if id in nodes]
+        here = ray.get_runtime_context().get_node_id()
+        # A runtime environment may put an actor in a container, out of the others' reach.
+        is_plain = "runtime_env" not in self._staff.options
+        if all(role.node == here for role in self._hosted) and is_plain and can_share_memory():
+            self._built += [role.handle.share_memory.remote() for role in self._hosted]
         self.get(self._built)
         self._has_run = True
         workers, hosts = self._staff.count, len(self._watched)

@@ -10,6 +10,7 @@ from typing import Any
 import ray
 
 from .base import WorkerLostError
+from .courier import Courier
 from .nodes import Node, silent
 
 _log = logging.getLogger("distributed_mt")
@@ -52,7 +53,7 @@ def get(promises: Sequence[Any], nodes: Collection[Node]) -> list[Any]:
     wait(promises, nodes)
     while True:
         try:
-            return ray.get(list(promises), timeout=_SILENT_FOR)
+            return list(map(Courier().open, ray.get(list(promises), timeout=_SILENT_FOR)))
         except ray.exceptions.GetTimeoutError:  # a large value is still on its way
             if quiet := silent(nodes):
                 raise WorkerLostError(f"the node at {quiet[0].host} stopped answering") from None
