@@ -100,7 +100,13 @@ def log_likelihood(
     so. The other options are those of `log_partition`.
     """
     model, data, seed = as_model(model), as_data(data), checks.seed(seed)
-    log_z = log_partition(model, data=data, seed=seed, **options)
+    return likelihood_given(
+        log_partition(model, data=data, seed=seed, **options), model, data, seed
+    )
+
+
+def likelihood_given(log_z: Estimate, model: RBM, data: Data, seed: int) -> Estimate:
+    """`log_likelihood`, once log Z is known."""
     estimate = log_z.subtracted_from(-mean_free_energy(model, data, seed))
     return estimate if data.is_binary else replace(estimate, note=f"{estimate.note}; {GREY_NOTE}")
 

@@ -133,7 +133,7 @@ def _sampling(
     model = output.folder.read_model() if given is None else as_model(given)
     if model.fingerprint() != description["model"]["fingerprint"]:
         raise InputError(
-            "the model differs from the one that this run began with; pass the original as model=..."
+            "the model is not the one that this run began with; pass the original as model=..."
         )
     require_feasible(settings, model.weights.shape, placement, stored=True)
     state = SamplingState.from_checkpoint(read_checkpoint(output.folder.store))

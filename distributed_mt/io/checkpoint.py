@@ -33,9 +33,12 @@ def write_checkpoint(store: Store, checkpoint: Checkpoint) -> None:
     """Add a checkpoint. Only then are all others removed, but for the one before it."""
     name = f"{FOLDER}/step-{checkpoint.step:012d}.npz"
     header = json.dumps({**FORMAT.header(), "step": checkpoint.step, "facts": checkpoint.facts})
-    contents: dict[str, Any] = {"header": np.frombuffer(header.encode(), np.uint8)}
+    contents: dict[str, Any] = {
+        "header": np.frombuffer(header.encode(), np.uint8),
+        **checkpoint.arrays,
+    }
     with store.writing(name) as file:
-        np.savez(file, **contents, **checkpoint.arrays)
+        np.savez(file, **contents)
     names = _names(store)
     kept = [other for other in names if other <= name][-2:]
     for other in set(names) - set(kept):

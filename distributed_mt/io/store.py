@@ -9,7 +9,7 @@ import re
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from pyarrow import fs
 
@@ -25,23 +25,23 @@ class Store:
         local: Its path, if it is on this machine.
     """
 
-    def __init__(self, location: PathLike, *, filesystem: Any = None) -> None:
+    def __init__(self, location: PathLike) -> None:
         if not isinstance(location, str | os.PathLike) or not os.fspath(location):
             raise InputError(f"{location!r} is not a location; give a path or a URI")
-        location = os.fspath(location)
-        self.name = location
-        if filesystem is None and re.match(r"[a-z][a-z0-9+]+://", location):
-            self.name = re.sub(r"(?<=://)[^/]*:[^/]*@|\?.*", "", location)
+        self.name = root = os.fspath(location)
+        self._filesystem = fs.LocalFileSystem()
+        if re.match(r"[a-z][a-z0-9+]+://", root):
+            self.name = re.sub(r"(?<=://)[^/]*:[^@]*@|\?.*", "", root)
             try:
-                filesystem, location = fs.FileSystem.from_uri(location)
+                self._filesystem, root = fs.FileSystem.from_uri(root)
             except (ValueError, OSError, ImportError) as error:
-                reason = " ".join(str(error).replace(location, self.name).split())
+                reason = " ".join(str(error).replace(root, self.name).split())
                 raise InputError(f"cannot open {self.name}: {reason}; check the URI") from None
         self.local: Path | None = None
-        if filesystem is None or isinstance(filesystem, fs.LocalFileSystem):
-            self.local = Path(location).expanduser().absolute()
-            filesystem, location = fs.LocalFileSystem(), self.local.as_posix()
-        self._filesystem, self._root = filesystem, location.rstrip("/")
+        if isinstance(self._filesystem, fs.LocalFileSystem):
+            self.local = Path(root).expanduser().absolute()
+            root = self.local.as_posix()
+        self._root = root.rstrip("/") or "/"
 
     def is_file(self, name: str = "") -> bool:
         """Whether `name`, or else the location itself, is a file."""

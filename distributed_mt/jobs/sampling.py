@@ -47,6 +47,7 @@ def draws_of(
     state: SamplingState,
     status: str,
     folder: RunFolder | None,
+    layout: str | None = None,
 ) -> Draws:
     """The result that a state stands for."""
     blocks: list[Callable[[], DrawBlock]] = []
@@ -61,6 +62,7 @@ def draws_of(
         timing=state.timing,
         status=status,
         out=None if folder is None else folder.name,
+        _layout=layout,
         _sums=(state.sums / bits.SHARE).astype(np.float64),
         _blocks=blocks,
     )
@@ -86,6 +88,7 @@ class Sampling(StoredJob):
             settings.first_step, settings.warm_step + settings.n_draws * settings.thin
         )
         self._is_tidy = False
+        self._layout: str | None = None
 
     @property
     def step(self) -> int:
@@ -101,6 +104,7 @@ class Sampling(StoredJob):
         return min(self.step + most * settings.thin, self.steps.stop)
 
     def launch(self, runtime: Runtime, layout: str) -> None:
+        self._layout = layout
         self._ensemble = Ensemble(runtime, layout, self._settings, self._target, self._state.chains)
 
     def advance(self, steps: range) -> None:
@@ -126,7 +130,7 @@ class Sampling(StoredJob):
     def result(self) -> Draws:
         """The draws so far."""
         folder = None if self._output is None else self._output.folder
-        return draws_of(self._model, self._settings, self._state, self.status, folder)
+        return draws_of(self._model, self._settings, self._state, self.status, folder, self._layout)
 
     def _inputs(self) -> dict[str, Any]:
         return {"model": {"fingerprint": self._model.fingerprint()}}

@@ -101,7 +101,8 @@ class Training(StoredJob):
         state, threads = self._state, runtime.helper_threads
         parameters = Panels.from_arrays(*state.optimiser.parameters)
         target = RBMTarget.from_parameters(parameters, state.reference, threads)
-        self._runtime, self._target = runtime, None  # the groups start with the current model
+        self._runtime = runtime
+        self._target: RBMTarget | None = None  # the groups start with the current model
         self._ensemble = Ensemble(runtime, layout, self._settings, target, state.chains)
         self._server = runtime.host(
             ParameterServer, self._settings, state.optimiser, state.reference,

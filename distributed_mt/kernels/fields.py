@@ -81,7 +81,7 @@ def refresh(
     """Bring one layer's fields up to date for a block of chains.
 
     The layer starts at word `target` of a state, and the one that feeds it at word `source`.
-    Chain c keeps its fields in `fields[rows[c]]`. Where `known`, they hold for the state in `basis`.
+    Chain c keeps its fields in row `rows[c]`. Where `known`, they hold for the state in `basis`.
     """
     layer, end = slice(source, source + panels.shape[1] // WORD), 0
     for chain in range(len(states)):

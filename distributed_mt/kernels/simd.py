@@ -170,7 +170,7 @@ def interleave(_: Any, first: Any, second: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = [lane + shift for lane in range(first.width) for shift in (0, first.width)]
         halves = [lanes[: first.width], lanes[first.width :]]
-        shuffled = [shuffle(builder, *values, half) for half in halves]
+        shuffled = [shuffle(builder, values[0], values[1], half) for half in halves]
         return context.make_tuple(builder, signature.return_type, shuffled)
 
     return types.UniTuple(first, 2)(first, second), emit

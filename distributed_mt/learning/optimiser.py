@@ -33,7 +33,7 @@ class Optimiser:
     def __init__(self, state: OptimiserState, settings: TrainSettings, threads: Threads) -> None:
         self.parameters = Panels.from_arrays(*state.parameters)
         self._velocity = (
-            Panels.zeros(*state.parameters[0].shape, np.float32)
+            Panels.zeros(self.parameters.n_visible, self.parameters.n_hidden, np.float32)
             if state.velocity is None
             else Panels.from_arrays(*state.velocity)
         )

@@ -17,6 +17,7 @@ from ..roles.timing import Timing
 from ..tempering.diagnostics import Diagnostics
 from ..tempering.recorder import DrawBlock, SampleSettings
 from ..tempering.state import ChainState
+from .summary import chain_lines, time_lines
 
 _VALUES_AT_A_TIME = 1 << 21
 
@@ -42,6 +43,7 @@ class Draws:
     timing: Timing
     status: str
     out: str | None
+    _layout: str | None
     _sums: Array
     _blocks: Sequence[Callable[[], DrawBlock]]
 
@@ -114,6 +116,24 @@ class Draws:
                 start += stride
                 stride = max(2, _VALUES_AT_A_TIME // max(values[0].size, states.shape[1]))
         return np.asarray(total / (self.n_draws * self.settings.n_ladders))[()]
+
+    def summary(self) -> str:
+        """A few lines on the draws, the mixing and where the time went."""
+        headline = (
+            f"Sampled: {self.model} by {self.settings.method}, {self.n_draws:,} draws from each "
+            f"of {self.settings.n_ladders:,} ladders, {self.status}"
+        )
+        could_use_ladders = self._layout != "ladders" and self.settings.n_ladders > 1
+        times = time_lines(self.timing, could_use_ladders=could_use_ladders)
+        return "\n".join([headline, *chain_lines(self.settings, self.diagnostics), *times])
+
+    def _some_states(self, count: int) -> Array:
+        """Up to `count` cold states, spread over the latest draws, without reading them all."""
+        cold = [load().visible[:, :, 0] for load in self._blocks[-4:]]
+        pool = np.concatenate(cold) if cold else self.final_state.packed[None, :, 0]
+        size = pool.shape[0] * pool.shape[1]
+        picks = np.linspace(0, size - 1, min(count, size)).astype(np.int64)
+        return self._unpacked(pool[picks % len(pool), picks // len(pool)])
 
     def _weighted_rows(self) -> Iterator[tuple[Array, Array]]:
         for load in self._blocks:

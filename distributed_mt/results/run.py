@@ -11,6 +11,7 @@ from ..learning.settings import TrainSettings
 from ..models.rbm import RBM
 from ..roles.timing import Timing
 from ..tempering.diagnostics import Diagnostics
+from .summary import chain_lines, time_lines
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,3 +74,16 @@ class Run:
     def __repr__(self) -> str:
         epochs = f"{self.metrics.num_rows} of {self.settings.epochs} epochs"
         return f"Run({self.model}, {self.settings.method}, {epochs}, {self.status})"
+
+    def summary(self) -> str:
+        """A few lines on the fit, the mixing and where the time went."""
+        lines = [
+            f"Trained: {self.model} by {self.settings.method}, "
+            f"{self.metrics.num_rows} of {self.settings.epochs} epochs, {self.status}"
+        ]
+        for last in self.metrics.to_pylist()[-1:]:
+            fit = f"Fit:     pseudo-likelihood {last['pseudo_likelihood']:.2f} nats per row"
+            held_out = last["validation_pseudo_likelihood"]
+            lines.append(fit if held_out is None else f"{fit}, {held_out:.2f} on validation data")
+        lines += chain_lines(self.settings, self.diagnostics)
+        return "\n".join(lines + time_lines(self.timing, could_use_ladders=False))

@@ -42,8 +42,8 @@ def _installed_digest() -> str | None:
 
 def _install(archive: bytes, wanted: str) -> None:
     """Unpack into Ray's folder on this node, where its other actors find it and its kernels."""
-    session = ray._private.worker._global_node.get_session_dir_path()
-    home = Path(session, f"{PACKAGE}-{wanted}")
+    node: Any = ray._private.worker._global_node  # Ray has no public name for its folder
+    home = Path(node.get_session_dir_path(), f"{PACKAGE}-{wanted}")
     if not home.exists():
         partial = tempfile.mkdtemp(dir=home.parent)
         zipfile.ZipFile(io.BytesIO(archive)).extractall(partial)
@@ -106,4 +106,5 @@ def actor_class(name: str, methods: list[str]) -> Any:
     """A Ray actor class called `name`, which forwards `methods` to its role."""
     ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
     kind = type(name, (Actor,), {method: _forwarding(method) for method in methods})
-    return ray.remote(enable_task_events=False)(kind)  # hundreds a second would swamp the head
+    options: Any = {"enable_task_events": False}  # hundreds a second would swamp the head
+    return ray.remote(**options)(kind)

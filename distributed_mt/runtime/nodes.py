@@ -37,7 +37,7 @@ class Node:
         for label, condition in selector.items():
             wanted = condition.removeprefix("!")
             values = wanted[3:-1].split(",") if wanted.startswith("in(") else [wanted]
-            if (self.labels.get(label) in map(str.strip, values)) == condition.startswith("!"):
+            if (self.labels.get(label) in [x.strip() for x in values]) == condition.startswith("!"):
                 return False
         return True
 

@@ -166,6 +166,7 @@ class OnRay:
         )
         if waited >= self._placement.startup_timeout:
             raise ClusterError(
-                f"{status}; add nodes, lower n_workers, check worker_options or raise startup_timeout"
+                f"{status}; add nodes, lower n_workers, check worker_options, "
+                "or raise startup_timeout"
             )
         _log.warning("Waiting for the cluster: %s.", status)

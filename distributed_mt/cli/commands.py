@@ -1,0 +1,131 @@
+"""What each command does."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ..api.evaluating import likelihood_given, log_partition
+from ..api.loading import as_model
+from ..api.resuming import resume
+from ..api.sampling import sample
+from ..api.training import train
+from ..data import Data
+from ..io.readers import read_data
+from ..io.run_folder import PICTURES
+from ..io.store import Store
+from ..report import pictures
+from ..results.draws import Draws
+from ..results.run import Run
+from .flags import READING, in_flag_form
+
+Options = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """A result for people, and the same for scripts."""
+
+    text: str
+    facts: dict[str, Any]
+
+
+def run(options: Options) -> None:
+    """Carry out the parsed command, and print its result."""
+    command, as_json = options.pop("command"), options.pop("json", False)
+    outcome = _COMMANDS[command](options)
+    print(json.dumps(_finite(outcome.facts), indent=2) if as_json else outcome.text)
+
+
+def _train(options: Options) -> _Outcome:
+    read = _reader(options)
+    options.setdefault("out", _new_folder("train"))
+    if "validation" in options:
+        options["validation"] = read(options["validation"])
+    return _outcome_of(train(read(options.pop("data")), **options), options["out"])
+
+
+def _sample(options: Options) -> _Outcome:
+    options.setdefault("out", _new_folder("sample"))
+    return _outcome_of(sample(**options), options["out"])
+
+
+def _resume(options: Options) -> _Outcome:
+    return _outcome_of(resume(**options), options["path"])
+
+
+def _evaluate(options: Options) -> _Outcome:
+    read, model = _reader(options), as_model(options.pop("model"))
+    data = read(options.pop("data")) if "data" in options else None
+    log_z = log_partition(model, data=data, **options)
+    text, facts = f"log Z:           {log_z}", {"log_partition": asdict(log_z)}
+    if data is not None:
+        likelihood = likelihood_given(log_z, model, data, options.get("seed", 0))
+        text += f"\nlog-likelihood:  {likelihood}, in nats per row over {len(data):,} rows"
+        facts["log_likelihood"] = {**asdict(likelihood), "rows": len(data)}
+    return _Outcome(text, facts)
+
+
+_COMMANDS = {"train": _train, "sample": _sample, "evaluate": _evaluate, "resume": _resume}
+
+
+def _reader(options: Options) -> Callable[[str], Data]:
+    """Take the reading flags out of `options`, and return a function that reads by them."""
+    chosen = {flag.keyword: options.pop(flag.keyword, None) for flag in READING}
+    return lambda path: read_data(path, **chosen)
+
+
+def _new_folder(kind: str) -> str:
+    names = (f"runs/{kind}-{number}" for number in itertools.count(1))
+    return next(name for name in names if not Path(name).exists())
+
+
+def _outcome_of(result: Run | Draws, location: str) -> _Outcome:
+    shown, mixing = _draw_pictures(result, Store(location)), result.diagnostics
+    facts = {
+        "out": result.out,
+        "status": result.status,
+        "settings": asdict(result.settings),
+        "timing": asdict(result.timing),
+        "diagnostics": {
+            "acceptance": mixing.acceptance,
+            "returns": mixing.returns,
+            "effective_chains": mixing.effective_chains,
+        },
+    }
+    if isinstance(result, Run):
+        facts["metrics"] = result.metrics.to_pylist()[-1]
+    else:
+        facts["mean"] = result.mean().tolist()
+    stored = f"Stored:  {result.out}" + (f", with {' and '.join(shown)}" if shown else "")
+    return _Outcome(f"{in_flag_form(result.summary())}\n{stored}", facts)
+
+
+def _draw_pictures(result: Run | Draws, store: Store) -> tuple[str, ...]:
+    model = result.model
+    if model.image_shape is None:
+        return ()
+    draws = result
+    if not isinstance(draws, Draws):  # chains that start from noise, so they cannot echo the data
+        draws = sample(
+            model, method="gibbs", n_chains=pictures.TILES, warmup=2000, n_draws=1,
+            seed=result.settings.seed, progress=False,
+        )  # fmt: skip
+    samples, filters = PICTURES
+    with store.writing(samples) as file:
+        pictures.write_samples(file, draws._some_states(pictures.TILES), model.image_shape)
+    with store.writing(filters) as file:
+        pictures.write_filters(file, model)
+    return PICTURES
+
+
+def _finite(value: Any) -> Any:
+    """`value` with NaN as None, since JSON has no NaN."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    return None if isinstance(value, float) and math.isnan(value) else value

@@ -1,0 +1,145 @@
+"""The flags. Each is a keyword of the Python interface, with dashes, and has no default here."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def _listed(convert: Callable[[str], Any], example: str) -> Callable[[str], list[Any]]:
+    def parse(text: str) -> list[Any]:
+        try:
+            return [convert(part) for part in re.split(r"[,x×\s]+", text.strip("[]() "))]
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a list like {example}") from None
+
+    return parse
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f'{text!r} is not JSON like {{"num_cpus": 4}}') from None
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A keyword, its help, and its arguments to `add_argument`."""
+
+    keyword: str
+    help: str
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        """As typed."""
+        return "--" + self.keyword.replace("_", "-")
+
+
+def _valued(kind: Callable[[str], Any], metavar: str) -> Callable[..., Flag]:
+    def flag(keyword: str, help: str, metavar: str = metavar, **details: Any) -> Flag:
+        return Flag(keyword, help, {"type": kind, "metavar": metavar, **details})
+
+    return flag
+
+
+def _switch(keyword: str, help: str) -> Flag:
+    return Flag(keyword, help, {"action": argparse.BooleanOptionalAction})
+
+
+_whole, _real, _text = _valued(int, "N"), _valued(float, "X"), _valued(str, "NAME")
+
+READING = (
+    _real("max_value", "divide every value by this, such as 255"),
+    _text("drop_columns", "leave a column out, by name or position; repeatable", action="append"),
+    _switch("header", "whether a text file has a line of names (default: detected)"),
+    _valued(_listed(int, "28,28"), "H,W")("image_shape", "if rows are images, for pictures"),
+)
+LEARNING = (
+    _whole("n_hidden", "hidden units (default: 100)"),
+    _text("method", "mtw, mt, pt or pcd (default: mtw)"),
+    _whole("epochs", "passes over the data (default: 50)"),
+    _whole("batch_size", "rows per update (default: 100)"),
+    _real("learning_rate", "of the first epoch; it falls linearly (default: 0.05)"),
+    _real("momentum", "from 0 to below 1 (default: 0)"),
+    _real("weight_decay", "L2 penalty on the weights (default: 0)"),
+    _text("validation", "rows to score after each epoch", "FILE"),
+    _text("init", "a model file or run folder to start from", "MODEL"),
+)
+DRAWING = (
+    _text("method", "mtw, mt, pt or gibbs (default: mtw)"),
+    _whole("n_draws", "draws from each ladder (default: 1000)"),
+    _whole("warmup", "steps before the first draw's (default: 500)"),
+    _whole("thin", "steps per draw (default: 1)"),
+    _text("keep", "whose states to store: cold, all or none (default: cold)"),
+    _text("init", "rows to start from: one, one per ladder or one per chain", "FILE"),
+)
+SEED = _whole("seed", "decides every bit of the result (default: 0)")
+CHAINS = (
+    _whole("n_chains", "all chains, over all temperatures (default: about 100)"),
+    _whole("n_temperatures", "must divide --n-chains (default: its divisor nearest to 20)"),
+    _real("beta_min", "the hottest inverse temperature (default: 0.85 to train, 0 to sample)"),
+    _valued(_listed(float, "1,0.9,0.8"), "1,X,...")("betas", "the ladder outright"),
+    _text("reference", "uniform or fitted (default: uniform if a beta is given, else fitted)"),
+    _whole("n_sweeps", "Gibbs sweeps per step (default: 1)"),
+    _whole("n_exchanges", "exchange attempts per step (default: one per temperature)"),
+    _text("pairing", "for pt: alternating or random (default: alternating)"),
+    SEED,
+)
+ANNEALING = (
+    _text("method", "exact, ais or auto, which is exact up to 25 units (default: auto)"),
+    _whole("n_chains", "independent annealing runs (default: 128)"),
+    _whole("n_steps", "temperatures in each run (default: 30000)"),
+    SEED,
+)
+RESUMING = (
+    _whole("epochs", "a new total, to extend training"),
+    _whole("n_draws", "a new total, to extend sampling"),
+    _text("data", "the training data, if it has moved", "FILE"),
+    _text("validation", "the validation data, if it has moved", "FILE"),
+    _text("model", "the sampled model, if the folder's copy is lost", "MODEL"),
+)
+CLUSTER = (
+    _text("cluster", "local for a private Ray, auto or HOST:PORT to join one (default: no Ray)"),
+    _whole("n_workers", "threads, or actors on Ray (default: by the CPUs)"),
+    _valued(_json, "JSON")("worker_options", 'Ray resources per actor, as {"num_cpus": 4}'),
+    _real("startup_timeout", "how long to wait for Ray and its workers (default: 300)", "SECONDS"),
+)
+LAYOUT = _text("layout", "actors divide the temperatures or the ladders (default: temperatures)")
+CHECKPOINTS = _real("checkpoint_every", "time between checkpoints (default: 300)", "SECONDS")
+STORING = (
+    _text("out", "the run's folder or URI (default: a new folder in runs/)", "DIR"),
+    _switch("overwrite", "replace a run that is already there"),
+    CHECKPOINTS,
+)
+SHOWING = (
+    Flag("json", "print the result as JSON", {"action": "store_true"}),
+    _switch("progress", "show progress on stderr (default: yes)"),
+)
+
+_ALL = (*READING, *LEARNING, *DRAWING, *CHAINS, *ANNEALING, *RESUMING, *CLUSTER, LAYOUT, *STORING)
+_NAMES = {flag.keyword: flag.name for flag in _ALL}
+_ANY = "|".join(_NAMES)
+_MENTION = re.compile(
+    rf"""(?<![\w/'"?&-])({_ANY})(?:=(True|False|'\w+'|"\w+"|)|(?![\w/'"-]|\.\w))"""
+)
+
+
+def in_flag_form(message: str) -> str:
+    """A message with the keywords that it mentions written as flags."""
+
+    def rewrite(mention: re.Match[str]) -> str:
+        keyword, value = mention.groups()
+        flag = _NAMES[keyword]
+        if value is None:  # a bare word such as "data" is probably just a word
+            return flag if "_" in keyword else keyword
+        if value in ("True", "False"):
+            return flag if value == "True" else f"--no-{flag[2:]}"
+        return f"{flag} {value[1:-1]}"
+
+    return _MENTION.sub(rewrite, message)

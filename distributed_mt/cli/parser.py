@@ -1,0 +1,67 @@
+"""The commands and their arguments."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterable
+from typing import Any, NoReturn
+
+from ..version import __version__
+from . import flags
+from .flags import Flag
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # Abbreviations would break as soon as a later release added a similar flag.
+        super().__init__(**options, allow_abbrev=False, argument_default=argparse.SUPPRESS)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"dmt: error: {message}; see {self.prog} --help\n")
+
+    def add_flags(self, **groups: Iterable[Flag]) -> None:
+        for title, members in {**groups, "output": flags.SHOWING}.items():
+            group = self.add_argument_group(title)
+            for flag in members:
+                group.add_argument(flag.name, help=flag.help, **flag.details)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """The parser. It leaves out every flag that was not given."""
+    parser = _Parser(
+        prog="dmt",
+        description="Sample and train Restricted Boltzmann Machines with Multi-Tempering.",
+    )
+    parser.add_argument("--version", action="version", version=f"dmt {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, arguments: str, description: str) -> _Parser:
+        usage = f"dmt {name} {arguments} [options]"
+        return commands.add_parser(name, help=description, description=description, usage=usage)
+
+    model_help = "a model file or a run folder"
+    data_help = "rows of values in [0, 1]: IDX, .npy, CSV or Parquet"
+    cluster = (*flags.CLUSTER, flags.LAYOUT)
+
+    train = command("train", "FILE", "fit a model to data")
+    train.add_argument("data", metavar="FILE", help=data_help)
+    train.add_flags(
+        learning=flags.LEARNING, chains=flags.CHAINS, reading=flags.READING,
+        cluster=cluster, storing=flags.STORING,
+    )  # fmt: skip
+
+    sample = command("sample", "MODEL", "draw from a model")
+    sample.add_argument("model", metavar="MODEL", help=model_help)
+    sample.add_flags(
+        draws=flags.DRAWING, chains=flags.CHAINS, cluster=cluster, storing=flags.STORING
+    )
+
+    evaluate = command("evaluate", "MODEL [FILE]", "find log Z, and the likelihood of data")
+    evaluate.add_argument("model", metavar="MODEL", help=model_help)
+    evaluate.add_argument("data", metavar="FILE", nargs="?", help=data_help)
+    evaluate.add_flags(estimate=flags.ANNEALING, reading=flags.READING, cluster=flags.CLUSTER)
+
+    resume = command("resume", "RUN", "go on with a stored run, or extend a finished one")
+    resume.add_argument("path", metavar="RUN", help="the run's folder or URI")
+    resume.add_flags(run=(*flags.RESUMING, flags.CHECKPOINTS), cluster=cluster)
+    return parser

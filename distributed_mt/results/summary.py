@@ -1,0 +1,39 @@
+"""Lines that the summaries of training and sampling share."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+
+from ..roles.timing import Timing
+from ..tempering.diagnostics import Diagnostics
+from ..tempering.settings import ChainSettings
+
+
+def chain_lines(settings: ChainSettings, diagnostics: Diagnostics) -> list[str]:
+    """The ladder, and how well chains moved along it."""
+    if settings.n_temperatures == 1:
+        return [f"Chains:  {settings.n_chains:,}, untempered"]
+    lines = [
+        f"Chains:  {settings.n_chains:,} = {settings.n_ladders:,} × {settings.n_temperatures} "
+        f"temperatures, β from 1 to {settings.betas[-1]:g}, {settings.reference} reference"
+    ]
+    if diagnostics.proposals.any():
+        lines.append(
+            f"Mixing:  {diagnostics.acceptance:.0%} of exchanges accepted, "
+            f"{diagnostics.returns:,} returns, {diagnostics.effective_chains:,.1f} effective chains"
+        )
+    return lines
+
+
+def time_lines(timing: Timing, *, could_use_ladders: bool) -> list[str]:
+    """Where the time went, and what to change if most of it was waiting."""
+    if not timing.total:
+        return []
+    shares = ", ".join(f"{x / timing.total:.0%} {name}" for name, x in asdict(timing).items())
+    lines = [f"Time:    {timing.total:,.1f} s: {shares}"]
+    if timing.waiting > timing.total / 2:
+        advice = "raise n_chains or n_sweeps, lower n_workers, or run without a cluster"
+        if could_use_ladders:
+            advice = f"use layout='ladders', or {advice}"
+        lines.append(f"         Steps are short next to their messages: {advice}.")
+    return lines

@@ -1,0 +1,44 @@
+"""Finds the MNIST images (LeCun, Cortes and Burges) in a folder, or downloads them into it."""
+
+import gzip
+import hashlib
+import urllib.request
+import zlib
+from pathlib import Path
+
+MIRROR = "https://ossci-datasets.s3.amazonaws.com/mnist"
+TRAINING, TEST = "train-images-idx3-ubyte", "t10k-images-idx3-ubyte"
+MD5_UNZIPPED = {
+    TRAINING: "6bbc9ace898e44ae57da46a324031adb",
+    TEST: "2646ac647ad5339dbf082846283269ea",
+}
+
+
+def mnist_file(folder: Path, name: str, mirror: str = MIRROR) -> Path:
+    """The path of one of the files, whose checksum is right."""
+    zipped = folder / f"{name}.gz"
+    for path in (folder / name, zipped):
+        if path.is_file():
+            _check(path.read_bytes(), name, path)
+            return path
+    url = f"{mirror}/{zipped.name}"
+    print(f"Downloading {url}")
+    try:
+        with urllib.request.urlopen(url, timeout=60) as response:
+            content = response.read()
+    except OSError as error:
+        raise SystemExit(f"Cannot download {url} ({error}); put it in {folder} yourself.") from None
+    _check(content, name, url)
+    folder.mkdir(parents=True, exist_ok=True)
+    partial = zipped.with_suffix(".partial")
+    partial.write_bytes(content)
+    return partial.replace(zipped)
+
+
+def _check(content: bytes, name: str, source: object) -> None:
+    try:
+        content = gzip.decompress(content) if content[:2] == b"\x1f\x8b" else content
+    except (OSError, EOFError, zlib.error):
+        content = b""
+    if hashlib.md5(content, usedforsecurity=False).hexdigest() != MD5_UNZIPPED[name]:
+        raise SystemExit(f"{source} does not have the checksum of {name}; get another copy.")
