@@ -116,7 +116,7 @@ class LocalCluster:
         try:
             self._start([node], cpus, python)
         except BaseException:
-            node.namespace.close()
+            self._switch.remove_machine(node.host)
             raise
         return node
 
@@ -126,7 +126,7 @@ class LocalCluster:
         For a power cut, which closes nothing, `partition` it first.
         """
         self.nodes.remove(node)
-        node.namespace.close()
+        self._switch.remove_machine(node.host)
 
     def partition(self, node: Node) -> None:
         """Silently drop every packet between it and the other nodes."""

@@ -114,6 +114,12 @@ class Switch:
     def reconnect(self, host: str) -> None:
         self._inside.ip(f"link set {_port(host)} master switch")
 
+    def remove_machine(self, host: str) -> None:
+        self._machines[host].close()
+        # Half-closed sockets keep a namespace answering for a while. Without any, its port is gone.
+        with contextlib.suppress(OSError):
+            self.disconnect(host)
+
     def close(self) -> None:
         with contextlib.ExitStack() as stack:
             for namespace in (self._inside, *self._machines.values()):
