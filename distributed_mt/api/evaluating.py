@@ -20,10 +20,10 @@ from ..io.readers import as_data
 from ..jobs.annealing import Annealing
 from ..jobs.driver import drive
 from ..jobs.progress import notices
+from ..learning.references import reference_for
 from ..models.rbm import RBM
 from ..models.rbm_target import RBMTarget
 from ..runtime.base import Placement
-from ..tempering.base_rates import fitted_reference
 from .loading import as_model
 
 
@@ -72,8 +72,7 @@ def log_partition(
         threads = placement.local_threads()
         if method == "exact" or (method == "auto" and is_enumerable(model)):
             return Estimate.exact(Enumeration(model, threads.count).log_partition())
-        rates = None if data is None else data.unit_means()
-        target = RBMTarget.from_model(model, fitted_reference(model, rates, seed, threads))
+        target = RBMTarget.from_model(model, reference_for("fitted", model, data, seed, threads))
         job = Annealing(target, n_chains, n_steps, seed)
         drive(job, placement, progress=progress)
     estimate = job.result()

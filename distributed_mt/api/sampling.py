@@ -19,11 +19,10 @@ from ..jobs.first_chains import first_chains, rows_of
 from ..jobs.progress import notices
 from ..jobs.sampling import Sampling, first_sampling_state
 from ..jobs.stored import Output
+from ..learning.references import reference_for
 from ..models.rbm import RBM
-from ..models.reference import Reference
 from ..results.draws import Draws
 from ..runtime.base import Placement
-from ..tempering.base_rates import fitted_reference
 from ..tempering.methods import SAMPLING_METHODS
 from ..tempering.recorder import SampleSettings
 from ..tempering.settings import resolve_chains
@@ -106,11 +105,8 @@ def sample(
     with notices(progress):
         if init is not None and not isinstance(init, ChainState):
             init = as_data(rows_of(init), name="init")
-        hot_end = (
-            fitted_reference(model, None, settings.seed, placement.local_threads())
-            if settings.reference == "fitted"
-            else Reference.uniform(*model.weights.shape)
-        )
+        threads = placement.local_threads()
+        hot_end = reference_for(settings.reference, model, None, settings.seed, threads)
         state = first_sampling_state(first_chains(settings, model, hot_end, init), hot_end)
         job = Sampling(settings, state, model, output)
         del state  # the job drops it after a step, and it may be large

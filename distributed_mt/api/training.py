@@ -27,7 +27,7 @@ from ..tempering.settings import resolve_chains
 from .loading import as_model
 
 _USUAL_HIDDEN = 100
-_USUAL_BETA_MIN = 0.85
+_USUAL_BETA_MIN = 0.95
 
 
 def train(
@@ -70,7 +70,7 @@ def train(
         method: "mtw", "mt", "pt", or "pcd" for no tempering.
         n_chains: All chains, over all temperatures: about 100 by default.
         n_temperatures: Must divide `n_chains`. By default, its divisor nearest to 20.
-        beta_min: The hottest β of an evenly spaced ladder: 0.85 by default.
+        beta_min: The hottest β of an evenly spaced ladder: 0.95 by default.
         betas: The ladder outright, falling from 1.
         reference: What β = 0 would be: "uniform" or "fitted" to the data. The default is
             "uniform" if `beta_min` or `betas` is given, else "fitted".

@@ -83,7 +83,7 @@ SEED = _whole("seed", "decides every bit of the result (default: 0)")
 CHAINS = (
     _whole("n_chains", "all chains, over all temperatures (default: about 100)"),
     _whole("n_temperatures", "must divide --n-chains (default: its divisor nearest to 20)"),
-    _real("beta_min", "the hottest inverse temperature (default: 0.85 to train, 0 to sample)"),
+    _real("beta_min", "the hottest inverse temperature (default: 0.95 to train, 0 to sample)"),
     _valued(_listed(float, "1,0.9,0.8"), "1,X,...")("betas", "the ladder outright"),
     _text("reference", "uniform or fitted (default: uniform if a beta is given, else fitted)"),
     _whole("n_sweeps", "Gibbs sweeps per step (default: 1)"),

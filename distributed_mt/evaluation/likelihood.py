@@ -24,10 +24,3 @@ def mean_free_energy(model: RBM, data: Data, seed: int) -> float:
     chunks = row_chunks(len(data), max(1, data.n_units // 16))
     total = sum(float(model.free_energy(binary_rows(data, rows, seed)).sum()) for rows in chunks)
     return total / len(data)
-
-
-def independent_log_likelihood(rates: Array, data: Data, seed: int) -> float:
-    """The mean log-likelihood of the same binary rows under independent units at `rates`."""
-    ones = sum(binary_rows(data, rows, seed).sum(axis=0) for rows in row_chunks(*data.shape))
-    means = ones / len(data)
-    return float(means @ np.log(rates) + (1 - means) @ np.log1p(-rates))

@@ -23,7 +23,9 @@ class Annealing:
     def __init__(self, target: Target, n_chains: int, n_steps: int, seed: int) -> None:
         self.steps, self.step = range(n_steps), 0
         self._target, self._seed = target, seed
-        self._betas = np.linspace(0.0, 1.0, n_steps + 1)
+        # Modes form, and chains slow down, near the cold end. So half the steps go above β = 7/8.
+        remaining = np.linspace(1.0, 0.0, n_steps + 1)
+        self._betas = 1 - remaining * remaining * remaining
         self._particles = Particles(
             target.draw_reference(seed, philox.streams(range(n_chains))),
             np.full(n_chains, target.reference_log_partition),

@@ -36,8 +36,7 @@ def first_chains(
     target, seed = RBMTarget.from_model(model, reference), settings.seed
     n_ladders, count = settings.n_ladders, settings.n_temperatures
     if isinstance(init, ChainState):
-        shape = (n_ladders, count, target.n_words)
-        if init.packed.shape != shape or init.n_visible != model.n_visible:
+        if init.from_hot.shape != (n_ladders, count) or init.shape != model.weights.shape:
             raise InputError(
                 f"init is a {init!r} that does not fit this run of {n_ladders} ladders of {count} "
                 "temperatures, or its model; leave out n_chains and n_temperatures, or pass "
@@ -46,7 +45,7 @@ def first_chains(
         return init
     streams = philox.streams(range(n_ladders), range(count))
     if init is None:
-        return ChainState.fresh(target.draw_reference(seed, streams), count, model.n_visible)
+        return ChainState.fresh(target.draw_reference(seed, streams), count, model.weights.shape)
     model.require_fit(init, "init")
     if len(init) not in (1, n_ladders, settings.n_chains):
         raise InputError(
@@ -55,4 +54,4 @@ def first_chains(
         )
     rows = np.arange(settings.n_chains) // (settings.n_chains // len(init))
     states = target.pack(binarise(init, rows, seed, philox.START, 1), seed, streams)
-    return ChainState.fresh(states, count, model.n_visible)
+    return ChainState.fresh(states, count, model.weights.shape)

@@ -37,7 +37,7 @@ def first_sampling_state(chains: ChainState, reference: Reference) -> SamplingSt
         reference=reference,
         diagnostics=Diagnostics.empty(chains.from_hot.shape[1]),
         timing=Timing(),
-        sums=np.zeros(bits.WORD * bits.words(chains.n_visible), object),
+        sums=np.zeros(bits.WORD * bits.words(chains.shape[0]), object),
     )
 
 

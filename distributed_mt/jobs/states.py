@@ -20,6 +20,7 @@ from ..tempering.recorder import DrawBlock
 from ..tempering.state import ChainState
 
 _PARAMETERS = ("weights", "visible_bias", "hidden_bias")
+_RATES = ("base_rates", "hidden_base_rates")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,9 +49,9 @@ class RunState:
     def _shared_fields(stored: Checkpoint) -> dict[str, Any]:
         arrays = stored.arrays
         reference = Reference(arrays["reference_visible"], arrays["reference_hidden"])
-        n_visible = len(reference.visible)
+        shape = len(reference.visible), len(reference.hidden)
         return {
-            "chains": ChainState(arrays["states"], arrays["from_hot"], stored.step, n_visible),
+            "chains": ChainState(arrays["states"], arrays["from_hot"], stored.step, shape),
             "reference": reference,
             "diagnostics": Diagnostics.from_json(stored.facts["diagnostics"]),
             "timing": Timing(**stored.facts["timing"]),
@@ -75,7 +76,7 @@ class TrainingState(RunState):
     def to_checkpoint(self) -> Checkpoint:
         """Plain facts and arrays."""
         model = self.model
-        assert model.base_rates is not None
+        rates = {name: getattr(model, name) for name in _RATES if getattr(model, name) is not None}
         facts = {
             "metrics": [vars(row) for row in self.metrics],
             "this_epoch": self.this_epoch.to_json(),
@@ -87,7 +88,7 @@ class TrainingState(RunState):
             **_named("current", self.optimiser.parameters),
             **_named("velocity", self.optimiser.velocity),
             **_named("model", (model.weights, model.visible_bias, model.hidden_bias)),
-            "base_rates": model.base_rates,
+            **rates,
         }
         return self._as_checkpoint(facts, arrays)
 
@@ -101,7 +102,7 @@ class TrainingState(RunState):
             optimiser=OptimiserState(_found("current", arrays), velocity),
             model=RBM(
                 *_found("model", arrays),
-                base_rates=arrays["base_rates"],
+                **{name: arrays[name] for name in _RATES if name in arrays},
                 image_shape=facts["image_shape"],
                 columns=facts["columns"],
             ),

@@ -19,15 +19,15 @@ from ..io.run_folder import METRICS, SUMMARY, RunFolder
 from ..kernels import philox
 from ..kernels.threads import Threads
 from ..learning.batches import binarise, shuffled
-from ..learning.monitor import Fit, Probe, has_collapsed
+from ..learning.monitor import Probe, has_collapsed
 from ..learning.optimiser import OptimiserState
+from ..learning.references import reference_for
 from ..learning.settings import TrainSettings
 from ..models.parameters import Panels
 from ..models.rbm import RBM
 from ..models.rbm_target import RBMTarget
-from ..models.reference import Reference
 from ..results.run import Epoch, EpochMetrics, Run, metrics_table
-from ..roles.parameter_server import ParameterServer
+from ..roles.parameter_server import ParameterServer, ServerReport
 from ..roles.timing import Timing
 from ..runtime.base import Runtime
 from ..runtime.ensemble import Ensemble
@@ -43,18 +43,13 @@ _PUBLISH_EVERY = 2.0
 
 def first_training_state(settings: TrainSettings, model: RBM, data: Data) -> TrainingState:
     """The state before the first step. Chains start from rows of the data."""
-    assert model.base_rates is not None
-    reference = (
-        Reference.from_base_rates(model.base_rates, model.n_hidden)
-        if settings.reference == "fitted"
-        else Reference.uniform(*model.weights.shape)
-    )
+    reference = reference_for(settings.reference, model, data, settings.seed, Threads())
     target, seed = RBMTarget.from_model(model, reference), settings.seed
     rows = np.resize(shuffled(len(data), seed, philox.START, 0), settings.n_chains)
     streams = philox.streams(range(settings.n_ladders), range(settings.n_temperatures))
     states = target.pack(binarise(data, rows, seed, philox.START, 1), seed, streams)
     return TrainingState(
-        chains=ChainState.fresh(states, settings.n_temperatures, model.n_visible),
+        chains=ChainState.fresh(states, settings.n_temperatures, model.weights.shape),
         reference=reference,
         diagnostics=Diagnostics.empty(settings.n_temperatures),
         timing=Timing(),
@@ -129,7 +124,7 @@ class Training(StoredJob):
             this_epoch=self._state.this_epoch + ladders.diagnostics,
             timing=self._state.timing + (timing + updating).within(time.perf_counter() - began),
         )
-        self._state = self._with_epoch_closed(state, *server.fits) if end_of_epoch else state
+        self._state = self._with_epoch_closed(state, server) if end_of_epoch else state
         if end_of_epoch and self._callback is not None:
             metrics = self._state.metrics[-1]
             try:
@@ -156,9 +151,8 @@ class Training(StoredJob):
             out=self.out,
         )
 
-    def _with_epoch_closed(
-        self, state: TrainingState, fit: Fit, held_out: Fit | None = None
-    ) -> TrainingState:
+    def _with_epoch_closed(self, state: TrainingState, server: ServerReport) -> TrainingState:
+        fit, held_out = server.fits[0], server.fits[1] if len(server.fits) > 1 else None
         if has_collapsed(fit, state.first_fit, self._data.n_units):
             raise self._divergence(
                 f"the pseudo-likelihood fell from {state.first_fit.pseudo_likelihood:.4g} at the "
@@ -180,7 +174,13 @@ class Training(StoredJob):
         weights, visible, hidden = state.optimiser.parameters
         return replace(
             state,
-            model=replace(state.model, weights=weights, visible_bias=visible, hidden_bias=hidden),
+            model=replace(
+                state.model,
+                weights=weights,
+                visible_bias=visible,
+                hidden_bias=hidden,
+                hidden_base_rates=server.hidden_rates,
+            ),
             metrics=(*state.metrics, row),
             diagnostics=state.diagnostics + mixing,
             this_epoch=Diagnostics.empty(self._settings.n_temperatures),

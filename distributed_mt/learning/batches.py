@@ -43,5 +43,4 @@ class Batches:
         if epoch != self._epoch:
             self._epoch, self._order = epoch, shuffled(len(self._data), seed, philox.SHUFFLE, epoch)
         rows = self._order[position * size : (position + 1) * size]
-        visible = binarise(self._data, rows, seed, philox.BINARISE, step)
-        return Factors.of(visible, np.full(len(rows), 1 / len(rows)), np.full(len(rows), 0.5))
+        return Factors.evenly(binarise(self._data, rows, seed, philox.BINARISE, step))

@@ -10,12 +10,17 @@ import numpy as np
 from ..data import Data
 from ..kernels import philox
 from ..kernels.bits import WORD
+from ..kernels.gradient import ONE
+from ..kernels.jit import Array
 from ..kernels.threads import Threads
+from ..models.parameters import Panels
 from ..models.rbm import softplus
+from ..models.rbm_statistics import Accumulator, Factors
 from ..models.rbm_target import RBMTarget
 from .batches import binarise, shuffled
 
 _MOST_ROWS = 5000
+_ROWS_FOR_RATES = 1000
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,14 @@ class Probe:
         energies = target.free_energies(self._visible, threads)
         rises = target.free_energies(self._flipped, threads) - energies
         return Fit(-self._n_units * float(softplus(-rises).mean()), float(energies.mean()))
+
+    def hidden_rates(self, target: RBMTarget, threads: Threads) -> Array:
+        """(hidden,): the mean of p(h | v) over some of the sample."""
+        visible = self._visible[:_ROWS_FOR_RATES]
+        factors = Factors.evenly(visible)
+        sums = Panels.zeros(target.n_visible, target.n_hidden, np.int32)
+        Accumulator(target.n_visible, threads).add(target, factors, sums)
+        return np.minimum(sums.to_arrays()[2] / ONE, 1.0)
 
 
 def has_collapsed(now: Fit, at_start: Fit, n_units: int) -> bool:

@@ -18,6 +18,7 @@ from ..kernels.jit import Array
 from . import rbm_file
 
 _ROWS_AT_A_TIME = 2048
+_VECTORS = {"visible_bias": 0, "hidden_bias": 1, "base_rates": 0, "hidden_base_rates": 1}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +32,7 @@ class RBM:
         visible_bias: (visible,).
         hidden_bias: (hidden,).
         base_rates: (visible,), each unit's mean in the training data, if known.
+        hidden_base_rates: (hidden,), likewise, given that data.
         image_shape: (height, width), if the visible units are pixels.
         columns: The visible units' names, if they have any.
     """
@@ -40,6 +42,7 @@ class RBM:
     hidden_bias: Array
     _: KW_ONLY
     base_rates: Array | None = None
+    hidden_base_rates: Array | None = None
     image_shape: tuple[int, int] | None = None
     columns: Sequence[str] | None = None
 
@@ -48,8 +51,8 @@ class RBM:
         if weights.ndim != 2 or not weights.size:
             raise InputError(f"weights has shape {weights.shape}; give a (visible, hidden) matrix")
         checked: dict[str, object] = {"weights": weights}
-        for name, axis in (("visible_bias", 0), ("hidden_bias", 1), ("base_rates", 0)):
-            if name == "base_rates" and self.base_rates is None:
+        for name, axis in _VECTORS.items():
+            if name.endswith("rates") and getattr(self, name) is None:
                 continue
             checked[name] = vector = _frozen(name, getattr(self, name))
             if vector.shape != (weights.shape[axis],):
@@ -58,8 +61,8 @@ class RBM:
                     f"({weights.shape[axis]},); weights are (visible, hidden), so transpose them "
                     "if yours are (hidden, visible)"
                 )
-            if name == "base_rates" and not ((vector >= 0) & (vector <= 1)).all():
-                raise InputError("base_rates has values outside [0, 1]; give each unit's mean")
+            if name.endswith("rates") and not ((vector >= 0) & (vector <= 1)).all():
+                raise InputError(f"{name} has values outside [0, 1]; give each unit's mean")
         if self.image_shape is not None:
             shape = tuple(checks.whole_number("image_shape", side) for side in self.image_shape)
             if len(shape) != 2 or shape[0] * shape[1] != len(weights):

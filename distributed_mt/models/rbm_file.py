@@ -15,6 +15,7 @@ from ..kernels.jit import Array
 
 FORMAT = Format("distributed_mt model", 1)
 _PARAMETERS = ("weights", "visible_bias", "hidden_bias")
+_RATES = ("base_rates", "hidden_base_rates")
 
 
 def write(
@@ -52,9 +53,7 @@ def read(file: IO[bytes], source: object) -> dict[str, Any]:
                     f"{source} is not a model: it lacks {', '.join(missing)}; a model file holds "
                     f"the arrays {', '.join(_PARAMETERS)}"
                 )
-            fields = {
-                name: archive[name] for name in (*_PARAMETERS, "base_rates") if name in archive
-            }
+            fields = {name: archive[name] for name in (*_PARAMETERS, *_RATES) if name in archive}
     except InputError:
         raise
     except DAMAGE as error:

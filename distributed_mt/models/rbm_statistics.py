@@ -39,6 +39,11 @@ class Factors:
         return cls(visible[kept], scaled[kept], dither[kept])
 
     @classmethod
+    def evenly(cls, visible: Array) -> Factors:
+        """The mean over some rows, rounded to the nearest."""
+        return cls.of(visible, np.full(len(visible), 1 / len(visible)), np.full(len(visible), 0.5))
+
+    @classmethod
     def join(cls, parts: list[Factors]) -> Factors:
         """All the rows of `parts`."""
         return cls(

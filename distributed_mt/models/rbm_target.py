@@ -146,6 +146,14 @@ class RBMTarget:
         workspace.threads.split(len(states), sweep_share, cost=cost)
         return energies
 
+    def means(self, states: Array) -> tuple[Array, Array]:
+        """The share of `states` in which each visible unit, and each hidden unit, is on."""
+        hidden = states[:, bits.words(self.n_visible) :]
+        return (
+            bits.unpack(states, self.n_visible).mean(axis=0),
+            bits.unpack(hidden, self.n_hidden).mean(axis=0),
+        )
+
     def free_energies(self, visible: Array, threads: Threads) -> Array:
         """F(v) at β = 1 for packed visible units: (rows,)."""
         out = np.empty(len(visible))

@@ -9,12 +9,13 @@ import numpy as np
 from ..kernels.jit import Array
 
 # No unit is ever certain under a reference, or the path could not reach the states that need it.
-_LEAST_PROBABILITY = 1e-3
+_LEAST_VISIBLE = 1e-3
+_LEAST_HIDDEN = 0.02
 
 
-def logits(rates: Array) -> Array:
+def logits(rates: Array, least: float = _LEAST_VISIBLE) -> Array:
     """Log-odds of rates in [0, 1], first moved a little towards one half. float32."""
-    smoothed = _LEAST_PROBABILITY + (1 - 2 * _LEAST_PROBABILITY) * np.asarray(rates, np.float64)
+    smoothed = least + (1 - 2 * least) * np.asarray(rates, np.float64)
     return np.log(smoothed / (1 - smoothed)).astype(np.float32)
 
 
@@ -31,6 +32,6 @@ class Reference:
         return cls(np.zeros(n_visible, np.float32), np.zeros(n_hidden, np.float32))
 
     @classmethod
-    def from_base_rates(cls, rates: Array, n_hidden: int) -> Reference:
-        """Visible units at the given rates, and fair hidden units."""
-        return cls(logits(rates), np.zeros(n_hidden, np.float32))
+    def from_base_rates(cls, visible: Array, hidden: Array) -> Reference:
+        """Units at about the given rates."""
+        return cls(logits(visible), logits(hidden, _LEAST_HIDDEN))

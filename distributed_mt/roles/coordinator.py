@@ -33,7 +33,7 @@ class Coordinator:
         threads: Threads,
     ) -> None:
         self._groups = groups
-        self._states, self._step, self._n_visible = state.packed, state.step, state.n_visible
+        self._states, self._step, self._shape = state.packed, state.step, state.shape
         self._exchanger = Exchanger(settings, groups[0].ladders, state.from_hot, threads)
         self._recorder = (
             Recorder(settings, target) if isinstance(settings, SampleSettings) else None
@@ -63,7 +63,7 @@ class Coordinator:
     def report(self) -> LadderReport:
         """The ladders now, and what they did since the last report."""
         return LadderReport(
-            ChainState(self._states, self._exchanger.from_hot, self._step, self._n_visible),
+            ChainState(self._states, self._exchanger.from_hot, self._step, self._shape),
             self._exchanger.collect(),
             None if self._recorder is None else self._recorder.collect(),
         )

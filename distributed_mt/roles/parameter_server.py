@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data import Data
+from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from ..learning.batches import Batches
 from ..learning.monitor import Fit, Probe
@@ -28,11 +29,13 @@ class ServerReport:
     Attributes:
         overflowed: Whether the parameters outgrew what can be sampled. Learning stopped there.
         fits: Of the training data and of any validation data, at the end of an epoch.
+        hidden_rates: The hidden units' means on the training data, likewise.
     """
 
     optimiser: OptimiserState
     overflowed: bool
-    fits: tuple[Fit, ...]
+    fits: tuple[Fit, ...] = ()
+    hidden_rates: Array | None = None
 
 
 class ParameterServer:
@@ -97,9 +100,12 @@ class ParameterServer:
     def report(self, end_of_epoch: bool) -> ServerReport:
         """What the server remembers, and at the end of an epoch how well the model fits."""
         with self._updating:
-            probes = self._probes if end_of_epoch else ()
-            fits = tuple(probe.fit(self._target, self._threads) for probe in probes)
-            return ServerReport(self._optimiser.state(), self._overflowed, fits)
+            state, target = self._optimiser.state(), self._target
+            if not end_of_epoch:
+                return ServerReport(state, self._overflowed)
+            fits = tuple(probe.fit(target, self._threads) for probe in self._probes)
+            rates = self._probes[0].hidden_rates(target, self._threads)
+            return ServerReport(state, self._overflowed, fits, rates)
 
     def busy(self) -> Timing:
         """The time spent working since the last call."""

@@ -23,6 +23,7 @@ from .staffing import Staff, Staffing
 _log = logging.getLogger("distributed_mt")
 
 _STEPS_AHEAD = 4
+_REMIND_EVERY = 15.0
 _LOOK_FOR_NODES_EVERY = 3.0
 
 
@@ -154,7 +155,7 @@ class OnRay:
         }
 
     def _still_starting(self, waited: float) -> None:
-        if waited < self._told + 15 and waited < self._placement.startup_timeout:
+        if waited < self._told + _REMIND_EVERY and waited < self._placement.startup_timeout:
             return
         self._told = waited
         ready = len(ray.wait(self._prepared, num_returns=len(self._prepared), timeout=0)[0])

@@ -22,19 +22,19 @@ class ChainState:
             at the cold end.
         step: Steps made so far. Random numbers are keyed by it, so going on from here never uses
             one twice.
-        n_visible: The number of visible units.
+        shape: The model's layer sizes, the visible one first.
     """
 
     packed: Array
     from_hot: Array
     step: int
-    n_visible: int
+    shape: tuple[int, ...]
 
     @classmethod
-    def fresh(cls, packed: Array, n_temperatures: int, n_visible: int) -> ChainState:
+    def fresh(cls, packed: Array, n_temperatures: int, shape: tuple[int, ...]) -> ChainState:
         """The state before the first step, from (chain, word) with ladders varying slowest."""
         packed = packed.reshape(-1, n_temperatures, packed.shape[-1])
-        return cls(packed, np.zeros(packed.shape[:2], np.bool_), 0, n_visible)
+        return cls(packed, np.zeros(packed.shape[:2], np.bool_), 0, shape)
 
     @classmethod
     def join(cls, parts: Sequence[ChainState]) -> ChainState:
@@ -53,7 +53,7 @@ class ChainState:
         return replace(self, packed=self.packed[part], from_hot=self.from_hot[part])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.asarray(bits.unpack(self.packed, self.n_visible).view(np.int8), dtype)
+        return np.asarray(bits.unpack(self.packed, self.shape[0]).view(np.int8), dtype)
 
     def __repr__(self) -> str:
         ladders, temperatures = self.from_hot.shape

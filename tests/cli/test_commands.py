@@ -1,0 +1,132 @@
+import inspect
+import json
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import distributed_mt as dmt
+from distributed_mt.cli import flags, main
+from tests import oracles
+
+TRAIN = ["train", "images.npy", "--n-hidden", "5", "--epochs", "3"]
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_images(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("images.npy", oracles.prototype_rows().reshape(-1, 4, 5))
+
+
+@pytest.fixture
+def as_json(capsys):
+    def run(*arguments):
+        assert main([*arguments, "--json"]) == 0
+        return json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+
+    return run
+
+
+def test_the_commands_give_what_the_functions_give(as_json):
+    trained = as_json(*TRAIN, "--betas", "1,0.9", "--validation", "images.npy", "--out", "run")
+    run = dmt.train("images.npy", n_hidden=5, epochs=3, betas=[1, 0.9])
+    assert dmt.load("run").model.fingerprint() == run.model.fingerprint()
+    assert trained["diagnostics"]["returns"] == run.diagnostics.returns
+    assert trained["metrics"]["validation_free_energy"] == trained["metrics"]["free_energy"]
+
+    sampled = as_json("sample", "run", "--method", "gibbs", "--n-draws", "9", "--out", "draws")
+    assert sampled["mean"] == dmt.sample(run.model, method="gibbs", n_draws=9).mean().tolist()
+    assert sampled["diagnostics"]["acceptance"] is None
+
+    evaluated = as_json("evaluate", "run/model.npz", "images.npy")
+    assert evaluated["log_likelihood"]["value"] == dmt.log_likelihood(run.model, "images.npy").value
+    assert as_json("evaluate", "run") == {"log_partition": evaluated["log_partition"]}
+
+    assert as_json("resume", "run", "--epochs", "5")["metrics"]["epoch"] == 5
+    assert as_json("resume", "draws", "--n-draws", "12")["settings"]["n_draws"] == 12
+
+
+def test_without_out_each_run_gets_a_new_folder_with_pictures(capsys):
+    assert main(TRAIN) == main(TRAIN) == 0
+    assert "Stored:  runs/train-2, with samples.png and filters.png" in capsys.readouterr().out
+    for name in ("samples", "filters"):
+        assert np.asarray(Image.open(f"runs/train-1/{name}.png")).std() > 20
+
+
+def test_reading_flags_reach_the_reader_and_tables_get_no_pictures(tmp_path, as_json):
+    (tmp_path / "table.csv").write_text("label,a,b\n7,0,255\n3,255,0\n")
+    as_json("train", "table.csv", "--drop-columns", "label", "--max-value", "255", "--out", "run")
+    assert dmt.load("run").model.columns == ("a", "b")
+    assert not list(tmp_path.glob("run/*.png"))
+    assert as_json("resume", "run", "--epochs", "51")["status"] == "finished"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["train", "nothing.csv"], 2, "nothing.csv"),
+        ([*TRAIN, "--n-chains", "10", "--n-temperatures", "4"], 2, "--n-chains 8 or --n-chains 12"),
+        ([*TRAIN, "--out", "images.npy"], 2, "is a file"),
+        ([*TRAIN, "--learning-rate", "1e9"], 1, "try --learning-rate 1e+08"),
+        (["sample", "images.npy"], 2, "not a model"),
+        (["evaluate", "."], 2, "not a model file or a run folder"),
+        (["resume", "nothing"], 2, "check the path"),
+    ],
+)
+def test_a_failure_is_one_line_in_the_command_line_s_own_words(capsys, arguments, status, message):
+    assert main([*arguments, "--no-progress"]) == status
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
+    assert message in printed.err
+
+
+def test_a_malformed_flag_is_one_line_too(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main([*TRAIN, "--betas", "hot"])
+    assert capsys.readouterr().err.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("pass overwrite=True or header=False", "pass --overwrite or --no-header"),
+        ("use method='mtw', drop_columns='a b'", "use --method mtw, --drop-columns 'a b'"),
+        ("lower n_workers.", "lower --n-workers."),
+        ("the data in runs/n_chains/n_hidden.csv", "the data in runs/n_chains/n_hidden.csv"),
+        ("column 'n_steps' is empty", "column 'n_steps' is empty"),
+    ],
+)
+def test_keywords_become_flags_but_paths_and_names_stay(message, expected):
+    assert flags.in_flag_form(message) == expected
+
+
+@pytest.mark.parametrize(
+    ("function", "groups"),
+    [
+        (dmt.train, (flags.LEARNING, flags.CHAINS, flags.STORING, [flags.LAYOUT])),
+        (dmt.sample, (flags.DRAWING, flags.CHAINS, flags.STORING, [flags.LAYOUT])),
+        (dmt.log_partition, (flags.ANNEALING,)),
+        (dmt.resume, (flags.RESUMING, [flags.CHECKPOINTS, flags.LAYOUT])),
+    ],
+)
+def test_every_keyword_has_a_flag_whose_help_gives_its_true_default(function, groups):
+    helps = {flag.keyword: flag.help for group in (*groups, flags.CLUSTER) for flag in group}
+    parameters = inspect.signature(function).parameters
+    keywords = {name for name, p in parameters.items() if p.kind is p.KEYWORD_ONLY}
+    assert set(helps) ^ keywords <= {"callback", "progress", "data"}
+    for name, text in helps.items():
+        default = parameters[name].default
+        if default is not None and default is not False:
+            stated = re.search(r"\(default: (.*)\)", text)[1]
+            assert type(default)(stated) == default
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "distributed_mt", "train", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--n-hidden" in result.stdout
+    assert "argparse" in result.stderr
+    assert not re.search(r"\| +(numpy|numba|pyarrow|ray)$", result.stderr, re.MULTILINE)
