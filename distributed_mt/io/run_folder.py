@@ -23,6 +23,7 @@ MODEL = "model.npz"
 METRICS = "metrics.parquet"
 SUMMARY = "summary.json"
 PICTURES = ("samples.png", "filters.png")
+_BEGINNING = ".beginning"  # marks the files of a run that has no settings file yet as ours
 _FILES = (SETTINGS, MODEL, METRICS, SUMMARY, *PICTURES)
 _FOLDERS = (checkpoint.FOLDER, draws_file.FOLDER)
 _OURS = re.compile(rf"{checkpoint.FOLDER}/step-\d+\.npz|{draws_file.FOLDER}/part-\d+\.parquet")
@@ -41,7 +42,8 @@ class RunFolder:
         if self.store.is_file():
             raise InputError(f"{self.name} is a file; give a folder for the run")
         taken = self._run_files()
-        if taken and not overwrite:
+        is_stillborn = SETTINGS not in taken and self.store.is_file(_BEGINNING)
+        if taken and not overwrite and not is_stillborn:
             holds = "a run; resume it" if SETTINGS in taken else f"{taken[0]}; move it"
             raise InputError(
                 f"{self.name} already holds {holds}, choose another folder, or pass overwrite=True"
@@ -51,8 +53,15 @@ class RunFolder:
         """Lock the folder, and clear it of an earlier run's files. Others are left alone."""
         self.lock()
         self.require_room(overwrite=overwrite)
+        with self.writing(_BEGINNING):
+            pass
         for name in self._run_files():
             self.store.remove(name)
+
+    def describe(self, description: dict[str, Any]) -> None:
+        """Write the settings file, which is what makes the folder a run."""
+        self.write_json(SETTINGS, description, indent=2)
+        self.store.remove(_BEGINNING)
 
     def lock(self) -> None:
         """Become the only writer, and remove what a killed one left half written."""

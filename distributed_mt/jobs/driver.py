@@ -13,6 +13,7 @@ import time
 from typing import Protocol
 
 from ..errors import ClusterError
+from ..kernels.jit import load_kernels
 from ..runtime.base import Placement, Runtime, WorkerLostError
 from ..runtime.opening import open_runtime
 from .progress import Progress
@@ -89,6 +90,7 @@ class _Driver:
     def _sitting(self) -> None:
         """Host the roles, and advance until the job is over or the cluster has grown."""
         job = self._job
+        load_kernels()
         job.launch(self._runtime, self._layout)
         self._runtime.start()
         self._keep()

@@ -138,4 +138,4 @@ class StoredJob(ABC):
             "checkpoint_every": output.checkpoint_every,
             **self._inputs(),
         }
-        output.folder.write_json(SETTINGS, description, indent=2)
+        output.folder.describe(description)

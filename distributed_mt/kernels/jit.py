@@ -6,7 +6,6 @@ import contextlib
 import functools
 import hashlib
 import logging
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
@@ -22,6 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without Numba's runtime a kernel cannot allocate, but neither does it count references to array
 # views, which would make threads fight over the counters of the arrays they share.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_LOADERS: list[Callable[[], object]] = []
 
 
 def reads(dtype: Any, ndim: int) -> Any:
@@ -40,22 +40,27 @@ def inlined(function: Function) -> Function:
 
 
 def kernel(*signature: Any) -> Callable[[Function], Function]:
-    """Compile a function for exactly these argument types when Python first calls it."""
+    """Compile a function for exactly these argument types when it is first needed."""
 
     def decorate(function: Function) -> Function:
-        lock = threading.Lock()
-        compiled: list[Callable[..., Any]] = []
+        @functools.cache
+        def compiled() -> Callable[..., Any]:
+            return _compile(function, signature)
 
         @functools.wraps(function)
         def call(*arguments: Any) -> Any:
-            if not compiled:
-                with lock:
-                    compiled.append(compiled[0] if compiled else _compile(function, signature))
-            return compiled[0](*arguments)
+            return compiled()(*arguments)
 
+        _LOADERS.append(compiled)
         return cast(Function, call)
 
     return decorate
+
+
+def load_kernels() -> None:
+    """Compile or load every kernel that has been imported, so that no step has to."""
+    for load in _LOADERS:
+        load()
 
 
 def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable[..., Any]:

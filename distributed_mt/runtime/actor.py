@@ -1,6 +1,6 @@
 """The actor that a role lives in.
 
-This module is sent to workers by value and imports nothing of the package, so it runs on a node
+This module is sent to workers by value and imports nothing of the package at first, so it runs on a node
 that lacks the package, and can install the driver's copy before any of it is needed.
 """
 
@@ -84,7 +84,10 @@ class Actor:
         return ray.get_runtime_context().get_node_id(), lacking
 
     def build(self, courier: Any, role: Callable[..., Any], *arguments: Any) -> None:
-        """Construct the role."""
+        """Construct the role, and get its kernels ready."""
+        from distributed_mt.kernels.jit import load_kernels  # only possible after `prepare`
+
+        load_kernels()
         self.courier, self.role = courier, role(*arguments)
         gc.freeze()  # or every full collection would walk all of Numba
 

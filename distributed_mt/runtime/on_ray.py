@@ -150,7 +150,8 @@ class OnRay:
         here = ray.get_runtime_context().get_node_id()
         return {
             "num_cpus": 0,
-            "scheduling_strategy": NodeAffinitySchedulingStrategy(here, soft=True),
+            # Ray ignores a soft preference when an actor reserves nothing.
+            "scheduling_strategy": NodeAffinitySchedulingStrategy(here, soft=False),
             "runtime_env": self._staff.options.get("runtime_env"),
         }
 

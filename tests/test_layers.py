@@ -1,0 +1,38 @@
+import ast
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+import distributed_mt as dmt
+
+PACKAGE = Path(dmt.__file__).parent
+LAYERS = [
+    "version", "errors", "checks", "files", "data", "kernels", "models", "tempering", "learning",
+    "evaluation", "roles", "runtime", "results", "io", "jobs", "api", "report", "cli",
+    "__main__", "__init__",
+]  # fmt: skip
+
+
+def imports(path):
+    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def test_no_layer_imports_a_higher_one_and_only_the_runtime_imports_ray():
+    for path in PACKAGE.rglob("*.py"):
+        layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for top, *rest in (name.split(".") for name in imports(path)):
+            assert top != "ray" or layer == "runtime", path
+            assert top != PACKAGE.name or LAYERS.index(rest[0]) <= LAYERS.index(layer), path
+
+
+def test_every_public_name_exists_and_no_other():
+    assert all(getattr(dmt, name) for name in dmt.__all__)
+    with pytest.raises(AttributeError):
+        _ = dmt.trian
