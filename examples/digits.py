@@ -19,7 +19,7 @@ def main() -> None:
 
     run = dmt.train(
         training, n_hidden=20, method="mtw", n_chains=100, n_temperatures=10,
-        epochs=100, batch_size=100, learning_rate=0.1, momentum=0.9, cluster="local",
+        beta_min=0.8, reference="fitted", epochs=100, learning_rate=1.0, cluster="local",
     )  # fmt: skip
     print(run.summary())
 
