@@ -17,9 +17,8 @@ from ..api.sampling import sample
 from ..api.training import train
 from ..data import Data
 from ..io.readers import read_data
-from ..io.run_folder import PICTURES
 from ..io.store import Store
-from ..report import pictures
+from ..report.pictures import write_pictures
 from ..results.draws import Draws
 from ..results.run import Run
 from .flags import READING, in_flag_form
@@ -86,7 +85,7 @@ def _new_folder(kind: str) -> str:
 
 
 def _outcome_of(result: Run | Draws, location: str) -> _Outcome:
-    shown, mixing = _draw_pictures(result, Store(location)), result.diagnostics
+    shown, mixing = write_pictures(result, Store(location)), result.diagnostics
     facts = {
         "out": result.out,
         "status": result.status,
@@ -104,24 +103,6 @@ def _outcome_of(result: Run | Draws, location: str) -> _Outcome:
         facts["mean"] = result.mean().tolist()
     stored = f"Stored:  {result.out}" + (f", with {' and '.join(shown)}" if shown else "")
     return _Outcome(f"{in_flag_form(result.summary())}\n{stored}", facts)
-
-
-def _draw_pictures(result: Run | Draws, store: Store) -> tuple[str, ...]:
-    model = result.model
-    if model.image_shape is None:
-        return ()
-    draws = result
-    if not isinstance(draws, Draws):  # chains that start from noise, so they cannot echo the data
-        draws = sample(
-            model, method="gibbs", n_chains=pictures.TILES, warmup=2000, n_draws=1,
-            seed=result.settings.seed, progress=False,
-        )  # fmt: skip
-    samples, filters = PICTURES
-    with store.writing(samples) as file:
-        pictures.write_samples(file, draws._some_states(pictures.TILES), model.image_shape)
-    with store.writing(filters) as file:
-        pictures.write_filters(file, model)
-    return PICTURES
 
 
 def _finite(value: Any) -> Any:

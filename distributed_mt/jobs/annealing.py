@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..evaluation.estimate import Estimate
-from ..kernels import philox
+from ..kernels import bits, philox
+from ..kernels.jit import Array
 from ..kernels.threads import shares
 from ..models.target import Target
 from ..roles.annealer import Annealer, Particles
@@ -56,6 +57,10 @@ class Annealing:
 
     def keep(self, ending: BaseException | bool) -> None:
         pass
+
+    def states(self) -> Array:
+        """(chain, unit): where the runs ended. Without their weights, these are rough draws."""
+        return bits.unpack(self._particles.states, self._target.n_visible)
 
     def result(self) -> Estimate:
         """log Z."""

@@ -110,7 +110,6 @@ class Training(StoredJob):
         for step in steps:
             model_term = self._ensemble.learn(step, self._target)
             self._target = self._server.update(step, *model_term)
-            # Waking as the server starts, the driver queues a step while the workers are idle.
             self._runtime.pace(model_term[:1])
         from_server: list[Any] = [self._server.report(end_of_epoch), self._server.busy()]
         ladders, timing = self._ensemble.report()

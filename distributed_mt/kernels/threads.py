@@ -28,6 +28,9 @@ class Threads:
         self._inboxes: list[SimpleQueue[Any]] = []
         weakref.finalize(self, _dismiss, self._inboxes)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Threads, (self.count,)  # another process gets threads of its own
+
     def split(self, n_items: int, task: Task, *, cost: int) -> None:
         """Run `task` over all items, each of which costs about `cost` additions."""
         count = max(1, min(self.count, n_items, n_items * cost // _WORTH_A_THREAD))

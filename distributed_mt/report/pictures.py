@@ -8,26 +8,55 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
+from ..io.run_folder import PICTURES
+from ..io.store import Store
+from ..jobs.annealing import Annealing
+from ..jobs.driver import drive
 from ..kernels.jit import Array
+from ..kernels.threads import Threads
+from ..learning.references import reference_for
 from ..models.rbm import RBM
+from ..models.rbm_target import RBMTarget
+from ..results.draws import Draws
+from ..results.run import Run
+from ..runtime.base import Placement
 
-TILES = 100
+_TILES = 100
+_COOLING_STEPS = 3000
 _SHEET_PIXELS = 900
 _GUTTER = 0.25
 
 
-def write_samples(file: IO[bytes], states: Array, image_shape: tuple[int, int]) -> None:
-    """A PNG of (image, unit) states, with units that are on in white."""
-    _write_sheet(file, states.reshape(-1, *image_shape))
+def write_pictures(result: Run | Draws, store: Store) -> tuple[str, ...]:
+    """Put both sheets in a run's folder if its model is of images, and return their names."""
+    model = result.model
+    if model.image_shape is None:
+        return ()
+    if isinstance(result, Draws):
+        states = result._some_states(_TILES)
+    else:
+        states = _annealed(model, result.settings.seed)
+    samples, filters = PICTURES
+    with store.writing(samples) as file:
+        _write_sheet(file, states.reshape(-1, *model.image_shape))
+    with store.writing(filters) as file:
+        _write_sheet(file, _filters(model).reshape(-1, *model.image_shape))
+    return PICTURES
 
 
-def write_filters(file: IO[bytes], model: RBM) -> None:
-    """A PNG of the strongest hidden units' weights, each scaled so that mid-grey is zero."""
-    assert model.image_shape is not None
-    strongest = np.argsort(-np.square(model.weights).sum(axis=0), kind="stable")[:TILES]
+def _annealed(model: RBM, seed: int) -> Array:
+    """Chains that cool down from noise, so that they cannot be echoing the data."""
+    reference = reference_for("fitted", model, None, seed, Threads())
+    job = Annealing(RBMTarget.from_model(model, reference), _TILES, _COOLING_STEPS, seed)
+    drive(job, Placement(), progress=False)
+    return job.states()
+
+
+def _filters(model: RBM) -> Array:
+    """The strongest hidden units' weights, each scaled so that mid-grey is zero."""
+    strongest = np.argsort(-np.square(model.weights).sum(axis=0), kind="stable")[:_TILES]
     filters = model.weights.T[strongest]
-    peaks = np.maximum(np.abs(filters).max(axis=1, keepdims=True), 1e-12)
-    _write_sheet(file, (0.5 + filters / peaks / 2).reshape(-1, *model.image_shape))
+    return 0.5 + filters / np.maximum(np.abs(filters).max(axis=1, keepdims=True), 1e-12) / 2
 
 
 def _write_sheet(file: IO[bytes], tiles: Array) -> None:

@@ -1,7 +1,7 @@
 """The actor that a role lives in.
 
-This module is sent to workers by value and imports nothing of the package at first, so it runs on a node
-that lacks the package, and can install the driver's copy before any of it is needed.
+This module is sent to workers by value, and needs nothing of the package until `build`. So it runs
+on a node that lacks the package, and can first install the driver's copy there.
 """
 
 from __future__ import annotations

@@ -17,12 +17,15 @@ from ..kernels.threads import Threads
 from . import actor, shipping, watch
 from .base import Demand, Placement, T
 from .courier import Courier, can_share_memory
+from .machine import usable_cpus
 from .nodes import Node, living_nodes
 from .staffing import Staff, Staffing
 
 _log = logging.getLogger("distributed_mt")
 
 _STEPS_AHEAD = 4
+_STEPS_AT_A_TIME = 12  # calls made in a burst find the driver's caches warm
+_MOST_HELPER_THREADS = 4  # they work while the workers wait, so they may borrow cores
 _REMIND_EVERY = 15.0
 _LOOK_FOR_NODES_EVERY = 3.0
 
@@ -55,7 +58,8 @@ class OnRay:
 
     def __init__(self, placement: Placement, *, private: bool) -> None:
         cpus = (placement.worker_options or {}).get("num_cpus", 1)
-        self.worker_threads, self.helper_threads = Threads(max(1, int(cpus))), Threads(1)
+        self.worker_threads = Threads(max(1, int(cpus)))
+        self.helper_threads = Threads(min(_MOST_HELPER_THREADS, usable_cpus()))
         self._placement = placement
         self._staffing = Staffing(placement, private=private)
         self._archive = ray.put(shipping.parcel().archive)
@@ -127,8 +131,9 @@ class OnRay:
 
     def pace(self, promises: Sequence[Any]) -> None:
         self._queued.append(promises)
-        if len(self._queued) > _STEPS_AHEAD:
-            watch.wait(self._queued.popleft(), self._watched)
+        if len(self._queued) >= _STEPS_AHEAD + _STEPS_AT_A_TIME:
+            due = [self._queued.popleft() for _ in range(_STEPS_AT_A_TIME)]
+            watch.wait(due[-1], self._watched)
 
     def get(self, promises: Sequence[T]) -> list[T]:
         self._queued.clear()
