@@ -125,6 +125,10 @@ def same_run(first, second):
     )
 
 
+def _roots(states):
+    return np.sqrt(states.sum(axis=1))
+
+
 def same_draws(first, second):
     """Whether two sampling runs agree in every bit that does not measure time."""
     names = {
@@ -136,6 +140,9 @@ def same_draws(first, second):
         all(
             np.array_equal(getattr(first, n), getattr(second, n))
             for n in names[first.settings.keep]
+        )
+        and (
+            first.settings.keep != "all" or first.expectation(_roots) == second.expectation(_roots)
         )
         and np.array_equal(first.mean(), second.mean())
         and np.array_equal(first.final_state.packed, second.final_state.packed)

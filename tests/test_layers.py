@@ -8,8 +8,8 @@ import distributed_mt as dmt
 
 PACKAGE = Path(dmt.__file__).parent
 LAYERS = [
-    "version", "errors", "checks", "files", "data", "kernels", "models", "tempering", "learning",
-    "evaluation", "roles", "runtime", "results", "io", "jobs", "api", "report", "cli",
+    "version", "errors", "checks", "files", "store", "data", "kernels", "models", "tempering",
+    "learning", "evaluation", "roles", "runtime", "results", "io", "jobs", "api", "report", "cli",
     "__main__", "__init__",
 ]  # fmt: skip
 

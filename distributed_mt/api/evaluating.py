@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +20,7 @@ from ..files import PathLike
 from ..io.readers import as_data
 from ..jobs.annealing import Annealing
 from ..jobs.driver import drive
-from ..jobs.progress import notices
+from ..jobs.progress import Progress, notices
 from ..learning.references import reference_for
 from ..models.rbm import RBM
 from ..models.rbm_target import RBMTarget
@@ -71,19 +72,27 @@ def log_partition(
             model.require_fit(data)
         threads = placement.local_threads()
         if method == "exact" or (method == "auto" and is_enumerable(model)):
-            return Estimate.exact(Enumeration(model, threads.count).log_partition())
+            return _enumerated(Enumeration(model, threads.count), progress)
         target = RBMTarget.from_model(model, reference_for("fitted", model, data, seed, threads))
         job = Annealing(target, n_chains, n_steps, seed)
         drive(job, placement, progress=progress)
     estimate = job.result()
     if not estimate.reliable:
+        remedy = f"n_steps={4 * n_steps}" if n_chains >= 64 else "n_chains=128"
         warnings.warn(
             "too few annealing runs carry the weight, so log Z may be too low and a likelihood "
-            f"too high; try n_steps={4 * n_steps}",
+            f"too high; try {remedy}",
             ReliabilityWarning,
             stacklevel=2,
         )
     return estimate
+
+
+def _enumerated(enumeration: Enumeration, progress: bool) -> Estimate:
+    is_long = enumeration.n_chunks > 64
+    bar = Progress("Enumerating", 0, enumeration.n_chunks, shown=progress and is_long)
+    with closing(bar):
+        return Estimate.exact(enumeration.log_partition(lambda done: bar.update(done, "")))
 
 
 def log_likelihood(

@@ -12,7 +12,6 @@ from ..errors import InputError
 from ..files import PathLike
 from ..io.checkpoint import read_checkpoint
 from ..io.run_folder import METRICS, SETTINGS, SUMMARY, RunFolder
-from ..io.store import Store
 from ..jobs.sampling import draws_of
 from ..jobs.states import SamplingState
 from ..jobs.stored import stored_settings
@@ -22,6 +21,7 @@ from ..models.rbm import RBM
 from ..results.draws import Draws
 from ..results.run import Run
 from ..roles.timing import Timing
+from ..store import Store
 from ..tempering.diagnostics import Diagnostics
 from ..tempering.recorder import SampleSettings
 

@@ -11,12 +11,12 @@ from typing import Any
 
 from ..errors import Error, InputError
 from .flags import in_flag_form
-from .parser import build_parser
+from .parser import parse
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 2 for bad input, 1 for other failures, and 130 for Ctrl-C."""
-    options = vars(build_parser().parse_args(arguments))
+    options = parse(arguments)
     try:
         from .commands import run  # only now, so that --help does not wait for Numba
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,12 @@ from ..api.resuming import resume
 from ..api.sampling import sample
 from ..api.training import train
 from ..data import Data
+from ..errors import InputError
 from ..io.readers import read_data
-from ..io.store import Store
 from ..report.pictures import write_pictures
 from ..results.draws import Draws
 from ..results.run import Run
+from ..store import Store
 from .flags import READING, in_flag_form
 
 Options = dict[str, Any]
@@ -43,15 +45,16 @@ def run(options: Options) -> None:
 
 def _train(options: Options) -> _Outcome:
     read = _reader(options)
-    options.setdefault("out", _new_folder("train"))
     if "validation" in options:
         options["validation"] = read(options["validation"])
-    return _outcome_of(train(read(options.pop("data")), **options), options["out"])
+    data = read(options.pop("data"))
+    with _with_folder("train", options):
+        return _outcome_of(train(data, **options), options["out"])
 
 
 def _sample(options: Options) -> _Outcome:
-    options.setdefault("out", _new_folder("sample"))
-    return _outcome_of(sample(**options), options["out"])
+    with _with_folder("sample", options):
+        return _outcome_of(sample(**options), options["out"])
 
 
 def _resume(options: Options) -> _Outcome:
@@ -79,9 +82,27 @@ def _reader(options: Options) -> Callable[[str], Data]:
     return lambda path: read_data(path, **chosen)
 
 
-def _new_folder(kind: str) -> str:
-    names = (f"runs/{kind}-{number}" for number in itertools.count(1))
-    return next(name for name in names if not Path(name).exists())
+@contextmanager
+def _with_folder(kind: str, options: Options) -> Iterator[None]:
+    """Set `out` to a new folder if it is not set. Making it keeps parallel commands apart."""
+    if "out" in options:
+        yield
+        return
+    for number in itertools.count(1):
+        folder = Path(f"runs/{kind}-{number}")
+        try:
+            folder.mkdir(parents=True)
+            break
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise InputError(f"cannot make {folder} ({error.strerror}); set --out") from error
+    options["out"] = str(folder)
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # it goes only if nothing was written
+            folder.rmdir()
 
 
 def _outcome_of(result: Run | Draws, location: str) -> _Outcome:

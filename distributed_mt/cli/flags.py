@@ -126,7 +126,7 @@ _ALL = (*READING, *LEARNING, *DRAWING, *CHAINS, *ANNEALING, *RESUMING, *CLUSTER,
 _NAMES = {flag.keyword: flag.name for flag in _ALL}
 _ANY = "|".join(_NAMES)
 _MENTION = re.compile(
-    rf"""(?<![\w/'"?&-])({_ANY})(?:=(True|False|'\w+'|"\w+"|)|(?![\w/'"-]|\.\w))"""
+    rf"""(?<![\w/'"?&-])({_ANY})(?:=(True|False|None|'\w+'|"\w+"|)|(?![\w/'"-]|\.\w))"""
 )
 
 
@@ -138,6 +138,8 @@ def in_flag_form(message: str) -> str:
         flag = _NAMES[keyword]
         if value is None:  # a bare word such as "data" is probably just a word
             return flag if "_" in keyword else keyword
+        if value == "None":
+            return f"no {flag}"
         if value in ("True", "False"):
             return flag if value == "True" else f"--no-{flag[2:]}"
         return f"{flag} {value[1:-1]}"

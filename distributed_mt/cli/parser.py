@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
 from ..version import __version__
@@ -26,8 +26,20 @@ class _Parser(argparse.ArgumentParser):
                 group.add_argument(flag.name, help=flag.help, **flag.details)
 
 
-def build_parser() -> argparse.ArgumentParser:
-    """The parser. It leaves out every flag that was not given."""
+def parse(arguments: Sequence[str] | None) -> dict[str, Any]:
+    """The command, its arguments, and only those flags that were given."""
+    parser = _build_parser()
+    known, rest = parser.parse_known_args(arguments)
+    options = vars(known)
+    # argparse gives up on an optional positional argument at the first flag.
+    if options["command"] == "evaluate" and "data" not in options and rest and rest[0][:1] != "-":
+        options["data"] = rest.pop(0)
+    if rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return options
+
+
+def _build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="dmt",
         description="Sample and train Restricted Boltzmann Machines with Multi-Tempering.",

@@ -66,14 +66,18 @@ class Enumeration:
         self._other = np.pad(other.astype(np.float64), (0, padding), constant_values=-np.inf)
         self._n_low = min(_LOW_BITS, len(own))
         self._n_highs = 2 ** (len(own) - self._n_low)
+        self.n_chunks = -(-self._n_highs // 2**_MIDDLE_BITS)
         self._low_bits = self._patterns(np.arange(2**self._n_low))
         self._low = self._low_bits @ self._weights
         self._n_threads = n_threads
 
-    def log_partition(self) -> float:
-        """log Z."""
-        parts = self._by_chunk(lambda bits, high: log_sum_exp(self._log_weights(bits, high)))
-        return log_sum_exp(np.array(list(parts)))
+    def log_partition(self, on_progress: Callable[[int], None] = lambda _: None) -> float:
+        """log Z. `on_progress` is told how many of the `n_chunks` are done."""
+        parts = []
+        for part in self._by_chunk(lambda bits, high: log_sum_exp(self._log_weights(bits, high))):
+            parts.append(part)
+            on_progress(len(parts))
+        return log_sum_exp(np.array(parts))
 
     def expectations(self) -> Expectations:
         """The means of the sufficient statistics."""

@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import InputError, StorageError
 from ..files import DAMAGE, Format
 from ..kernels.jit import Array
-from .store import Store
+from ..store import Store
 
 FORMAT = Format("distributed_mt checkpoint", 1)
 FOLDER = "checkpoints"

@@ -35,11 +35,17 @@ def first_draw_of(name: str) -> int:
 
 
 def write_draws(
-    file: IO[bytes], block: DrawBlock, first_draw: int, units: Sequence[str], *, weighted: bool
+    file: IO[bytes],
+    block: DrawBlock,
+    first_draw: int,
+    units: Sequence[str],
+    *,
+    weighted: bool,
+    run: str,
 ) -> None:
     """Write a block. Temperatures and weights are left out unless it is `weighted`."""
     shape = block.energies.shape
-    header = {**FORMAT.header(), "shape": shape, "weighted": weighted}
+    header = {**FORMAT.header(), "shape": shape, "weighted": weighted, "run": run}
     leading = ["draw", "ladder", "energy", *(["temperature", "weight"] if weighted else [])]
     while set(leading) & set(units):  # a unit may well be called "weight"
         leading = [f"{name}_" for name in leading]
@@ -66,12 +72,14 @@ def write_draws(
             out.write_batch(pa.record_batch(arrays + _columns(visible[rows], len(units)), schema))
 
 
-def read_draws(file: IO[bytes], source: str) -> DrawBlock:
+def read_draws(file: IO[bytes], source: str, *, run: str) -> DrawBlock:
     """The inverse of `write_draws`."""
     try:
         parquet = pq.ParquetFile(file, page_checksum_verification=True)
         header = json.loads((parquet.schema_arrow.metadata or {}).get(_KEY, b"null"))
         FORMAT.check(header, source)
+        if header["run"] != run:
+            raise InputError(f"{source} now holds another run's draws; load the folder again")
         leading = 5 if header["weighted"] else 3
         visible, energies, weights = [], [], []
         for group in range(parquet.num_row_groups):

@@ -12,9 +12,9 @@ from ..errors import InputError
 from ..files import Format, PathLike
 from ..models import rbm_file
 from ..models.rbm import RBM
+from ..store import Store
 from . import checkpoint, draws_file
 from .checkpoint import Checkpoint
-from .store import Store
 from .writer_lock import WriterLock, lock_for_writing
 
 FORMAT = Format("distributed_mt run", 1)

@@ -14,7 +14,7 @@ from typing import Protocol
 import filelock
 
 from ..errors import InputError, StorageError
-from .store import Store
+from ..store import Store
 
 LOCK = ".writer"
 _log = logging.getLogger("distributed_mt")

@@ -23,6 +23,9 @@ _log = logging.getLogger("distributed_mt")
 
 MOST_TRIES = 5
 """Failures in a row, with no step gained between them, after which a job is given up."""
+MOST_STUMBLES = 30
+"""The same for failures that gain some steps, but never `_HEALTHY_SECONDS` of running."""
+_HEALTHY_SECONDS = 60.0
 
 
 class Job(Protocol):
@@ -55,11 +58,11 @@ class Job(Protocol):
 
 def drive(job: Job, placement: Placement, *, progress: bool) -> None:
     """Run `job` until it is over. However it ends, it gets to store its state."""
-    with termination_as_interrupt():
+    with termination_as_interrupt(), contextlib.ExitStack() as cleanup:
         try:
             if job.step < job.next_stop():
-                with contextlib.closing(open_runtime(placement)) as runtime:
-                    _Driver(job, runtime, placement.layout, progress).run()
+                runtime = cleanup.enter_context(contextlib.closing(open_runtime(placement)))
+                _Driver(job, runtime, placement.layout, progress).run()
         except BaseException as ending:
             with uninterrupted():
                 job.keep(ending)
@@ -73,7 +76,8 @@ class _Driver:
         self._job, self._runtime, self._layout = job, runtime, layout
         self._shows_progress = progress
         self._progress: Progress | None = None
-        self._failures = 0
+        self._failures = self._stumbles = 0
+        self._healthy_since = time.monotonic()
         self._failed_at: float | None = None
 
     def run(self) -> None:
@@ -106,7 +110,7 @@ class _Driver:
             self._recovered()
             self._progress.update(job.step - job.steps.start, job.remark())
             self._keep()
-            if self._runtime.has_grown():
+            if job.step < job.steps.stop and self._runtime.has_grown():
                 _log.warning("A node has joined; spreading out from step %d.", job.step)
                 return
 
@@ -117,9 +121,11 @@ class _Driver:
     def _note(self, loss: WorkerLostError) -> None:
         self._failures += 1
         self._failed_at = self._failed_at or time.monotonic()
-        if self._failures >= MOST_TRIES:
+        healthy_for = time.monotonic() - self._healthy_since if self._failures == 1 else 0
+        self._stumbles = 1 if healthy_for > _HEALTHY_SECONDS else self._stumbles + 1
+        if self._failures >= MOST_TRIES or self._stumbles >= MOST_STUMBLES:
             raise ClusterError(
-                f"giving up at step {self._job.step} after {MOST_TRIES} failures in a row, "
+                f"giving up at step {self._job.step} after {self._stumbles} failures in a row, "
                 f"the last because {loss}"
             ) from loss.__cause__
         _log.warning("Starting again from step %d, because %s.", self._job.step, loss)
@@ -127,4 +133,5 @@ class _Driver:
     def _recovered(self) -> None:
         if self._failed_at is not None:
             _log.warning("Recovered after %.1f s.", time.monotonic() - self._failed_at)
+            self._healthy_since = time.monotonic()
         self._failures, self._failed_at = 0, None

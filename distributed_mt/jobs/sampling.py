@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -37,6 +38,7 @@ def first_sampling_state(chains: ChainState, reference: Reference) -> SamplingSt
         reference=reference,
         diagnostics=Diagnostics.empty(chains.from_hot.shape[1]),
         timing=Timing(),
+        run=secrets.token_hex(8),
         sums=np.zeros(bits.WORD * bits.words(chains.shape[0]), object),
     )
 
@@ -52,7 +54,7 @@ def draws_of(
     """The result that a state stands for."""
     blocks: list[Callable[[], DrawBlock]] = []
     if folder is not None:
-        blocks += [partial(_read_part, folder, first) for first in state.parts[:-1]]
+        blocks += [partial(_read_part, folder, first, state.run) for first in state.parts[:-1]]
     blocks += [partial(replace, block) for block in state.held]
     return Draws(
         model=model,
@@ -68,9 +70,9 @@ def draws_of(
     )
 
 
-def _read_part(folder: RunFolder, first_draw: int) -> DrawBlock:
+def _read_part(folder: RunFolder, first_draw: int, run: str) -> DrawBlock:
     name = draws_file.part_name(first_draw)
-    return draws_file.read_draws(folder.store.read(name), f"{folder.name}/{name}")
+    return draws_file.read_draws(folder.store.read(name), f"{folder.name}/{name}", run=run)
 
 
 class Sampling(StoredJob):
@@ -150,7 +152,9 @@ class Sampling(StoredJob):
         block, first = DrawBlock.join(state.held, axis=0), state.parts[-1]
         units = self._model.columns or [f"v{unit}" for unit in range(self._model.n_visible)]
         with folder.writing(draws_file.part_name(first)) as file:
-            draws_file.write_draws(file, block, first, units, weighted=self._settings.keep == "all")
+            draws_file.write_draws(
+                file, block, first, units, weighted=self._settings.keep == "all", run=state.run
+            )
         self._state = replace(state, parts=(*state.parts, first + len(block)), held=())
 
     def _checkpoint(self) -> Checkpoint:

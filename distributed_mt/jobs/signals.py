@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM as orderly ends to a job."""
+"""Ctrl-C, SIGTERM and a lost terminal as orderly ends to a job."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+_ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 @contextmanager
@@ -24,7 +26,7 @@ def _handling(numbers: list[signal.Signals], handler: Callable[[int, Any], None]
 
 @contextmanager
 def termination_as_interrupt() -> Iterator[None]:
-    """Let SIGTERM unwind the block as Ctrl-C does, and only then take its usual course."""
+    """Let SIGTERM or SIGHUP unwind the block as Ctrl-C does, and then take its usual course."""
     received: list[int] = []
 
     def interrupt(number: int, _: Any) -> None:
@@ -32,18 +34,18 @@ def termination_as_interrupt() -> Iterator[None]:
         if len(received) == 1:
             raise KeyboardInterrupt
 
-    ignored = signal.getsignal(signal.SIGTERM) == signal.SIG_IGN
+    heeded = [number for number in _ENDINGS if signal.getsignal(number) != signal.SIG_IGN]
     try:
-        with _handling([] if ignored else [signal.SIGTERM], interrupt):
+        with _handling(heeded, interrupt):
             yield
     finally:
         if received:
-            signal.raise_signal(signal.SIGTERM)
+            signal.raise_signal(received[0])
 
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Hold back Ctrl-C and SIGTERM until the block ends. A third one does not wait."""
+    """Hold those signals back until the block ends. A third one does not wait."""
     received: list[int] = []
 
     def hold(number: int, _: Any) -> None:
@@ -52,7 +54,7 @@ def uninterrupted() -> Iterator[None]:
             raise KeyboardInterrupt
 
     try:
-        with _handling([signal.SIGINT, signal.SIGTERM], hold):
+        with _handling([signal.SIGINT, *_ENDINGS], hold):
             yield
     finally:
         for number in dict.fromkeys(received):

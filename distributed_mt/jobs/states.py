@@ -118,25 +118,32 @@ class SamplingState(RunState):
 
     Attributes:
         sums: (padded visible,), Python integers in an object array: see `Recording`.
+        run: Tells this run's files of draws from those of a run that replaces it.
         parts: The first draw of each file of draws, and then the first that is in no file.
         held: The draws that are in no file.
     """
 
     sums: Array
+    run: str
     parts: tuple[int, ...] = (0,)
     held: tuple[DrawBlock, ...] = ()
 
     def to_checkpoint(self, status: str) -> Checkpoint:
         """Plain facts and arrays, once every draw is in a file."""
         assert not self.held
-        facts = {"sums": self.sums.tolist(), "parts": self.parts, "status": status}
+        facts = {"sums": self.sums.tolist(), "run": self.run, "parts": self.parts, "status": status}
         return self._as_checkpoint(facts, {})
 
     @classmethod
     def from_checkpoint(cls, stored: Checkpoint) -> SamplingState:
         """The inverse of `to_checkpoint`."""
         sums = np.array(stored.facts["sums"], object)
-        return cls(**cls._shared_fields(stored), sums=sums, parts=tuple(stored.facts["parts"]))
+        return cls(
+            **cls._shared_fields(stored),
+            sums=sums,
+            run=stored.facts["run"],
+            parts=tuple(stored.facts["parts"]),
+        )
 
 
 def _named(prefix: str, values: Arrays | None) -> dict[str, Array]:

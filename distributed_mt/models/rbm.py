@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..data import Data
 from ..errors import InputError
-from ..files import PathLike, replacing
+from ..files import PathLike
 from ..kernels.jit import Array
 from . import rbm_file
 
@@ -109,8 +108,10 @@ class RBM:
         return self._by_rows(visible, lambda _, logits: sigmoid(logits))
 
     def save(self, path: PathLike) -> None:
-        """Write the model to exactly `path`, as a NumPy archive that `load` opens."""
-        with replacing(Path(path)) as file:
+        """Write the model to exactly `path`, or to a URI, as a NumPy archive that `load` opens."""
+        from ..store import Store  # it needs pyarrow, which workers can do without
+
+        with Store(path).writing() as file:
             rbm_file.write(file, **vars(self))
 
     def fingerprint(self) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 from PIL import Image
 
 from ..io.run_folder import PICTURES
-from ..io.store import Store
 from ..jobs.annealing import Annealing
 from ..jobs.driver import drive
 from ..kernels.jit import Array
@@ -20,6 +19,7 @@ from ..models.rbm_target import RBMTarget
 from ..results.draws import Draws
 from ..results.run import Run
 from ..runtime.base import Placement
+from ..store import Store
 
 _TILES = 100
 _COOLING_STEPS = 3000

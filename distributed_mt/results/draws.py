@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -100,21 +100,18 @@ class Draws:
         """
         weighted = self.settings.method == "mtw" and self.settings.n_temperatures > 1
         self._require("expectation", "all" if weighted else "cold")
-        total, stride = np.float64(0), 2
-        for visible, weights in self._weighted_rows():
-            start = 0
-            while start < len(weights):
-                rows = slice(start, start + stride)
-                states = self._unpacked(visible[rows]).astype(np.int64)
-                values = np.asarray(function(states))
-                if values.shape[:1] != (len(states),):
-                    raise InputError(
-                        f"the function turned states of shape {states.shape} into {values.shape}; "
-                        "make it return one result per row, as lambda v: v.sum(axis=1) does"
-                    )
-                total = total + np.einsum("r,r...->...", weights[rows], values)
-                start += stride
-                stride = max(2, _VALUES_AT_A_TIME // max(values[0].size, states.shape[1]))
+        total, stride, rows = np.float64(0), 2, _WeightedRows(self._blocks)
+        while batch := rows.take(stride):
+            visible, weights = batch
+            states = self._unpacked(visible).astype(np.int64)
+            values = np.asarray(function(states))
+            if values.shape[:1] != (len(states),):
+                raise InputError(
+                    f"the function turned states of shape {states.shape} into {values.shape}; "
+                    "make it return one result per row, as lambda v: v.sum(axis=1) does"
+                )
+            total = total + np.einsum("r,r...->...", weights, values)
+            stride = max(2, _VALUES_AT_A_TIME // max(values[0].size, states.shape[1]))
         return np.asarray(total / (self.n_draws * self.settings.n_ladders))[()]
 
     def summary(self) -> str:
@@ -135,12 +132,6 @@ class Draws:
         picks = np.linspace(0, size - 1, min(count, size)).astype(np.int64)
         return self._unpacked(pool[picks % len(pool), picks // len(pool)])
 
-    def _weighted_rows(self) -> Iterator[tuple[Array, Array]]:
-        for load in self._blocks:
-            block = load()
-            counted = block.weights > 0
-            yield block.visible[counted], block.weights[counted]
-
     def _require(self, name: str, keep: str) -> None:
         levels = ("none", "cold", "all")
         if levels.index(self.settings.keep) < levels.index(keep):
@@ -157,3 +148,26 @@ class Draws:
 
     def _unpacked(self, packed: Array) -> Array:
         return bits.unpack(packed, self.model.n_visible).view(np.int8)
+
+
+class _WeightedRows:
+    """The states that have any weight, in batches that do not depend on where blocks end.
+
+    Blocks end where the clock said so, and a float sum must not.
+    """
+
+    def __init__(self, blocks: Sequence[Callable[[], DrawBlock]]) -> None:
+        self._blocks = iter(blocks)
+        self._visible, self._weights = np.empty((0, 0), np.uint64), np.empty(0)
+
+    def take(self, count: int) -> tuple[Array, Array] | None:
+        """The next `count` packed states and their weights, or as many as are left."""
+        while len(self._weights) < count and (load := next(self._blocks, None)):
+            block = load()
+            counted = block.weights > 0
+            left = self._visible.reshape(len(self._weights), block.visible.shape[-1])
+            self._visible = np.concatenate([left, block.visible[counted]])
+            self._weights = np.concatenate([self._weights, block.weights[counted]])
+        batch = self._visible[:count], self._weights[:count]
+        self._visible, self._weights = self._visible[count:], self._weights[count:]
+        return batch if len(batch[1]) else None

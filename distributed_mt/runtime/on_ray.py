@@ -14,12 +14,13 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ..errors import ClusterError
 from ..kernels.threads import Threads
-from . import actor, shipping, watch
+from . import actor, shipping
 from .base import Demand, Placement, T
 from .courier import Courier, can_share_memory
 from .machine import usable_cpus
-from .nodes import Node, living_nodes
+from .nodes import living_nodes
 from .staffing import Staff, Staffing
+from .watch import Watch
 
 _log = logging.getLogger("distributed_mt")
 
@@ -68,11 +69,12 @@ class OnRay:
         self._prepared: list[Any] = []
         self._built: list[Any] = []
         self._queued: deque[Sequence[Any]] = deque()
-        self._watched: list[Node] = []
+        self._watch = Watch()
         self._has_run = False
         self._looked = time.monotonic()
 
     def recruit(self, demand: Demand) -> int:
+        self._watch.check_head()
         self.close()
         self._demand = demand
         self._staff: Staff = self._staffing.choose(demand, settle=self._has_run)
@@ -105,14 +107,17 @@ class OnRay:
 
     def start(self) -> None:
         self._told = 0.0
-        watch.wait(self._prepared, self._staff.nodes.values(), self._still_starting)
-        prepared = watch.get(self._prepared, self._staff.nodes.values())
+        self._watch.nodes = self._staff.nodes.values()
+        self._watch.wait(self._prepared, self._still_starting)
+        prepared = self.get(self._prepared)
         nodes = {**self._staff.nodes, **{node.id: node for node in living_nodes()}}
         for role, (node, lacking) in zip(self._hosted, prepared, strict=True):
             if lacking:
                 raise ClusterError(shipping.install_advice(nodes[node].host, lacking))
             role.node = node
-        self._watched = [nodes[id] for id in {role.node for role in self._hosted} if id in nodes]
+        self._watch.nodes = [
+            nodes[id] for id in {role.node for role in self._hosted} if id in nodes
+        ]
         here = ray.get_runtime_context().get_node_id()
         # A runtime environment may put an actor in a container, out of the others' reach.
         is_plain = "runtime_env" not in self._staff.options
@@ -120,7 +125,7 @@ class OnRay:
             self._built += [role.handle.share_memory.remote() for role in self._hosted]
         self.get(self._built)
         self._has_run = True
-        workers, hosts = self._staff.count, len(self._watched)
+        workers, hosts = self._staff.count, len(self._watch.nodes)
         _log.info(
             "Running on Ray with %d worker%s on %d node%s.",
             workers, "s" * (workers != 1), hosts, "s" * (hosts != 1),
@@ -133,22 +138,23 @@ class OnRay:
         self._queued.append(promises)
         if len(self._queued) >= _STEPS_AHEAD + _STEPS_AT_A_TIME:
             due = [self._queued.popleft() for _ in range(_STEPS_AT_A_TIME)]
-            watch.wait(due[-1], self._watched)
+            self._watch.wait(due[-1])
 
     def get(self, promises: Sequence[T]) -> list[T]:
         self._queued.clear()
-        return watch.get(promises, self._watched)
+        return self._watch.get(promises)
 
     def has_grown(self) -> bool:
         if time.monotonic() - self._looked < _LOOK_FOR_NODES_EVERY:
             return False
         self._looked = time.monotonic()
+        self._watch.check_head()
         return self._staffing.could_grow(self._staff, self._demand)
 
     def close(self) -> None:
         hosted, self._hosted, self._prepared, self._built = self._hosted, [], [], []
         self._queued.clear()
-        for role in hosted if ray.is_initialized() else []:
+        for role in hosted if ray.is_initialized() and not self._watch.is_beheaded else []:
             ray.kill(role.handle)
 
     def _helper_options(self) -> dict[str, Any]:

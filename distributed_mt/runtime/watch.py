@@ -3,62 +3,99 @@
 from __future__ import annotations
 
 import logging
+import re
 import time
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import ray
 
+from ..errors import ClusterError
 from .base import WorkerLostError
 from .courier import Courier
-from .nodes import Node, silent
+from .nodes import Node, living_nodes, silent
 
 _log = logging.getLogger("distributed_mt")
 
-_LOOK_EVERY = 2.0
-_SILENT_FOR = 6.0
+_LOOK_EVERY = 1.0
+_SILENT_FOR = 4.0
 _REMIND_EVERY = 120.0
+_ROLES = re.compile("ReplicaGroup|Coordinator|ParameterServer|WholeLadders|Annealer")
 
 
-def wait(
-    promises: Sequence[Any],
-    nodes: Collection[Node],
-    on_delay: Callable[[float], None] | None = None,
-) -> None:
-    """Return once all `promises` are settled, or raise if one of `nodes` stops answering.
+class Watch:
+    """Waits for promises, with an eye on `nodes` and on the parts of Ray that the driver needs.
 
-    `on_delay` is told the seconds waited, every few seconds.
+    Ray ends the driver's whole process soon after it loses its head or its own node's daemon, so
+    a run has to notice first if it is to save itself.
     """
-    began = reminded = time.monotonic()
-    silent_since: dict[str, float] = {}
-    pending = list(promises)
-    while pending := ray.wait(
-        pending, num_returns=len(pending), timeout=_LOOK_EVERY, fetch_local=False
-    )[1]:
-        now = time.monotonic()
-        quiet = silent(nodes)
-        silent_since = {node.id: silent_since.get(node.id, now) for node in quiet}
-        for node in quiet:
-            if time.monotonic() - silent_since[node.id] >= _SILENT_FOR:
-                raise WorkerLostError(f"the node at {node.host} stopped answering")
-        if on_delay is not None:
-            on_delay(now - began)
-        elif now - reminded > _REMIND_EVERY:
-            reminded = now
-            _log.warning("Still waiting for workers after %.0f s; their nodes answer.", now - began)
+
+    def __init__(self) -> None:
+        self.nodes: Collection[Node] = ()
+        self.is_beheaded = False
+        context = ray.get_runtime_context()
+        host, _, port = context.gcs_address.rpartition(":")
+        own = [node for node in living_nodes() if node.id == context.get_node_id()]
+        self._vital = [Node("head", host.strip("[]"), int(port), {}, {}), *own]
+        logging.getLogger("ray._private.worker").addFilter(_is_news)
+
+    def check_head(self) -> None:
+        """Raise if the run cannot go on with this Ray."""
+        for _ in range(2):
+            if all(node.answers() for node in self._vital):
+                return
+            time.sleep(_LOOK_EVERY)
+        self.is_beheaded = True
+        raise ClusterError(
+            "Ray's head, or its daemon on this machine, stopped answering; start Ray again from "
+            "a new process, and resume the run if it has a folder"
+        )
+
+    def wait(
+        self, promises: Sequence[Any], on_delay: Callable[[float], None] | None = None
+    ) -> None:
+        """Return once all `promises` are settled. `on_delay` is told the seconds waited."""
+        began = reminded = time.monotonic()
+        silent_since: dict[str, float] = {}
+        pending = list(promises)
+        while pending := ray.wait(
+            pending, num_returns=len(pending), timeout=_LOOK_EVERY, fetch_local=False
+        )[1]:
+            self.check_head()
+            now = time.monotonic()
+            quiet = silent(self.nodes)
+            silent_since = {node.id: silent_since.get(node.id, now) for node in quiet}
+            for node in quiet:
+                if time.monotonic() - silent_since[node.id] >= _SILENT_FOR:
+                    raise _gone(node)
+            if on_delay is not None:
+                on_delay(now - began)
+            elif now - reminded > _REMIND_EVERY:
+                reminded = now
+                _log.warning("Still waiting after %.0f s; the workers' nodes answer.", now - began)
+
+    def get(self, promises: Sequence[Any]) -> list[Any]:
+        """The values of `promises`, with any failure of a role as a `WorkerLostError`."""
+        self.wait(promises)
+        while True:
+            try:
+                return list(map(Courier().open, ray.get(list(promises), timeout=_SILENT_FOR)))
+            except ray.exceptions.GetTimeoutError:  # a large value is still on its way
+                if quiet := silent(self.nodes):
+                    raise _gone(quiet[0]) from None
+            except ray.exceptions.RayError as error:
+                self.check_head()
+                raise WorkerLostError(_cause(error)) from error
 
 
-def get(promises: Sequence[Any], nodes: Collection[Node]) -> list[Any]:
-    """The values of `promises`, with any failure as a `WorkerLostError`."""
-    wait(promises, nodes)
-    while True:
-        try:
-            return list(map(Courier().open, ray.get(list(promises), timeout=_SILENT_FOR)))
-        except ray.exceptions.GetTimeoutError:  # a large value is still on its way
-            if quiet := silent(nodes):
-                raise WorkerLostError(f"the node at {quiet[0].host} stopped answering") from None
-        except ray.exceptions.RayError as error:
-            raise WorkerLostError(_cause(error)) from error
+def _gone(node: Node) -> WorkerLostError:
+    return WorkerLostError(f"the node at {node.host} stopped answering")
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """False for Ray's complaint about each queued call that failed, whose cause we report once."""
+    message = record.getMessage()
+    return not (message.startswith("Unhandled error") and _ROLES.search(message))
 
 
 def _cause(error: BaseException) -> str:

@@ -152,3 +152,10 @@ def test_a_final_state_of_another_model_is_refused():
     for shape in [(69, 5), (70, 4)]:
         with pytest.raises(dmt.InputError, match="does not fit"):
             dmt.sample(oracles.random_rbm(*shape), init=state)
+
+
+def test_draws_whose_folder_was_replaced_say_so(tmp_path):
+    first = dmt.sample(MODEL, out=tmp_path, **SMALL)
+    dmt.sample(MODEL, out=tmp_path, overwrite=True, seed=1, **SMALL)
+    with pytest.raises(dmt.InputError, match="another run's draws"):
+        _ = first.states

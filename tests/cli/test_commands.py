@@ -130,3 +130,11 @@ def test_help_imports_nothing_heavy():
     assert "--n-hidden" in result.stdout
     assert "argparse" in result.stderr
     assert not re.search(r"\| +(numpy|numba|pyarrow|ray)$", result.stderr, re.MULTILINE)
+
+
+def test_flags_may_stand_between_the_model_and_the_file(as_json):
+    oracles.random_rbm(20, 2).save("model.npz")
+    assert (
+        as_json("evaluate", "model.npz", "--seed", "1", "images.npy")["log_likelihood"]["rows"]
+        == 120
+    )

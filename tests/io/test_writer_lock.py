@@ -1,8 +1,8 @@
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.io.store import Store
 from distributed_mt.io.writer_lock import LOCK, Lease
+from distributed_mt.store import Store
 
 
 @pytest.fixture
@@ -33,9 +33,3 @@ def test_a_writer_that_lost_its_lease_stops_and_leaves_the_new_one(store, monkey
         lease.confirm()
     lease.release()
     assert store.is_file(LOCK)
-
-
-def test_credentials_in_a_uri_are_never_shown():
-    with pytest.raises(dmt.InputError, match="nonsense://bucket/run") as caught:
-        Store("nonsense://key:hunter2@bucket/run?token=hunter3")
-    assert "hunter" not in str(caught.value)

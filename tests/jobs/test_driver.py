@@ -78,3 +78,16 @@ def test_a_cluster_that_grows_is_taken_up(use, caplog):
     assert oracles.same_run(dmt.train(ROWS, **TRAINING), expected)
     assert runtime.recruits == 2
     assert "A node has joined" in caplog.text
+
+
+def test_a_fault_that_lets_a_step_through_each_time_is_given_up_too(use):
+    use(Faulty(lambda call: call % 3 == 0))
+    with pytest.raises(dmt.ClusterError, match=f"{driver.MOST_STUMBLES} failures in a row"):
+        dmt.train(ROWS, **TRAINING)
+
+
+def test_but_not_if_the_run_is_healthy_for_long_between_faults(use, monkeypatch):
+    monkeypatch.setattr(driver, "_HEALTHY_SECONDS", 0)
+    runtime = use(Faulty(lambda call: call % 3 == 0))
+    assert dmt.train(ROWS, **TRAINING).status == "finished"
+    assert runtime.recruits > driver.MOST_STUMBLES

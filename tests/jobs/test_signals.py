@@ -44,18 +44,26 @@ dmt.train(
 """
 
 
+def heed_signals():
+    """Undo what a shell does to the signals of a job in the background."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def signalled(out, number, moment, cluster=""):
     result = subprocess.run(
         [sys.executable, "-c", PROGRAM, out, str(int(number)), moment, cluster],
         cwd=Path(__file__).parents[2], capture_output=True, text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_signals,
     )  # fmt: skip
     assert result.returncode == -number, result.stderr
     return result.stderr
 
 
 @pytest.mark.parametrize("moment", ["between checkpoints", "within a checkpoint"])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=str)
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL], ids=str
+)
 def test_a_signalled_driver_resumes_to_the_same_bits(tmp_path, number, moment):
     printed = signalled(tmp_path, number, moment)
     stored = dmt.load(tmp_path)

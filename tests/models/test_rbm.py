@@ -116,3 +116,11 @@ def test_any_damaged_byte_is_refused_or_harmless(tmp_path):
         except dmt.InputError:
             refused += 1
     assert refused > len(content) / 6
+
+
+@pytest.mark.parametrize("place", ["~/model.npz", "fsspec+memory://bucket/model.npz"])
+def test_a_model_is_saved_where_load_looks_for_it(tmp_path, monkeypatch, place):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    model = oracles.random_rbm(3, 2)
+    model.save(place)
+    assert dmt.load(place).fingerprint() == model.fingerprint()

@@ -1,3 +1,6 @@
+import sys
+
+import numpy as np
 import pytest
 
 import distributed_mt as dmt
@@ -6,6 +9,7 @@ from distributed_mt.jobs.sampling import Sampling
 from distributed_mt.runtime.machine import usable_cpus
 from tests import oracles
 from tests.runtime.actors import actor_processes
+from tests.runtime.watching import Watched, wait_for
 
 pytestmark = [pytest.mark.ray, pytest.mark.skipif(usable_cpus() < 2, reason="needs two CPUs")]
 
@@ -55,3 +59,18 @@ def test_an_error_within_a_role_is_reported_as_itself(monkeypatch):
         dmt.ClusterError, match=r"2 failures in a row.*TypeError: '<=' not supported"
     ):
         dmt.sample(oracles.random_rbm(3, 2), cluster="local", n_workers=1)
+
+
+@pytest.mark.parametrize("daemon", ["raylet", "gcs_server"])
+def test_losing_ray_itself_saves_the_run_and_says_so(tmp_path, daemon):
+    np.save(tmp_path / "rows.npy", ROWS)
+    flags = ["--epochs", "1000000", "--cluster", "local", "--n-workers", "1", "--out", "run"]
+    command = [sys.executable, "-m", "distributed_mt", "train", "rows.npy", *flags]
+    with Watched(command, cwd=tmp_path) as driver:
+        assert wait_for(lambda: (tmp_path / "run" / "settings.json").exists())
+        assert wait_for(lambda: dmt.load(tmp_path / "run").metrics.num_rows)
+        next(process for process in driver.processes() if process.name() == daemon).kill()
+        _, errors = driver.communicate(timeout=100)
+        assert (driver.returncode, driver.survivors(10)) == (1, [])
+    assert "dmt: error: Ray's head" in errors
+    assert dmt.load(tmp_path / "run").status == "failed"

@@ -4,17 +4,24 @@ from __future__ import annotations
 
 import contextlib
 import io
+import logging
 import os
 import re
 import secrets
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from pyarrow import fs
 
-from ..errors import InputError, StorageError
-from ..files import PathLike, replacing
+from .errors import InputError, StorageError
+from .files import PathLike, replacing
+
+T = TypeVar("T")
+
+_log = logging.getLogger("distributed_mt")
+_RETRY_SECONDS = (1, 4, 15, 40)
 
 
 class Store:
@@ -42,26 +49,32 @@ class Store:
             self.local = Path(root).expanduser().absolute()
             root = self.local.as_posix()
         self._root = root.rstrip("/") or "/"
+        self._has_answered = False
 
     def is_file(self, name: str = "") -> bool:
         """Whether `name`, or else the location itself, is a file."""
-        with self._explained("reach", name):
-            return self._filesystem.get_file_info(self._path(name)).is_file
+        return self._try("reach", name, self._filesystem.get_file_info).is_file
 
     def names(self, folder: str = "") -> list[str]:
         """The sorted names of what a subfolder holds, from the store's root."""
-        selector = fs.FileSelector(self._path(folder), allow_not_found=True)
-        with self._explained("list", folder):
-            found = self._filesystem.get_file_info(selector)
+
+        def entries(path: str) -> list[fs.FileInfo]:
+            return self._filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True))
+
+        found = self._try("list", folder, entries)
         return sorted(f"{folder}/{entry.base_name}".lstrip("/") for entry in found)
 
     def read(self, name: str = "") -> io.BytesIO:
         """A file's content."""
-        with self._explained("read", name), self._filesystem.open_input_file(self._path(name)) as f:
-            return io.BytesIO(f.read())
+
+        def content(path: str) -> bytes:
+            with self._filesystem.open_input_file(path) as file:
+                return file.read()
+
+        return io.BytesIO(self._try("read", name, content))
 
     @contextlib.contextmanager
-    def writing(self, name: str) -> Iterator[IO[bytes]]:
+    def writing(self, name: str = "") -> Iterator[IO[bytes]]:
         """A file to fill, which then replaces any of that name."""
         if self.local is not None:
             with replacing(self.local / name) as file:
@@ -69,29 +82,36 @@ class Store:
             return
         buffer = io.BytesIO()
         yield buffer
-        folder, _, base = self._path(name).rpartition("/")
-        partial = f"{folder}/.{base}.{secrets.token_hex(4)}.partial"
-        with self._explained("write", name):
+
+        def upload(path: str) -> None:
+            folder, _, base = path.rpartition("/")
+            partial = f"{folder}/.{base}.{secrets.token_hex(4)}.partial"
             self._filesystem.create_dir(folder)
             with self._filesystem.open_output_stream(partial, compression=None) as stream:
                 stream.write(buffer.getbuffer())
-            self._filesystem.move(partial, self._path(name))
+            self._filesystem.move(partial, path)
+
+        self._try("write", name, upload)
 
     def remove(self, name: str) -> None:
         """Delete a file, if it is there."""
         if self.is_file(name):
-            with self._explained("remove", name):
-                self._filesystem.delete_file(self._path(name))
+            self._try("remove", name, self._filesystem.delete_file)
 
-    def _path(self, name: str) -> str:
-        return f"{self._root}/{name}" if name else self._root
-
-    @contextlib.contextmanager
-    def _explained(self, verb: str, name: str) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise StorageError(
-                f"cannot {verb} {self.name}/{name}: {' '.join(str(error).split())}; "
-                "check the location, its permissions and its free space"
-            ) from error
+    def _try(self, verb: str, name: str, action: Callable[[str], T]) -> T:
+        """Act on a file's path. A remote store that has worked before gets time to come back."""
+        waits = list(_RETRY_SECONDS) if self.local is None and self._has_answered else []
+        while True:
+            try:
+                result = action(f"{self._root}/{name}" if name else self._root)
+            except OSError as error:
+                problem = f"cannot {verb} {self.name}/{name}: {' '.join(str(error).split())}"
+                if not waits or isinstance(error, FileNotFoundError):
+                    raise StorageError(
+                        f"{problem}; check the location, its permissions and its free space"
+                    ) from error
+                _log.warning("Trying again in %g s: %s", waits[0], problem)
+                time.sleep(waits.pop(0))
+            else:
+                self._has_answered = True
+                return result
