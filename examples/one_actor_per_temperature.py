@@ -5,11 +5,10 @@ from sklearn.datasets import load_digits
 
 import distributed_mt as dmt
 
-N_TEMPERATURES = 5
+N_TEMPERATURES = 4
 PLACES = {
     "1 thread": {"n_workers": 1},
     "2 threads": {"n_workers": 2},
-    "1 actor": {"cluster": "local", "n_workers": 1},
     f"{N_TEMPERATURES} actors": {"cluster": "local", "n_workers": N_TEMPERATURES},
 }
 

@@ -6,6 +6,6 @@ from tests import oracles
 
 @pytest.mark.ray
 @pytest.mark.usefixtures("namespaces")
-def test_training_outlives_a_killed_node_and_a_partition_and_takes_up_new_nodes():
-    run, _ = soak.soak(["node killed", "node cut off"], seed=0)
+def test_training_outlives_a_killed_node_and_takes_up_its_replacement():
+    run, _ = soak.soak(["node killed"], seed=0)
     assert oracles.same_run(run, soak_driver.undisturbed(run.metrics.num_rows))

@@ -42,9 +42,6 @@ def clean_environment(tmp_path, **variables):
     (tmp_path / "home").mkdir(exist_ok=True)
     environment["HOME"] = str(tmp_path / "home")
     environment["PYTHONPATH"] = str(Path(__file__).parents[2])
-    # Without cached bytecode, each of Ray's processes takes a second longer to start.
-    if environment.pop("PYTHONDONTWRITEBYTECODE", None):
-        environment["PYTHONPYCACHEPREFIX"] = str(tmp_path.parent / "bytecode")
     return environment | variables
 
 
