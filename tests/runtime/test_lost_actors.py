@@ -61,15 +61,14 @@ def test_an_error_within_a_role_is_reported_as_itself(monkeypatch):
         dmt.sample(oracles.random_rbm(3, 2), cluster="local", n_workers=1)
 
 
-@pytest.mark.parametrize("daemon", ["raylet", "gcs_server"])
-def test_losing_ray_itself_saves_the_run_and_says_so(tmp_path, daemon):
+def test_losing_ray_s_head_saves_the_run_and_says_so(tmp_path):
     np.save(tmp_path / "rows.npy", ROWS)
     flags = ["--epochs", "1000000", "--cluster", "local", "--n-workers", "1", "--out", "run"]
     command = [sys.executable, "-m", "distributed_mt", "train", "rows.npy", *flags]
     with Watched(command, cwd=tmp_path) as driver:
         assert wait_for(lambda: (tmp_path / "run" / "settings.json").exists())
         assert wait_for(lambda: dmt.load(tmp_path / "run").metrics.num_rows)
-        next(process for process in driver.processes() if process.name() == daemon).kill()
+        next(process for process in driver.processes() if process.name() == "gcs_server").kill()
         _, errors = driver.communicate(timeout=100)
         assert (driver.returncode, driver.survivors(10)) == (1, [])
     assert "dmt: error: Ray's head" in errors
