@@ -37,6 +37,8 @@ class Table:
     row_format: str = "row {} (counting from 0)"
     possible_header: int | None = None
     """A row that was taken for values but could be names."""
+    alphabet: tuple[str, ...] | None = None
+    """If set, the values are positions in it."""
 
 
 def to_data(table: Table, options: Options, name: str) -> Data:
