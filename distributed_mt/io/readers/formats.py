@@ -21,13 +21,24 @@ _READERS = {
     rb"\x00\x00[\x08\x09\x0b-\x0e]": "idx",
     rb"\x93NUMPY": "npy",
     rb"PAR1[\x00-\x08\x15]": "parquet",
+    rb"ARROW1\x00|\xff{4}": "ipc",
+    rb"PK(\x03\x04|\x05\x06)": "npz",
+    rb"(?s)(?=MATLAB|.{116}[\x00 ]{8}).{124}(\x00\x01IM|\x01\x00MI)": "mat5",
+    rb"(?s)MATLAB.{118}(\x00\x02IM|\x02\x00MI)": "mat73",
+    # Version 4 has no signature: a type code, two sizes, a flag, the name's length and a letter.
+    rb"(?s)[\x00-\x34]\x00{3}.{8}[\x00\x01]\x00{3}[\x02-\x40]\x00{3}[A-Za-z]": "mat4",
+    rb"(?s)\x00\x00[\x03\x04].{9}\x00{3}[\x00\x01]\x00{3}[\x02-\x40][A-Za-z]": "mat4",
     rb">[^\n]*\n[A-Za-z.-]{8}": "fasta",
 }
+_WITH_VARIABLES = {"npz", "mat4", "mat5", "mat73"}
+_WITH_AXES = {"idx", "npy", *_WITH_VARIABLES}
 
-_CONVERT = "save the table as CSV, Parquet, .npy or IDX"
+_CONVERT = "save the table as CSV, Parquet or .npy"
 _UNREADABLE = {
     rb"\Z": "is empty; give at least one row and one column",
-    rb"PK\x03\x04": f"is a zip archive, such as .npz or .xlsx; {_CONVERT}",
+    rb"MATLAB \d\.\d MAT-file": "has a truncated or damaged header; download or save it again",
+    rb"\xd0\xcf\x11\xe0": "is an Excel or other Office file; save the sheet as CSV",
+    rb"FEA1\x00": f"is in the retired version 1 of Feather; {_CONVERT}",
     rb"\x89HDF": f"is an HDF5 file; {_CONVERT}",
     rb"\x80[\x02-\x05]": f"is a pickle, which could run code when loaded; {_CONVERT}",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|\x1f\x8b": "is compressed; unpack it, or gzip it once",
@@ -37,17 +48,37 @@ _UNREADABLE = {
 }
 
 _DELIMITER = re.compile(rb"[,;|\t]")
-_VALUE = re.compile(
-    rb"""(?i)(?:^|[,;|\s"])(?:[+-]?\.?\d[\d.e+-]*|true|false|yes|no)(?:$|[,;|\s"])"""
-)
+_VALUE = re.compile(rb'(?i)(^|[,;|\s"])([+-]?\.?\d[\d.e+-]*|true|false|yes|no)($|[,;|\s"])')
 
 
 def read_table(source: Source, options: Options) -> Table:
     """Describe the file with the reader that its first bytes call for."""
     start = source.stream.read(_SAMPLE_BYTES)
     source.stream.seek(0)
-    reader = importlib.import_module(f"{__package__}.{_reader_for(start, source.name)}")
-    return reader.read(source, options)
+    reader = "folder" if source.folder else _reader_for(start, source.name)
+    if reader not in _WITH_VARIABLES:
+        refuse_variable(options, source.name)
+    if reader not in _WITH_AXES:
+        refuse_transpose(options, source.name)
+    return importlib.import_module(f"{__package__}.{reader}").read(source, options)
+
+
+def refuse_variable(options: Options, name: str) -> None:
+    """For data that is one table and no more."""
+    if options.variable is not None:
+        raise InputError(
+            f"{name} has no named arrays, as .npz and .mat files do; "
+            f"leave out variable={options.variable!r}"
+        )
+
+
+def refuse_transpose(options: Options, name: str) -> None:
+    """For data that is not an array."""
+    if options.transpose:
+        raise InputError(
+            f"{name} is not an array (.npy, .npz, .mat or IDX), so transpose=True does not apply; "
+            "leave it out, and give the table with one row per example"
+        )
 
 
 def _reader_for(start: bytes, name: str) -> str:
@@ -61,7 +92,7 @@ def _reader_for(start: bytes, name: str) -> str:
 
 
 def _is_fasta(start: bytes) -> bool:
-    """Whether the text opens with a record. A table's title, names or labels may open with > too."""
+    """Whether the text opens with a record. A table's title or labels may start with > too."""
     stripped = filter(None, map(bytes.strip, start.removeprefix(codecs.BOM_UTF8).splitlines()))
     lines = list(dropwhile(lambda line: line.startswith(b";"), stripped))
     if not lines or not lines[0].startswith(b">"):
@@ -69,8 +100,7 @@ def _is_fasta(start: bytes) -> bool:
     body = [line for line in lines if not line.startswith((b">", b";"))]
     if not body:
         return not _VALUE.search(lines[-1])
-    if sum(line.startswith(b">") for line in lines) == 1:
-        return not any(_DELIMITER.search(line) or _VALUE.search(line) for line in body)
-    return not any(
-        _DELIMITER.search(line) or (b" " in line and _VALUE.search(line)) for line in body
-    )
+    if any(map(_DELIMITER.search, body)):
+        return False
+    one_record = sum(line.startswith(b">") for line in lines) == 1
+    return not any(_VALUE.search(line) for line in body if one_record or b" " in line)

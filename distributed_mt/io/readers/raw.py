@@ -1,4 +1,8 @@
-"""An array stored as raw bytes after a header, as in IDX and .npy files."""
+"""An array stored as raw bytes after a header, as in IDX, .npy and .mat files.
+
+It is read a block at a time if each row's values lie together. Otherwise (a column-major array,
+or a row-major one with `transpose=True`) it is loaded whole, in the type in which it is stored.
+"""
 
 from __future__ import annotations
 
@@ -10,66 +14,69 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from distributed_mt.data import row_chunks
 from distributed_mt.errors import InputError
-from distributed_mt.io.readers.columns import Columns, Units, choose_units
+from distributed_mt.io.readers.arrays import Shape, from_runs, rows_first, runs_of, table_shape
 from distributed_mt.io.readers.options import Options
 from distributed_mt.io.readers.source import Source
-from distributed_mt.io.readers.table import Block, Table
+from distributed_mt.io.readers.table import Table
 
 
 @dataclass(frozen=True)
 class ArrayHeader:
     """What a header says of the bytes that follow it."""
 
-    shape: tuple[int, ...]
+    shape: Shape
     dtype: np.dtype[Any]
     column_major: bool = False
+    padding: int = 0
+    """The bytes that may follow the values."""
 
 
 def read_array(source: Source, header: ArrayHeader, options: Options, max_value: int = 1) -> Table:
-    """Describe the array that starts at the stream's position."""
-    _check(source, header)
-    columns = Columns(math.prod(header.shape[1:]))
-    units = choose_units(columns, {}, options, source.name)
-    whole_images = len(header.shape) == 3 and len(units.positions) == columns.count
-    image_shape = header.shape[1:] if whole_images else None
-    return Table(units, _blocks(source, header, units), image_shape, max_value)
+    """Describe the array that starts at the stream's position and runs to its end."""
+    shape = table_shape(header.shape, options, source.name)
+    _check_claim(source, header)
+    return from_runs(shape, _runs(source, header, shape, options), options, source.name, max_value)
 
 
-def _check(source: Source, header: ArrayHeader) -> None:
-    if len(header.shape) not in (2, 3):
-        raise InputError(
-            f"{source.name} holds an array of shape {header.shape}; "
-            "save it as (rows, units) or (images, height, width)"
-        )
-    if min(header.shape) <= 0:
-        raise InputError(f"{source.name} has no values; give at least one row and one column")
+def load_array(source: Source, header: ArrayHeader) -> NDArray[Any]:
+    """The whole of the array that starts at the stream's position and runs to its end."""
+    _check_claim(source, header)
+    flat = _take(source, header, math.prod(header.shape))
+    _check_end(source, header)
+    return flat.reshape(header.shape, order="F" if header.column_major else "C")
+
+
+def _runs(
+    source: Source, header: ArrayHeader, shape: Shape, options: Options
+) -> Iterator[NDArray[Any]]:
+    if header.column_major != bool(options.transpose):
+        whole = rows_first(load_array(source, header), options)
+        yield from (whole[rows] for rows in runs_of(shape))
+        return
+    for rows in runs_of(shape):
+        flat = _take(source, header, (rows.stop - rows.start) * math.prod(shape[1:]))
+        if header.column_major:
+            yield rows_first(flat.reshape((*shape[1:], -1), order="F"), options)
+        else:
+            yield flat.reshape(-1, *shape[1:])
+    _check_end(source, header)
+
+
+def _check_claim(source: Source, header: ArrayHeader) -> None:
     claimed = math.prod(header.shape) * header.dtype.itemsize
-    if claimed > source.capacity - source.stream.tell():
+    if min(header.shape, default=0) < 0 or claimed > source.capacity - source.stream.tell():
         raise _too_short(source, header)
 
 
-def _blocks(source: Source, header: ArrayHeader, units: Units) -> Iterator[Block]:
-    n_rows, n_columns = header.shape[0], units.columns.count
-    # A column-major file scatters each row over its whole length, so it cannot be streamed.
-    whole = None
-    if header.column_major:
-        whole = _take(source, header, n_rows * n_columns).reshape(header.shape, order="F")
-    for chunk in row_chunks(n_rows, n_columns):
-        rows = range(n_rows)[chunk]
-        flat = _take(source, header, len(rows) * n_columns) if whole is None else whole[chunk]
-        values = flat.reshape(len(rows), n_columns)
-        yield Block(
-            values[:, units.positions] if len(units.positions) < n_columns else values, rows
-        )
-    # Reaching the end also makes gzip verify its checksum.
-    if source.stream.read(1):
+def _check_end(source: Source, header: ArrayHeader) -> None:
+    # Reaching the end also makes a decompressor verify its checksum.
+    if len(source.take(header.padding + 1)) > header.padding:
         raise source.damaged(f"it holds more than the shape {header.shape} in its header")
 
 
 def _take(source: Source, header: ArrayHeader, count: int) -> NDArray[Any]:
-    content = source.stream.read(count * header.dtype.itemsize)
+    content = source.take(count * header.dtype.itemsize)
     if len(content) < count * header.dtype.itemsize:
         raise _too_short(source, header)
     return np.frombuffer(content, header.dtype)
