@@ -35,7 +35,7 @@ class Columns:
             return repr(self.names[position])
         return str(position)
 
-    def find(self, key: str | int, file_name: str) -> list[int]:
+    def find(self, key: str | int, file_name: str, use: str = "to drop") -> list[int]:
         """The columns with this name or, failing that, the one at this position."""
         if named := [at for at, name in enumerate(self.names or ()) if name == key]:
             return named
@@ -44,7 +44,7 @@ class Columns:
         choices = f"a position from 0 to {self.count - 1}"
         if self.names:
             choices += f", or a name such as {', '.join(map(repr, self.names[:3]))}"
-        raise InputError(f"{file_name} has no column {key!r} to drop; give {choices}")
+        raise InputError(f"{file_name} has no column {key!r} {use}; give {choices}")
 
     def _has_own_name(self, position: int) -> bool:
         names = self.names or ()
@@ -91,14 +91,32 @@ def choose_units(
     return Units(columns, positions)
 
 
-def refuse_possible_labels(units: Units, options: Options, file_name: str) -> None:
-    """Stop at a column that may be a label and yet lie within the range of the values."""
-    if options.drop_columns is not None or not units.droppable:
-        return
-    keep = "or keep every column with drop_columns=''"
-    labels = [at for at, name in enumerate(units.names or ()) if name.lower() in _LABEL_NAMES]
-    if labels:
+def weight_unit(units: Units, options: Options, file_name: str) -> int | None:
+    """Which of the units is the column of weights, if there is one."""
+    if (key := options.weight_column) is None:
+        return None
+    found = units.columns.find(key, file_name, "of weights")
+    if len(found) > 1 or found[0] not in units.positions or len(units.positions) < 2:
         raise InputError(
+            f"{file_name}: weight_column={key!r} is not one column of numbers beside the units; "
+            "give the name or position of one"
+        )
+    return list(units.positions).index(found[0])
+
+
+def is_label(name: str) -> bool:
+    """Whether a column of this name may hold labels."""
+    return name.lower() in _LABEL_NAMES
+
+
+def possible_labels(units: Units, options: Options, file_name: str) -> str | None:
+    """A message about any column that may be a label and yet lie within the range of the values."""
+    if options.drop_columns is not None or not units.droppable:
+        return None
+    keep = "or keep every column with drop_columns=''"
+    labels = [at for at, name in enumerate(units.names or ()) if is_label(name)]
+    if labels:
+        return (
             f"{file_name}: {' and '.join(map(units.describe, labels))} may be a label, not a unit; "
             f"leave it out with {units.drop_option(labels[0])} {keep}"
         )
@@ -106,7 +124,8 @@ def refuse_possible_labels(units: Units, options: Options, file_name: str) -> No
     side = math.isqrt(n_units - 1)
     scaled = (options.max_value or 1) > 1
     if scaled and side >= _SMALLEST_IMAGE_SIDE and side * side + 1 == n_units:
-        raise InputError(
+        return (
             f"{file_name} has one column more than a {side} × {side} image, which may be a label; "
             f"leave it out with {units.drop_option(0)} or {units.drop_option(-1)} {keep}"
         )
+    return None

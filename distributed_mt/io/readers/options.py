@@ -9,6 +9,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from distributed_mt.coding import checked_kind
+from distributed_mt.data.checks import checked_image_shape, checked_missing
 from distributed_mt.errors import InputError
 
 
@@ -86,11 +87,3 @@ def _column_key(option: str, key: Any) -> str | int:
     if isinstance(key, bool) or not isinstance(key, str | Integral):
         raise InputError(f"{option}={key!r} is not a column; give names or positions")
     return str(key) if isinstance(key, str) else int(key)
-
-
-def checked_missing(missing: Any) -> str | float | None:
-    return missing
-
-
-def checked_image_shape(shape: Any) -> Any:
-    return shape

@@ -3,26 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from distributed_mt.data import Data
+from distributed_mt.data.values import Block, Interpreter, Mask, Wording
 from distributed_mt.errors import InputError
-from distributed_mt.io.readers.columns import Units, refuse_possible_labels
+from distributed_mt.io.readers.columns import Units, logger, possible_labels, weight_unit
 from distributed_mt.io.readers.options import Options
 
+__all__ = ["NAMES_HINT", "Block", "Table", "to_data"]
+
 NAMES_HINT = " (if this line names the columns, give header=True instead)"
-
-
-@dataclass(frozen=True)
-class Block:
-    """Unscaled numbers, (rows, units), with NaN where one is missing, and each row's number."""
-
-    values: NDArray[Any]
-    rows: Sequence[int]
 
 
 @dataclass(frozen=True)
@@ -40,58 +33,75 @@ class Table:
     alphabet: tuple[str, ...] | None = None
     """If set, the values are positions in it."""
 
-
-def to_data(table: Table, options: Options, name: str) -> Data:
-    """Check, scale and compact the table."""
-    refuse_possible_labels(table.units, options, name)
-    return Data._from_blocks(
-        _scaled_blocks(table, options, name),
-        columns=table.units.names,
-        image_shape=table.image_shape if options.image_shape is None else options.image_shape,
-        name=name,
-    )
+    def place(self, row_number: int, unit: int) -> str:
+        return f"{self.row_format.format(row_number)}, {self.units.describe(unit)}"
 
 
-def _scaled_blocks(table: Table, options: Options, name: str) -> Iterator[NDArray[np.float32]]:
-    max_value = options.max_value or table.max_value
-    largest = 0.0
-    for block in table.blocks:
-        with np.errstate(all="ignore"):
-            values = np.divide(block.values, max_value, dtype=np.float64).astype(np.float32)
-        if not (values.min() >= 0 and values.max() <= 1):
-            raise _out_of_range(table, block, ~((values >= 0) & (values <= 1)), max_value, name)
-        largest = max(largest, float(block.values.max()))
-        yield values
-    if options.max_value is None and max_value != 1 and largest == 1:
+def to_data(table: Table, options: Options, name: str, *, in_memory: bool = False) -> Data:
+    """Check, scale and compact the table. One `in_memory` has the columns that the user chose."""
+    if (unit := weight_unit(table.units, options, name)) is not None:
+        table = _with_weights(table, unit, options, name)
+    if doubt := possible_labels(table.units, options, name):
+        if not in_memory:
+            raise InputError(doubt)
+        logger.warning("%s", doubt)
+    visible = options.visible
+    if table.alphabet is not None:
+        if visible not in (None, "categorical") or options.max_value is not None:
+            option = f"visible={visible!r}" if visible else "max_value"
+            raise InputError(f"{name} holds symbols, but {option} is for numbers; leave it out")
+        visible = "categorical"
+    max_value = 1 if visible == "categorical" else options.max_value or table.max_value
+    alphabet = table.alphabet or options.alphabet
+    interpreter = Interpreter(_Places(name, table), visible, alphabet, options.missing, max_value)
+    content = interpreter.read(table.blocks)
+    if options.max_value is None and max_value != 1 and content.largest == 1:
         raise InputError(
             f"{name} holds only 0 and 1, in a format whose values run to {max_value:g}; give "
             f"max_value=1 for binary data or max_value={max_value:g} for nearly black images"
         )
+    image_shape = options.image_shape or table.image_shape
+    return Data._from_content(content, table.units.names, image_shape, name)
 
 
-def _out_of_range(
-    table: Table, block: Block, wrong: NDArray[np.bool_], max_value: float, name: str
-) -> InputError:
-    row, unit = np.argwhere(wrong)[0]
-    value = float(block.values[row, unit])
-    drop = f"leave the column out with {table.units.drop_option(unit)}"
-    cause = f"{value:.9g} is outside [0, {max_value:g}]"
-    if np.isnan(value):
-        cause, fix = "the value is missing", "fill it in or remove the row"
-    elif np.isinf(value):
-        fix = "correct it or remove the row"
-    elif value < 0:
-        fix = "rescale the values so that the lowest is 0, for example (spins + 1) / 2"
-    elif table.units.droppable and wrong.shape[1] > 1 and wrong.any(axis=0).sum() == 1:
-        fix = f"if it is a label, {drop} or else {_scale_advice(block)}"
-    else:
-        fix = _scale_advice(block)
-    if block.rows[row] == table.possible_header and wrong[row].sum() > wrong[row + 1 :].sum():
-        fix += NAMES_HINT
-    place = f"{table.row_format.format(block.rows[row])}, {table.units.describe(unit)}"
-    return InputError(f"{name}, {place}: {cause}; {fix}")
+def _with_weights(table: Table, unit: int, options: Options, name: str) -> Table:
+    """The table with one of its units moved to the blocks' weights."""
+
+    def split(block: Block) -> Block:
+        weights = block.values[:, unit].astype(np.float64)
+        values = np.delete(block.values, unit, axis=1)
+        if options.missing == "drop" and (gaps := np.isnan(weights)).any():
+            values, weights[gaps] = np.where(gaps[:, None], np.nan, values), 0
+        if (wrong := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))).size:
+            raise InputError(
+                f"{name}, {table.place(block.rows[wrong[0]], unit)}: {weights[wrong[0]]:g} is not "
+                "a weight; give every row a finite weight of at least 0"
+            )
+        return Block(values, block.rows, weights)
+
+    positions = [at for at in table.units.positions if at != table.units.positions[unit]]
+    units = replace(table.units, positions=positions)
+    return replace(table, units=units, blocks=map(split, table.blocks), image_shape=None)
 
 
-def _scale_advice(block: Block) -> str:
-    largest = float(block.values[np.isfinite(block.values)].max())
-    return f"give the largest possible value, such as max_value={max(255, largest):.12g}"
+@dataclass(frozen=True)
+class _Places(Wording):
+    """Messages that point at a file's own lines and columns."""
+
+    table: Table
+
+    def refusal(self, block: Block, wrong: Mask, cause: str, fix: str) -> InputError:
+        row, unit = np.argwhere(wrong)[0]
+        may_be_names = block.rows[row] == self.table.possible_header
+        if may_be_names and wrong[row].sum() > wrong[row + 1 :].sum():
+            fix += NAMES_HINT
+        return InputError(f"{self.name}, {self.table.place(block.rows[row], unit)}: {cause}; {fix}")
+
+    def scale_advice(self, block: Block, wrong: Mask) -> str:
+        largest = float(block.values[np.isfinite(block.values)].max())
+        advice = f"give the largest possible value, such as max_value={max(255, largest):.12g}"
+        units, columns = self.table.units, np.flatnonzero(wrong.any(axis=0))
+        if units.droppable and wrong.shape[1] > 1 and len(columns) == 1:
+            drop = f"leave the column out with {units.drop_option(columns[0])}"
+            return f"if it is a label, {drop} or else {advice}"
+        return advice

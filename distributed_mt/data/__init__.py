@@ -1,0 +1,9 @@
+"""An immutable table of units' values, held in its most compact exact form.
+
+`values` decides what raw numbers mean, `storage` compacts them, and `dataset` is the public face.
+"""
+
+from distributed_mt.data.dataset import Data
+from distributed_mt.data.storage import CHUNK_VALUES, row_chunks
+
+__all__ = ["CHUNK_VALUES", "Data", "row_chunks"]

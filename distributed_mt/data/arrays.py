@@ -1,0 +1,82 @@
+"""An array that a user passed, as a table of numbers."""
+
+from __future__ import annotations
+
+import numbers
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from distributed_mt.data.symbols import infer_alphabet, position, spelled
+from distributed_mt.data.values import MISSING_FIX
+from distributed_mt.errors import InputError
+
+
+def as_table(values: ArrayLike, name: str, *, allow_missing: bool) -> NDArray[Any]:
+    """Numbers with NaN for gaps, or strings with "", as (rows, units) or (images, height, width)."""
+    if np.ma.is_masked(values) and not allow_missing:
+        raise InputError(f"{name} has a masked value; {MISSING_FIX}")
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError(
+            f"{name} has rows of different lengths; give every row one value per unit"
+        ) from error
+    if array.ndim == 0:
+        raise InputError(
+            f"{name} is a {type(values).__name__}, not a table; give an array, (rows, units)"
+        )
+    if array.size == 0:
+        raise InputError(f"{name} has no values; give at least one row and one column")
+    if array.ndim not in (2, 3):
+        raise InputError(
+            f"{name} has shape {array.shape}; reshape it to (rows, units) "
+            "or (images, height, width)"
+        )
+    if array.dtype.kind not in "biufU":
+        array = _from_objects(array, name)
+    if np.ma.is_masked(values):
+        return np.where(np.ma.getmask(values), "" if array.dtype.kind == "U" else np.nan, array)
+    return array
+
+
+def from_symbols(
+    array: NDArray[np.str_], alphabet: tuple[str, ...] | None, name: str
+) -> tuple[NDArray[np.float32], tuple[str, ...]]:
+    """Strings as positions in the alphabet, which is inferred if it is None."""
+    distinct, inverse = np.unique(array, return_inverse=True)
+    cells: list[str] = distinct.tolist()
+
+    def refusal(cell: str, cause: str) -> InputError:
+        place = tuple(np.argwhere(array == cell)[0].tolist())
+        return InputError(f"{name} has {cell[:40]!r} at index {place}, which is {cause}")
+
+    if alphabet is None:
+        for cell in filter(_spells_a_number, cells):
+            raise refusal(cell, "text, not a real number; convert it, or give an alphabet")
+        alphabet = infer_alphabet(cells, name)
+    positions = [position(cell, alphabet) for cell in cells]
+    if None in positions:
+        cause = f"not in the alphabet {spelled(alphabet)}; correct it"
+        raise refusal(cells[positions.index(None)], cause)
+    return np.array(positions, np.float32)[inverse].reshape(array.shape), alphabet
+
+
+def _spells_a_number(cell: str) -> bool:
+    return cell.strip().lstrip("+-").replace(".", "", 1).isdecimal()
+
+
+def _from_objects(array: NDArray[Any], name: str) -> NDArray[Any]:
+    has_text = array.dtype.kind in "OT" and any(isinstance(value, str) for value in array.flat)
+    for place, value in np.ndenumerate(array):
+        if array.dtype.kind not in "OT" or not isinstance(
+            value, numbers.Real | np.bool_ | str | None
+        ):
+            raise InputError(
+                f"{name} has {str(value)[:40]!r} at index {place}, which is not a real number; "
+                "give booleans, numbers or symbols"
+            )
+    if not has_text:
+        return array.astype(np.float64)
+    return np.array(["" if cell is None else str(cell) for cell in array.flat]).reshape(array.shape)

@@ -1,0 +1,75 @@
+"""Giving `Data` another kind of unit or alphabet where nothing is lost, and settling its gaps."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from distributed_mt.coding import numbered
+from distributed_mt.data.dataset import Data
+from distributed_mt.data.storage import row_chunks
+from distributed_mt.data.symbols import position, spelled
+from distributed_mt.data.values import Block, Interpreter, Wording
+from distributed_mt.errors import InputError
+
+
+def converted(
+    data: Data,
+    name: str,
+    visible: str | None,
+    alphabet: tuple[str, ...] | None,
+    missing: str | float | None,
+) -> Data:
+    """`data` itself if it already is as the checked options ask, and otherwise a copy that is."""
+    visible = visible or data.visible
+    if visible == "categorical":
+        alphabet = alphabet or data.alphabet
+    same_coding = (visible, alphabet) == (data.visible, data.alphabet)
+    if same_coding and (missing == "keep" or not data.has_missing):
+        return data
+    if data.visible == "spin" and visible == "categorical":
+        raise InputError(f"{name} holds spins, not states; give it as 0 and 1")
+
+    def block(rows: slice) -> Block:
+        values = data._packed.values(rows)
+        if data.alphabet is not None and not same_coding:
+            values = _matched(values, data.alphabet, alphabet or numbered(2), name)
+        elif visible == "spin" and data.is_certain:
+            values = 2 * values - 1
+        weights = None if data.weights is None else data.weights[rows]
+        return Block(values, range(len(data))[rows], weights)
+
+    interpreter = Interpreter(Wording(name), visible, alphabet, missing)
+    content = interpreter.read(map(block, row_chunks(*data.shape)))
+    result = Data._from_content(content, data.columns, data.image_shape, name)
+    if data._origin and _reads_alike(data, result):
+        result._origin = {**data._origin, "visible": visible, "alphabet": alphabet}
+        if data.has_missing:
+            result._origin["missing"] = missing
+    return result
+
+
+def _reads_alike(data: Data, result: Data) -> bool:
+    """Whether reading the file of `data` with the new options is sure to give `result`."""
+    scaled = (data._origin or {}).get("max_value") is not None
+    if data.alphabet is None:
+        return not scaled and result.alphabet is None and not data.has_missing
+    return result.alphabet == data.alphabet
+
+
+def _matched(
+    states: NDArray[np.float32], old: tuple[str, ...], new: tuple[str, ...], name: str
+) -> NDArray[np.float32]:
+    """Positions in `old` as positions in `new`. Numbered states are positions in any alphabet."""
+    if old == numbered(len(old)) and len(old) <= len(new):
+        return states
+    result = np.full_like(states, np.nan)
+    for state in np.unique(states[~np.isnan(states)]).astype(int):
+        found = position(old[state], new)
+        if found is None or np.isnan(found):
+            raise InputError(
+                f"{name} has the symbol {old[state]!r}, which is not among {spelled(new)}; "
+                "give data with the same kind of unit and the same symbols"
+            )
+        result[states == state] = found
+    return result

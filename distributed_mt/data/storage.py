@@ -1,0 +1,120 @@
+"""The compact forms of a table: a bit, a byte or four bytes per value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from distributed_mt.errors import InputError
+
+# Values handled at a time: few enough that the temporaries stay in the processor's cache.
+CHUNK_VALUES = 1 << 17
+_WHITE = np.float32(255)
+
+Rows = slice | NDArray[np.integer]
+
+
+class Form(IntEnum):
+    """How values are stored. Each form of probabilities can hold whatever those before it can."""
+
+    BITS = 0
+    BYTES = 1
+    FLOATS = 2
+    STATES = 3
+
+    @classmethod
+    def narrowest(cls, values: NDArray[np.float32]) -> Form:
+        if ((values == 0) | (values == 1)).all():
+            return cls.BITS
+        if (np.rint(values * _WHITE) / _WHITE == values).all():
+            return cls.BYTES
+        return cls.FLOATS
+
+    def encode(self, values: NDArray[np.float32]) -> NDArray[Any]:
+        if self is Form.BITS:
+            return np.packbits(values != 0, axis=1)
+        if self is Form.BYTES:
+            return np.rint(values * _WHITE).astype(np.uint8)
+        if self is Form.STATES:
+            return values.astype(np.uint8)
+        # Adding zero copies the values and turns -0.0 into 0.0, so equal numbers have equal bytes.
+        return values + np.float32(0)
+
+    def view(self, content: bytearray, n_rows: int) -> NDArray[Any]:
+        dtype = np.dtype(np.float32 if self is Form.FLOATS else np.uint8)
+        return np.frombuffer(content, dtype).reshape(n_rows, -1)
+
+    def decode(self, stored: NDArray[Any], n_units: int) -> NDArray[np.float32]:
+        if self is Form.BITS:
+            stored = np.unpackbits(stored, axis=1, count=n_units)
+        values = stored.astype(np.float32, order="C")
+        if self is Form.BYTES:
+            values /= _WHITE
+        return values
+
+
+@dataclass(frozen=True)
+class Packed:
+    """Probabilities or states. A missing value is stored as 0, with its bit in `gaps` set."""
+
+    stored: NDArray[Any]
+    form: Form
+    n_units: int
+    gaps: NDArray[np.uint8] | None
+
+    def __post_init__(self) -> None:
+        self.stored.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def values(self, rows: Rows) -> NDArray[np.float32]:
+        """The chosen rows as a new array, (rows, units), with NaN where a value is missing."""
+        values = self.form.decode(self.stored[rows], self.n_units)
+        if self.gaps is not None:
+            values[np.unpackbits(self.gaps[rows], axis=1, count=self.n_units).view(bool)] = np.nan
+        return values
+
+
+def pack(blocks: Iterable[NDArray[np.float32]], name: str, *, states: bool) -> Packed:
+    """Join blocks of equal width, (rows, units), compacting each before taking the next."""
+    # A bytearray grows in place, where joining a list of parts would hold the data twice.
+    content, gaps = bytearray(), bytearray()
+    form, n_rows, n_units = Form.STATES if states else Form.BITS, 0, 0
+    for values in blocks:
+        if not values.size:
+            continue
+        n_units = values.shape[1]
+        missing = np.isnan(values)
+        if gaps or missing.any():
+            gaps += bytes(n_rows * -(-n_units // 8) - len(gaps))
+            gaps += np.packbits(missing, axis=1).tobytes()
+            values = np.where(missing, np.float32(0), values)
+        if form < Form.FLOATS and (needed := Form.narrowest(values)) > form:
+            content, form = _widened(content, form, needed, n_rows, n_units), needed
+        content += form.encode(values).tobytes()
+        n_rows += len(values)
+    if not n_rows:
+        raise InputError(f"{name} has no values; give at least one row and one column")
+    return Packed(
+        form.view(content, n_rows), form, n_units, Form.BITS.view(gaps, n_rows) if gaps else None
+    )
+
+
+def row_chunks(n_rows: int, n_units: int) -> Iterator[slice]:
+    """Runs of rows that each hold about `CHUNK_VALUES` values."""
+    step = max(1, CHUNK_VALUES // max(1, n_units))
+    for start in range(0, n_rows, step):
+        yield slice(start, min(start + step, n_rows))
+
+
+def _widened(content: bytearray, old: Form, new: Form, n_rows: int, n_units: int) -> bytearray:
+    wider = bytearray()
+    for rows in row_chunks(n_rows, n_units):
+        wider += new.encode(old.decode(old.view(content, n_rows)[rows], n_units)).tobytes()
+    return wider

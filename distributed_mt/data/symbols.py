@@ -1,0 +1,59 @@
+"""Alphabets: the standard ones, the one that some symbols call for, and positions in one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+
+from distributed_mt.coding import MOST_STATES
+from distributed_mt.errors import InputError
+
+DNA = tuple("ACGT-")
+RNA = tuple("ACGU-")
+PROTEIN = tuple("ACDEFGHIKLMNPQRSTVWY-")
+
+# Unlike among numbers, "-" and "none" are values.
+_BLANKS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "."}
+
+
+def is_blank(cell: str) -> bool:
+    """Whether a cell among symbols stands for a missing value."""
+    return cell.strip().lower() in _BLANKS
+
+
+def standard_alphabet(symbols: Iterable[str]) -> tuple[str, ...] | None:
+    """The alphabet of nucleotides or amino acids, if the symbols, in any case, show most of one."""
+    found = {symbol.upper() for symbol in symbols}
+    fitting = (known for known in (DNA, RNA, PROTEIN) if found <= set(known))
+    return next((known for known in fitting if 2 * len(found - {"-"}) > len(known) - 1), None)
+
+
+def infer_alphabet(cells: Iterable[str], name: str) -> tuple[str, ...]:
+    """A standard alphabet if one fits, so that two splits agree, or else the sorted symbols."""
+    symbols = sorted({cell.strip() for cell in cells if not is_blank(cell)})
+    if len(symbols) > MOST_STATES:
+        raise InputError(
+            f"{name} has more than {MOST_STATES} different symbols, which is the most that units "
+            "can have; leave any identifiers out with drop_columns"
+        )
+    if len(symbols) < 2:
+        raise InputError(f"{name} has fewer than two symbols; list them all with alphabet=...")
+    return standard_alphabet(symbols) or tuple(symbols)
+
+
+def position(cell: str, alphabet: Sequence[str]) -> float | None:
+    """The symbol's position, in any case if that is plain. NaN if blank, and None if unknown."""
+    symbol = cell.strip()
+    if symbol in alphabet:
+        return alphabet.index(symbol)
+    if is_blank(symbol):
+        return math.nan
+    alike = [at for at, known in enumerate(alphabet) if known.lower() == symbol.lower()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def spelled(alphabet: Sequence[str]) -> str:
+    """An alphabet, short enough for a message."""
+    if all(len(symbol) == 1 for symbol in alphabet):
+        return repr("".join(alphabet))
+    return f"({', '.join(map(repr, alphabet[:6]))}{', ...' if len(alphabet) > 6 else ''})"

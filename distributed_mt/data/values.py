@@ -1,0 +1,173 @@
+"""What raw numbers mean: probabilities, spins or states, some of them missing."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from distributed_mt.coding import MOST_STATES, Coding, numbered
+from distributed_mt.data.storage import Packed, pack
+from distributed_mt.data.symbols import spelled
+from distributed_mt.errors import InputError
+
+_log = logging.getLogger("distributed_mt")
+
+MISSING_FIX = (
+    "fill it in, or give missing='drop' to leave such rows out, missing='keep' to keep the gaps, "
+    "or missing=0 to fill them"
+)
+STATES_HINT = "or visible='categorical' if the numbers are states"
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Block:
+    """Unscaled numbers, (rows, units), with NaN where one is missing, and each row's number."""
+
+    values: NDArray[Any]
+    rows: Sequence[int]
+    weights: NDArray[np.float64] | None = None
+
+
+@dataclass(frozen=True)
+class Wording:
+    """How messages point at a value of the array called `name`."""
+
+    name: str
+
+    def refusal(self, block: Block, wrong: Mask, cause: str, fix: str) -> InputError:
+        """The error for the first of the `wrong` values."""
+        row, unit = np.argwhere(wrong)[0]
+        return InputError(
+            f"{self.name} has {block.values[row, unit]!s} at row {block.rows[row]}, "
+            f"column {unit} (counting from 0): {cause}; {fix}"
+        )
+
+    def scale_advice(self, block: Block, wrong: Mask) -> str:
+        """What to do about values that are too large."""
+        return (
+            "divide by the largest possible value (255 for 8-bit images) or give it to read_data "
+            "as max_value, and drop any labels"
+        )
+
+
+@dataclass(frozen=True)
+class Content:
+    """What became of a source's blocks."""
+
+    packed: Packed
+    coding: Coding
+    weights: NDArray[np.float64] | None
+    largest: float
+    """The largest number before scaling."""
+
+
+@dataclass
+class Interpreter:
+    """Checks and converts blocks in one pass, which also settles the kind of unit if it is open."""
+
+    wording: Wording
+    visible: str | None
+    alphabet: tuple[str, ...] | None
+    missing: str | float | None
+    max_value: float = 1
+
+    def read(self, blocks: Iterable[Block]) -> Content:
+        """Compact the blocks."""
+        self._largest = 0.0
+        self._weights = bytearray()
+        self._first_minus: InputError | None = None  # to raise if these turn out not to be spins
+        self._only_signs = True
+        states = self.visible == "categorical"
+        packed = pack(self._converted(blocks), self.wording.name, states=states)
+        alphabet = self.alphabet or numbered(max(2, int(self._largest) + 1)) if states else None
+        visible = self.visible or ("spin" if self._first_minus else "binary")
+        weights = np.frombuffer(self._weights) if self._weights else None
+        return Content(packed, Coding(visible, packed.n_units, alphabet), weights, self._largest)
+
+    def _converted(self, blocks: Iterable[Block]) -> Iterator[NDArray[np.float32]]:
+        convert = self._states if self.visible == "categorical" else self._probabilities
+        n_given = n_kept = 0
+        for given in blocks:
+            block = self._with_gaps_settled(given)
+            n_given, n_kept = n_given + len(given.values), n_kept + len(block.values)
+            if block.values.size:
+                self._largest = max(self._largest, float(np.fmax.reduce(block.values, axis=None)))
+                self._weights += b"" if block.weights is None else block.weights.tobytes()
+                yield convert(block)
+        if n_given and not n_kept:
+            raise InputError(
+                f"every row of {self.wording.name} has a missing value; "
+                "leave the empty columns out, or fill them with missing=0"
+            )
+        if n_kept < n_given:
+            lost = f"{n_given - n_kept:,} of {n_given:,}"
+            _log.warning("%s: left out for missing values: %s rows", self.wording.name, lost)
+
+    def _with_gaps_settled(self, block: Block) -> Block:
+        if block.values.dtype.kind != "f" or self.missing == "keep":
+            return block
+        gaps = np.isnan(block.values)
+        if not gaps.any():
+            return block
+        if self.missing is None:
+            raise self.wording.refusal(block, gaps, "the value is missing", MISSING_FIX)
+        if self.missing != "drop":
+            filled = np.where(gaps, np.float64(self.missing), block.values)
+            return Block(filled, block.rows, block.weights)
+        whole = ~gaps.any(axis=1)
+        weights = None if block.weights is None else block.weights[whole]
+        return Block(block.values[whole], np.asarray(block.rows)[whole].tolist(), weights)
+
+    def _states(self, block: Block) -> NDArray[np.float32]:
+        n_states = len(self.alphabet) if self.alphabet else MOST_STATES
+        values = block.values.astype(np.float64)
+        wrong = (values < 0) | (values >= n_states) | (np.floor(values) < values)
+        if wrong.any():
+            within = f" in the alphabet {spelled(self.alphabet)}" if self.alphabet else ""
+            fix = f"number the states with whole numbers from 0 to {n_states - 1}"
+            raise self._refusal(block, wrong, f"is not a state{within}", fix)
+        return values.astype(np.float32)
+
+    def _probabilities(self, block: Block) -> NDArray[np.float32]:
+        with np.errstate(all="ignore"):
+            scaled = block.values
+            if self.max_value != 1:
+                scaled = np.divide(scaled, self.max_value, dtype=np.float64)
+            values = np.ascontiguousarray(scaled, dtype=np.float32)
+        lowest, highest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+        minus = (values == -1) & (self.max_value == 1) if lowest < 0 else np.False_
+        if (lowest < 0 or highest > 1) and (wrong := ((values < 0) & ~minus) | (values > 1)).any():
+            raise self._out_of_range(block, wrong)
+        if lowest < 0 and not self._first_minus:
+            fix = "spins are -1 and +1 alone, so correct the others, or rescale them all to [0, 1]"
+            self._first_minus = self._refusal(block, minus, "is among values that are not ±1", fix)
+        self._only_signs = self._only_signs and not (np.abs(values) < 1).any()
+        if self._first_minus and not self._only_signs:
+            raise self._first_minus
+        if self.visible == "spin" and (wrong := (values > 0) & (values < 1)).any():
+            raise self._refusal(block, wrong, "is not a spin", "give -1 and +1, or 0 and 1")
+        return np.maximum(values, np.float32(0)) if lowest < 0 else values
+
+    def _out_of_range(self, block: Block, wrong: Mask) -> InputError:
+        value = float(block.values[wrong][0])
+        if np.isinf(value):
+            fix = "correct it or remove the row"
+        elif value < 0:
+            fix = "rescale the values so that the lowest is 0, or give spins as -1 and +1"
+        else:
+            fix = self.wording.scale_advice(block, wrong)
+            if value.is_integer() and self._largest < MOST_STATES and self.visible is None:
+                fix += f", {STATES_HINT}"
+        return self._refusal(block, wrong, f"is outside [0, {self.max_value:g}]", fix)
+
+    def _refusal(self, block: Block, wrong: Any, cause: str, fix: str) -> InputError:
+        value = float(block.values[wrong][0])
+        filled = " (which may have been filled in)" if value == self.missing else ""
+        return self.wording.refusal(block, wrong, f"{value:.9g}{filled} {cause}", fix)
