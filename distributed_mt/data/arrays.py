@@ -14,7 +14,7 @@ from distributed_mt.errors import InputError
 
 
 def as_table(values: ArrayLike, name: str, *, allow_missing: bool) -> NDArray[Any]:
-    """Numbers with NaN for gaps, or strings with "", as (rows, units) or (images, height, width)."""
+    """A table or a stack of images, of numbers with NaN for gaps or of strings with blanks."""
     if np.ma.is_masked(values) and not allow_missing:
         raise InputError(f"{name} has a masked value; {MISSING_FIX}")
     try:

@@ -116,7 +116,7 @@ def test_numbered_columns_that_could_be_values_need_the_header_option(read):
         ("0,255\n128,3\n", r"line 1, column 1 .*255 is outside \[0, 1\].*max_value=255"),
         ("a,b,digit\n0,1,0\n1,1,7\n", "line 3, column 'digit'.*label.*drop_columns='digit'"),
         ("1583,1611\n0,1\n", "line 1.*header=True"),
-        ("1,-1\n", "line 1, column 1 .*spins"),
+        ("0,-1\n", "line 1, column 1 .*spins"),
         ("a,b,Class\n0,1,1\n", "column 'Class' may be a label"),
         ("x,0,1\ny,1,0\nTotal,1,1\n", "line 3: 'Total' looks like a summary"),
         (",0,1\n" * 150 + "1,0,1\n", "line 151, column 0 .*rows above have none"),

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+
+from distributed_mt.data.values import MISSING_FIX
 
 _TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "--", "."}
@@ -19,7 +22,7 @@ _DATE_OR_TIME = re.compile(r"\d+([-/.])\d+\1\d+|\d+:\d\d")
 
 def number(cell: str) -> float | None:
     """The cell's value, with a decimal point or comma, or None if it is not a number."""
-    cell = cell.strip().lower()
+    cell = cell.strip().lower().replace("\N{MINUS SIGN}", "-")
     if _NUMBER.fullmatch(cell):
         return float(cell.replace(",", "."))
     return _TRUTHS.get(cell)
@@ -27,6 +30,11 @@ def number(cell: str) -> float | None:
 
 def is_number(cell: str) -> bool:
     return number(cell) is not None
+
+
+def is_numeral(cell: str) -> bool:
+    """Whether the cell is a number written with digits, unlike "yes" or "inf"."""
+    return is_number(cell) and not cell.strip()[-1].isalpha()
 
 
 def is_missing(cell: str) -> bool:
@@ -52,15 +60,19 @@ def numbers(cells: pa.Array, max_value: float | None) -> NDArray[np.float64]:
     try:
         return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
-        encoded = cells.fill_null("").dictionary_encode()
-    distinct = [_plain_number(cell, max_value) for cell in encoded.dictionary.to_pylist()]
-    return np.array(distinct)[encoded.indices.to_numpy()]
+        return mapped(cells, lambda cell: _plain_number(cell, max_value))
+
+
+def mapped(cells: pa.Array, meaning: Callable[[str], Any]) -> NDArray[Any]:
+    """What each string means, asking once about each distinct one."""
+    encoded = cells.fill_null("").dictionary_encode()
+    return np.array(list(map(meaning, encoded.dictionary.to_pylist())))[encoded.indices.to_numpy()]
 
 
 def complaint(cell: str) -> str:
     """Why `numbers` gave NaN for this cell, and the fix."""
     if is_missing(cell):
-        return "the value is missing; fill it in or remove the row"
+        return f"the value is missing; {MISSING_FIX}"
     if _THOUSANDS.fullmatch(cell.strip()):
         return f"the comma in {cell!r} may mark decimals or thousands; write it without a comma"
     return f"{cell[:40]!r} is not a number; correct it or remove the row"

@@ -35,12 +35,18 @@ class Columns:
             return repr(self.names[position])
         return str(position)
 
-    def find(self, key: str | int, file_name: str, use: str = "to drop") -> list[int]:
+    def matches(self, key: str | int) -> list[int]:
         """The columns with this name or, failing that, the one at this position."""
         if named := [at for at, name in enumerate(self.names or ()) if name == key]:
             return named
         if re.fullmatch(r"-?\d+", str(key)) and -self.count <= int(key) < self.count:
             return [int(key) % self.count]
+        return []
+
+    def find(self, key: str | int, file_name: str, use: str = "to drop") -> list[int]:
+        """The `matches`, of which there must be one at least."""
+        if found := self.matches(key):
+            return found
         choices = f"a position from 0 to {self.count - 1}"
         if self.names:
             choices += f", or a name such as {', '.join(map(repr, self.names[:3]))}"

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import codecs
-import io
 from collections.abc import Iterator
 
 from distributed_mt.errors import InputError
 from distributed_mt.io.readers import sequences
+from distributed_mt.io.readers.lines import source_lines
 from distributed_mt.io.readers.options import Options
 from distributed_mt.io.readers.sequences import Alignment, Record
 from distributed_mt.io.readers.source import Source
@@ -32,7 +32,7 @@ def _records(source: Source) -> Iterator[Record]:
         return Record(start, label, "".join(parts).encode("latin-1").translate(None, _SPACE))
 
     # Latin-1 takes any byte, so a description may be in any encoding.
-    for number, line in enumerate(_lines(source), start=1):
+    for number, line in enumerate(source_lines(source, "latin-1"), start=1):
         line = line.lstrip().removeprefix(codecs.BOM_UTF8.decode("latin-1"))
         if line.startswith(">"):
             if start:
@@ -47,13 +47,3 @@ def _records(source: Source) -> Iterator[Record]:
             parts.append(line)
     if start:
         yield record()
-
-
-def _lines(source: Source) -> Iterator[str]:
-    source.stream.seek(0)
-    text = io.TextIOWrapper(source.stream, encoding="latin-1")
-    try:
-        yield from iter(text.readline, "")
-    finally:
-        if not text.closed:
-            text.detach()

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from distributed_mt.coding import MOST_STATES
 from distributed_mt.errors import InputError
-from distributed_mt.io.readers.cells import is_identifier, is_number, is_words
+from distributed_mt.io.readers.cells import is_identifier, is_missing, is_number, is_words
 from distributed_mt.io.readers.columns import Columns, logger
 from distributed_mt.io.readers.options import Options
 from distributed_mt.io.readers.records import Record
@@ -29,33 +30,56 @@ class Layout:
 def find_layout(sample: Sequence[Record], spaced: bool, options: Options, name: str) -> Layout:
     """Work out the layout. In a `spaced` file, the words of a title look like cells."""
     rows = [record.cells for record in sample]
-    numeric = _numeric_columns(rows, name)
-    n_prose = next((at for at, row in enumerate(rows) if not _is_prose(row, numeric)), 0)
+    gaps = options.missing is not None
+    numeric = _numeric_columns(rows, gaps, name)
+    prose = (_is_prose(row, numeric) and not (gaps and all(map(is_missing, row))) for row in rows)
+    n_prose = next((at for at, is_prose in enumerate(prose) if not is_prose), 0)
     header = _find_header(sample, n_prose, numeric, spaced, options, name)
     n_title = n_prose if header is None else header
+    note_title(sample, n_title, name)
+    first_row = n_prose if header is None else header + 1
+    width = len(numeric)
+    if header is None and options.missing is not None:
+        width = _width_with_gaps(sample[first_row:], options)
+    columns = Columns(width) if header is None else named(rows[header], width)
+    set_aside = _set_aside(rows[first_row:], columns)
+    if header is None and options.missing == "keep":
+        set_aside = {at: reason for at, reason in set_aside.items() if reason != EMPTY}
+    return Layout(first_row, columns, set_aside)
+
+
+def note_title(sample: Sequence[Record], n_title: int, name: str) -> None:
+    """Give notice that the first `n_title` records are left out."""
     if n_title:
         first, last = sample[0].line, sample[n_title - 1].line
         lines = f"line {first}" if first == last else f"lines {first} to {last}"
         logger.warning("%s: set aside as a title: %s", name, lines)
-    first_row = n_prose if header is None else header + 1
-    columns = Columns(len(numeric)) if header is None else _named(rows[header], numeric)
-    return Layout(first_row, columns, _set_aside(rows[first_row:], columns))
 
 
-def _numeric_columns(rows: list[list[str]], name: str) -> list[bool]:
-    """For each column of the typical row, whether it mostly holds numbers."""
+def _width_with_gaps(body: Sequence[Record], options: Options) -> int:
+    """The number of columns, where the last cells of most rows may be empty."""
+    width = Counter(record.width for record in body).most_common(1)[0][0]
+    if options.missing == "keep":
+        return width
+    return max(len(record.cells) for record in body if record.width == width)
+
+
+def _numeric_columns(rows: list[list[str]], gaps: bool, name: str) -> list[bool]:
+    """For each column of the typical row, whether it mostly holds numbers, or allowed `gaps`."""
     with_numbers = [row for row in rows if any(map(is_number, row))]
     if not with_numbers:
         raise InputError(
             f"{name} has no rows of numbers at its start; give at least one, "
-            "with commas, tabs, semicolons or spaces between the values"
+            "with commas, tabs, semicolons or spaces between the values, "
+            "or give visible='categorical' for a table of words"
         )
     widths = Counter(map(len, with_numbers))
     width = max(widths, key=lambda width: (widths[width], width))
     typical = [row for row in with_numbers if len(row) == width]
-    return [
-        2 * sum(map(is_number, column)) >= len(typical) for column in zip(*typical, strict=True)
-    ]
+    columns = zip(*typical, strict=True)
+    if gaps:
+        return [2 * sum(map(is_words, column)) <= sum(map(is_number, column)) for column in columns]
+    return [2 * sum(map(is_number, column)) >= len(typical) for column in columns]
 
 
 def _where_numbers_belong(row: list[str], numeric: list[bool]) -> list[str]:
@@ -114,7 +138,10 @@ def _find_header(
 def _is_numbered_header(record: Record, options: Options, name: str) -> bool:
     """Whether the row is 0, 1, 2, ..., which is how pandas names columns by default."""
     last = _numbering(record.cells)
-    if last is not None and last <= (options.max_value or 1):
+    largest = options.max_value or 1
+    if options.visible == "categorical":
+        largest = len(options.alphabet or range(MOST_STATES)) - 1
+    if last is not None and last <= largest:
         raise InputError(
             f"{name}, line {record.line}: this counts up to {last}, so it may number the columns; "
             "give header=True if it does, or header=False if it holds values"
@@ -144,9 +171,10 @@ def _fits(names: list[str], numeric: list[bool], width_with_gaps: int) -> bool:
     return lacks_row_names or len(numeric) <= len(names) <= max(len(numeric), width_with_gaps)
 
 
-def _named(header: list[str], numeric: list[bool]) -> Columns:
+def named(header: list[str], width: int) -> Columns:
+    """The columns under a header, which may lack the first names."""
     names = _without_comment_mark(header)
-    names = [""] * (len(numeric) - len(names)) + names
+    names = [""] * (width - len(names)) + names
     return Columns(len(names), tuple(names))
 
 
@@ -160,10 +188,12 @@ def _set_aside(rows: list[list[str]], columns: Columns) -> dict[int, str]:
             reasons[at] = TEXT
         elif cells and not column_name and not any(cells):
             reasons[at] = EMPTY
-        elif at == 0 and column_name in ("", "Unnamed: 0") and _is_index(cells):
+        elif at == 0 and is_row_index(columns, cells):
             reasons[at] = ROW_INDEX
     return reasons
 
 
-def _is_index(cells: list[str]) -> bool:
-    return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
+def is_row_index(columns: Columns, cells: Sequence[str]) -> bool:
+    """Whether the first column, with these cells, is an index that pandas saved."""
+    unnamed = columns.names is not None and columns.names[0] in ("", "Unnamed: 0")
+    return unnamed and all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)

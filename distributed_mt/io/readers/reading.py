@@ -11,7 +11,7 @@ from typing import Any
 from distributed_mt.data import Data
 from distributed_mt.data.converting import converted
 from distributed_mt.errors import InputError
-from distributed_mt.io.readers import sequences
+from distributed_mt.io.readers import memory, sequences
 from distributed_mt.io.readers.formats import read_table, refuse_transpose, refuse_variable
 from distributed_mt.io.readers.options import Options
 from distributed_mt.io.readers.source import open_source
@@ -82,19 +82,11 @@ def as_data(
         return converted(source, name, options.visible, options.alphabet, options.missing)
     if isinstance(source, str | os.PathLike):
         return read_data(source, visible=visible, alphabet=options.alphabet, missing=missing)
-    if sequences.are_sequences(source) or _is_table(source):
+    if memory.is_table(source) or sequences.are_sequences(source):
         return _read_memory(source, options, name)
     return Data.from_array(
         source, name=name, visible=visible, alphabet=options.alphabet, missing=missing
     )
-
-
-def _is_table(source: Any) -> bool:
-    if type(source).__module__ in ("numpy", "builtins"):
-        return False
-    from distributed_mt.io.readers import memory
-
-    return memory.is_table(source)
 
 
 def _read_memory(source: Any, options: Options, name: str) -> Data:
@@ -104,6 +96,4 @@ def _read_memory(source: Any, options: Options, name: str) -> Data:
         refuse_variable(options, name)
         refuse_transpose(options, name)
         return to_data(sequences.read_strings(source, options, name), options, name)
-    from distributed_mt.io.readers import memory
-
     return to_data(memory.read(source, options, name), options, name, in_memory=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from distributed_mt.data import Data
+from distributed_mt.data.symbols import standard_alphabet
 from distributed_mt.data.values import Block, Interpreter, Mask, Wording
 from distributed_mt.errors import InputError
 from distributed_mt.io.readers.columns import Units, logger, possible_labels, weight_unit
@@ -51,6 +52,8 @@ def to_data(table: Table, options: Options, name: str, *, in_memory: bool = Fals
             option = f"visible={visible!r}" if visible else "max_value"
             raise InputError(f"{name} holds symbols, but {option} is for numbers; leave it out")
         visible = "categorical"
+        if options.alphabet is None:
+            table = _in_standard_alphabet(table, table.alphabet)
     max_value = 1 if visible == "categorical" else options.max_value or table.max_value
     alphabet = table.alphabet or options.alphabet
     interpreter = Interpreter(_Places(name, table), visible, alphabet, options.missing, max_value)
@@ -82,6 +85,19 @@ def _with_weights(table: Table, unit: int, options: Options, name: str) -> Table
     positions = [at for at in table.units.positions if at != table.units.positions[unit]]
     units = replace(table.units, positions=positions)
     return replace(table, units=units, blocks=map(split, table.blocks), image_shape=None)
+
+
+def _in_standard_alphabet(table: Table, found: tuple[str, ...]) -> Table:
+    """Nucleotides and amino acids get the same states in every format."""
+    standard = standard_alphabet(found)
+    if standard is None or standard == found:
+        return table
+    states = np.array([*(standard.index(symbol.upper()) for symbol in found), np.nan])
+
+    def renumbered(block: Block) -> Block:
+        return replace(block, values=states[np.nan_to_num(block.values, nan=-1).astype(np.intp)])
+
+    return replace(table, blocks=map(renumbered, table.blocks), alphabet=standard)
 
 
 @dataclass(frozen=True)

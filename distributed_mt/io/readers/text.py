@@ -2,55 +2,72 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from distributed_mt.data import CHUNK_VALUES
 from distributed_mt.errors import InputError
-from distributed_mt.io.readers.cells import complaint, numbers
-from distributed_mt.io.readers.columns import Units, choose_units
+from distributed_mt.io.readers.cells import is_number
+from distributed_mt.io.readers.columns import choose_units
 from distributed_mt.io.readers.layout import EMPTY, TEXT, Layout, find_layout
+from distributed_mt.io.readers.lines import source_lines
 from distributed_mt.io.readers.options import Options
 from distributed_mt.io.readers.records import (
     SEPARATOR,
     SPACES,
     Record,
+    count_numbers,
     find_delimiter,
+    find_symbol_delimiter,
     split_records,
 )
 from distributed_mt.io.readers.source import Source
-from distributed_mt.io.readers.table import NAMES_HINT, Block, Table
+from distributed_mt.io.readers.symbol_layout import find_symbol_layout, may_hold_symbols
+from distributed_mt.io.readers.table import Table
+from distributed_mt.io.readers.text_values import Converter
 
 _SAMPLE_ROWS = 100
 _SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
 def read(source: Source, options: Options) -> Table:
-    lines = _lines(source)
-    first_lines = list(islice(lines, _SAMPLE_ROWS))
-    delimiter = find_delimiter(first_lines)
-    records = split_records(chain(first_lines, lines), delimiter, source.name)
-    sample = list(islice(records, _SAMPLE_ROWS))
-    layout = find_layout(sample, delimiter == SPACES, options, source.name)
-    units = choose_units(layout.columns, layout.set_aside, options, source.name)
+    name = source.name
+    first_lines = list(islice(source_lines(source), _SAMPLE_ROWS))
+
+    def records(delimiter: str) -> Iterator[Record]:
+        return split_records(source_lines(source), delimiter, name)
+
+    def sample(delimiter: str) -> list[Record]:
+        return list(islice(records(delimiter), _SAMPLE_ROWS))
+
+    delimiter, layout = find_delimiter(first_lines), None
+    head = sample(delimiter) if count_numbers(first_lines, delimiter) else []
+    if not head or may_hold_symbols(head[-1], options):
+        # Where numbers stand apart in the last row, the delimiter that frees them is the one.
+        sure = head and any(map(is_number, head[-1].cells))
+        between_symbols = delimiter if sure else find_symbol_delimiter(first_lines)
+        if options.visible in (None, "categorical") and (rows := sample(between_symbols)):
+            layout = find_symbol_layout(rows, options, name)
+    symbolic = layout is not None
+    if layout is None:
+        head = head or sample(delimiter)
+        layout = find_layout(head, delimiter == SPACES, options, name)
+    else:
+        delimiter, head = between_symbols, rows
+    units = choose_units(layout.columns, layout.set_aside, options, name)
     undecided = options.header is None and layout.columns.names is None
-    possible_header = sample[layout.first_row].line if undecided else None
-    body = _checked(chain(sample[layout.first_row :], records), layout, source.name)
-    blocks = _blocks(body, units, options, possible_header, source.name)
-    return Table(units, blocks, row_format="line {}", possible_header=possible_header)
+    reader = Converter(units, options, name, head[layout.first_row].line if undecided else None)
 
+    def body() -> Iterator[Record]:
+        return _checked(islice(records(delimiter), layout.first_row, None), layout, name)
 
-def _lines(source: Source) -> Iterator[str]:
-    try:
-        with io.TextIOWrapper(source.stream, encoding="utf-8-sig") as text:
-            yield from text
-    except UnicodeDecodeError as error:
-        raise InputError(f"{source.name} is not UTF-8 text; save it as UTF-8") from error
+    alphabet = options.alphabet or reader.alphabet(body()) if symbolic else None
+    return Table(
+        units,
+        reader.blocks(body(), alphabet),
+        row_format="line {}",
+        possible_header=reader.possible_header,
+        alphabet=alphabet,
+    )
 
 
 def _checked(records: Iterable[Record], layout: Layout, name: str) -> Iterator[Record]:
@@ -89,29 +106,3 @@ def _refuse_summary(last: Record, layout: Layout, name: str) -> None:
                 f"{name}, line {last.line}: {cell!r} looks like a summary of the rows above; "
                 "remove the line, or rename it if it is a row like the others"
             )
-
-
-def _blocks(
-    records: Iterator[Record],
-    units: Units,
-    options: Options,
-    possible_header: int | None,
-    name: str,
-) -> Iterator[Block]:
-    width = units.columns.count
-    positions = np.asarray(units.positions)
-    while batch := list(islice(records, max(1, CHUNK_VALUES // width))):
-        texts = pa.array([record.text for record in batch], pa.large_string())
-        cells = pc.split_pattern(texts, SEPARATOR).flatten()
-        if len(positions) < width:
-            cells = cells.take((np.arange(len(batch))[:, None] * width + positions).ravel())
-        values = numbers(cells, options.max_value)
-        if (unread := np.flatnonzero(np.isnan(values))).size:
-            row, unit = divmod(int(unread[0]), len(positions))
-            line = batch[row].line
-            raise InputError(
-                f"{name}, line {line}, {units.describe(unit)}: "
-                f"{complaint(cells[int(unread[0])].as_py())}, or leave the column out with "
-                f"{units.drop_option(unit)}{NAMES_HINT if line == possible_header else ''}"
-            )
-        yield Block(values.reshape(len(batch), -1), [record.line for record in batch])
