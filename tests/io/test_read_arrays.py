@@ -58,6 +58,31 @@ def test_npy_of_any_real_type_and_order_is_read(read, dtype, order):
     assert data.image_shape == (3, 4)
 
 
+@pytest.mark.parametrize("order", "CF")
+def test_transposed_arrays_have_their_rows_on_the_last_axis(read, order):
+    data = read(npy(np.moveaxis(IMAGES / 255, 0, -1).copy(order)), transpose=True)
+    assert (data.fingerprint(), data.image_shape) == (read(idx(IMAGES)).fingerprint(), (3, 4))
+
+
+@pytest.mark.parametrize("dtype", ["S1", "<U1", ">U1"])
+def test_npy_strings_are_symbols(read, dtype):
+    data = read(npy(np.array([["G", "A"], ["-", "A"]], dtype)))
+    assert (data.alphabet, np.asarray(data).tolist()) == (("-", "A", "G"), [[2, 1], [0, 1]])
+
+
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"\r\n\n", b"; note\n" * 200], ids=len)
+def test_fasta_is_recognised_after_any_preamble(read, start):
+    data = read(start + b">a, 1\nAC\n>b, 2\nGT\n")
+    assert (data.visible, data.shape) == ("categorical", (2, 2))
+
+
+@pytest.mark.parametrize(
+    "content", [b">old,young\n0,1\n1,1\n", b";a;b\n>x;0;1\n>y;1;1\n", b">x 0 1\n<y 1 1\n"], ids=len
+)
+def test_a_table_that_starts_like_fasta_is_still_a_table(read, content):
+    assert np.asarray(read(content)).tolist() == [[0, 1], [1, 1]]
+
+
 def test_npy_bytes_need_a_scale(read):
     with pytest.raises(InputError, match=r"row 0 .*max_value=255"):
         read(npy(IMAGES))
@@ -82,12 +107,12 @@ def test_array_columns_are_dropped_by_position(read):
         (npy(np.eye(3))[:-1], "header claims"),
         (npy(np.eye(3))[:20], "header cannot be read"),
         (npy(np.array([[{}]], object)), "pickled objects"),
-        (npy(np.array([["a"]])), "real numbers"),
+        (npy(np.array([[1j]])), "real numbers"),
         (npy(np.zeros(3)), r"shape \(3,\)"),
         (npy(np.zeros((0, 3))), "no values"),
         (npy([[0, 1], [np.nan, 0]]), "row 1 .*column 0 .*missing"),
         (b"", "is empty"),
-        (b"PK\x03\x04", "zip archive"),
+        (b"PK\x03\x04", "truncated or damaged"),
         (b"\x89PNG\r\n\x1a\n\x00", "not in a known format"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -120,7 +145,7 @@ def test_paths_that_are_not_files_are_refused(tmp_path):
     with pytest.raises(InputError, match="is a folder"):
         read_data(tmp_path)
     with pytest.raises(InputError, match="not a path"):
-        read_data(np.eye(2))
+        read_data(7)
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ def test_a_label_beside_lists_must_be_dropped(read):
         ({"a": [[0, 1], None]}, "row 1 .*expected 2 values but found 0"),
         ({"a": [[0, 1], [1, None]]}, "row 1 .*column 1 .*missing"),
         ({"a": [{"bytes": b"png"}]}, "column 'a' holds struct"),
-        ({"a": ["x", "y"]}, "no column of numbers"),
+        ({"a": ["Ann", "Bob"]}, "no column of numbers"),
         ({"a": pa.array([], pa.int8())}, "no values"),
     ],
 )

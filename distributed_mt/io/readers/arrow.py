@@ -43,7 +43,7 @@ def read_batches(batches: Batches, options: Options, name: str, *, named: bool =
     try:
         columns = Columns(sample.num_columns, tuple(sample.schema.names) if named else None)
         key = options.weight_column
-        weights = [] if key is None else _find_weights(columns, key, name)
+        weights = [] if key is None else columns.find(key, name, "of weights")
         set_aside, alphabet = _survey(sample, batches, columns, weights, options, name)
     except (pa.ArrowException, UnicodeError) as error:
         raise damaged(name, error) from error
@@ -88,17 +88,8 @@ def _joined(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
 class _Elements(Columns):
     """The places in a list, and after them the weight column if there is one."""
 
-    def find(self, *_: Any, **__: Any) -> list[int]:
+    def find(self, key: str | int, file_name: str, use: str = "") -> list[int]:
         return [self.count - 1]
-
-
-def _find_weights(columns: Columns, key: str | int, name: str) -> list[int]:
-    try:
-        return columns.find(key, name)
-    except InputError:
-        raise InputError(
-            f"{name} has no weight_column={key!r}; give the name or position of one of its columns"
-        ) from None
 
 
 def _survey(
@@ -151,7 +142,8 @@ class _Reader:
 
     def list_unit(self, sample: pa.RecordBatch) -> int | None:
         """The unit whose column holds whole rows, if one does."""
-        lists, others = [], []
+        lists: list[int] = []
+        others: list[int] = []
         for unit, at in enumerate(self.units.positions):
             column = plain(sample.column(at))
             self._check_type(cells_of(column).type, column.type, unit)
@@ -226,7 +218,7 @@ class _Reader:
         return values
 
     def _positions(self, column: pa.Array, unit: int, rows: Any) -> NDArray[np.float64]:
-        alphabet = {symbol: at for at, symbol in enumerate(self.alphabet or ())}
+        alphabet = self.alphabet or ()
         values = arrow_symbols.positions(column, alphabet, self.options.alphabet is not None)
         if (unknown := np.flatnonzero(values == arrow_symbols.UNKNOWN)).size:
             cell = column[int(unknown[0])].as_py()

@@ -1,8 +1,7 @@
 """Whether the text columns of an Arrow table are categorical units, and their alphabet.
 
-Without `visible` or `alphabet` they are if no column holds numbers. The alphabet is then every
-symbol in the whole table, sorted, which takes one more pass over it. `-` and `.` are symbols, and
-an empty cell, `?` or `NA` is missing, unless the given alphabet has it.
+Without `visible` or `alphabet` they are if no column holds numbers. The alphabet is then inferred
+from every symbol in the whole table, which takes one more pass over it.
 
 Among symbols, a column is taken for identifiers if it has words where most columns have single
 letters, if it has more than 127 different values, or if it repeats no value and shares none with
@@ -21,13 +20,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from distributed_mt.coding import MOST_STATES
+from distributed_mt.data.symbols import infer_alphabet, is_blank, position
 from distributed_mt.errors import InputError
 from distributed_mt.io.readers import cells
 from distributed_mt.io.readers.arrow_types import cells_of, is_list, is_text, plain
 from distributed_mt.io.readers.columns import Columns
 from distributed_mt.io.readers.options import Options
 
-_GAPS = {"-", "."}
+_SHORTEST_SEQUENCE = 8
 UNKNOWN = -math.inf
 
 
@@ -53,8 +53,7 @@ def find_symbols(
     values = {at: cells_of(sample.column(at)) for at in candidates}
     texts = {at: _distinct(column) for at, column in values.items() if is_text(column.type)}
     if options.alphabet is not None:
-        known = set(options.alphabet)
-        others = [at for at, seen in texts.items() if _is_foreign(seen, known)]
+        others = [at for at, seen in texts.items() if _is_foreign(seen, options.alphabet)]
         return Symbols(options.alphabet, others if len(others) < len(candidates) else [])
     numeric = [at for at in candidates if at not in texts and values[at].type != pa.null()]
     if options.visible is None:
@@ -75,48 +74,41 @@ def find_symbols(
     identifiers = [at for at in _identifiers(seen, counts) if at not in lists]
     if lists:
         identifiers = [at for at in worded if at not in lists]
-    if not (kept := [seen[at] for at in candidates if at not in identifiers and seen[at]]):
+    kept = [at for at in candidates if at not in identifiers and seen[at]]
+    if len(kept) < 2 and not lists and not any(len(w) == 1 for at in kept for w in seen[at]):
+        _refuse_sequences(seen, columns, name)
+    if not kept:
         return None
-    return Symbols(_alphabet(set().union(*kept), name), identifiers)
+    return Symbols(infer_alphabet(set().union(*(seen[at] for at in kept)), name), identifiers)
 
 
-def positions(column: pa.Array, alphabet: Mapping[str, int], numbers: bool) -> NDArray[np.float64]:
+def positions(column: pa.Array, alphabet: Sequence[str], numbers: bool) -> NDArray[np.float64]:
     """Each string's place in the alphabet, NaN if it is missing, or else `UNKNOWN`.
 
     With `numbers`, a numeral that is not a symbol is taken for a position.
     """
 
-    def position(cell: str) -> float:
-        if (at := alphabet.get(cell, alphabet.get(cell.strip()))) is not None:
-            return at
-        if numbers and cell.strip().isdecimal():
-            return float(cell)
-        return math.nan if _is_missing(cell) else UNKNOWN
+    def meaning(cell: str) -> float:
+        if (at := position(cell, alphabet)) is not None:
+            return float(at)
+        return float(cell) if numbers and cell.strip().isdecimal() else UNKNOWN
 
-    encoded = column.cast(pa.large_string()).fill_null("").dictionary_encode()
-    distinct = np.array(list(map(position, encoded.dictionary.to_pylist())), np.float64)
-    return distinct[encoded.indices.to_numpy()]
-
-
-def _is_missing(cell: str) -> bool:
-    return cells.is_missing(cell) and cell.strip() not in _GAPS
+    return cells.mapped(column.cast(pa.large_string()), meaning) if len(column) else np.empty(0)
 
 
 def _is_numerals(seen: set[str]) -> bool:
-    present = [cell for cell in seen if cell not in _GAPS]
-    return bool(present) and all(cells.is_number(cell) and not cell.isalpha() for cell in present)
+    return bool(present := seen - {"-"}) and all(map(cells.is_numeral, present))
 
 
-def _is_foreign(seen: set[str], alphabet: set[str]) -> bool:
+def _is_foreign(seen: set[str], alphabet: Sequence[str]) -> bool:
     """Whether a column holds words that cannot be meant as symbols. A stray letter could be."""
-    longest = max(map(len, alphabet))
-    strays = all(len(cell) == 1 for cell in seen) and longest == 1
-    return not strays and not seen & alphabet and cells.is_identifier(seen)
+    unknown = all(len(cell) > 1 and position(cell, alphabet) is None for cell in seen)
+    return unknown and cells.is_identifier(seen)
 
 
 def _distinct(column: pa.Array) -> set[str]:
     found = column.cast(pa.large_string()).unique().drop_null().to_pylist()
-    return {cell.strip() for cell in found if not _is_missing(cell)}
+    return {cell.strip() for cell in found if not is_blank(cell)}
 
 
 def _scan(
@@ -147,16 +139,12 @@ def _identifiers(seen: Mapping[int, set[str]], counts: Mapping[int, int]) -> lis
     ]
 
 
-def _alphabet(symbols: set[str], name: str) -> tuple[str, ...]:
-    alphabet = tuple(sorted(symbols))
-    if len(alphabet) > MOST_STATES:
-        raise InputError(
-            f"{name} has more than {MOST_STATES} different symbols; "
-            "leave out any columns of free text with drop_columns, or merge rare symbols"
-        )
-    if len(alphabet) < 2:
-        raise InputError(
-            f"{name} has only the symbol {alphabet[0]!r:.40}; "
-            "give all the symbols that a unit could take, such as alphabet='ACGT'"
-        )
-    return alphabet
+def _refuse_sequences(seen: Mapping[int, set[str]], columns: Columns, name: str) -> None:
+    for at, words in seen.items():
+        lengths = set(map(len, words))
+        alike = len(lengths) == 1 and min(lengths) >= _SHORTEST_SEQUENCE
+        if alike and all(word.replace("-", "").replace(".", "").isalpha() for word in words):
+            raise InputError(
+                f"{name}: {columns.describe(at)} seems to hold a whole sequence in each cell; "
+                "save it as FASTA, give each site a column, or pass a list of the strings"
+            )

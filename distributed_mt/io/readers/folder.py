@@ -55,7 +55,8 @@ def _refuse_other_folders(folder: Path, name: str) -> None:
 
 
 def _parts(folder: Path, name: str) -> list[Path]:
-    parts, others = [], []
+    parts: list[Path] = []
+    others: list[Path] = []
     for file in _files(folder, set()):
         (parts if _is_parquet(file) else others).append(file)
     if not parts:

@@ -13,7 +13,7 @@ import scipy.sparse
 from distributed_mt.io.readers.arrays import from_array
 from distributed_mt.io.readers.options import Options
 from distributed_mt.io.readers.source import Source
-from distributed_mt.io.readers.sparse import from_sparse
+from distributed_mt.io.readers.sparse import check_claim, from_sparse
 from distributed_mt.io.readers.table import Table
 from distributed_mt.io.readers.variables import Variable, choose_variable
 
@@ -34,5 +34,6 @@ def read(source: Source, options: Options) -> Table:
         chosen = choose_variable(variables, options, source.name)
         matrix = scipy.io.loadmat(stream, variable_names=[chosen.name])[chosen.name]
     if scipy.sparse.issparse(matrix):
+        check_claim(matrix.shape, matrix.nnz, source)
         return from_sparse(matrix, options, source.name)
     return from_array(np.asarray(matrix), options, source.name)

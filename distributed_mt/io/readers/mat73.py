@@ -36,7 +36,7 @@ def read(source: Source, options: Options) -> Table:
             "pip install 'distributed-mt[matlab]', or save it in MATLAB with -v7"
         ) from error
     with _explaining(source):
-        file = h5py.File(source.stream, "r")
+        file = source.closing.enter_context(h5py.File(source.stream, "r"))
         variables = [
             _describe(name, file[name])
             for name in file

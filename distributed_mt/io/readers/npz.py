@@ -28,7 +28,7 @@ _MAX_RATIOS = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: DEFLATE_MAX_RATIO}
 
 def read(source: Source, options: Options) -> Table:
     with _explaining(source):
-        archive = zipfile.ZipFile(source.stream)
+        archive = source.closing.enter_context(zipfile.ZipFile(source.stream))
         members = _arrays_in(archive, source.name)
         if members.keys() >= _SPARSE_MARKS and members.keys() & _SPARSE_PARTS:
             return _read_sparse(archive, members, source, options)

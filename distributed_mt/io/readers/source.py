@@ -8,7 +8,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -29,6 +29,8 @@ class Source:
     capacity: int
     folder: Path | None = None
     """Set if the path is a folder, whose stream is empty."""
+    closing: ExitStack = field(default_factory=ExitStack)
+    """What is to be closed before the stream is."""
 
     def take(self, n_bytes: int) -> bytearray:
         """Up to `n_bytes`. Memory grows with what arrives, so a false claim costs nothing."""
@@ -69,7 +71,7 @@ class _Clamped(io.IOBase):
     def seekable(self) -> bool:
         return True
 
-    def read(self, n_bytes: int) -> bytes:
+    def read(self, n_bytes: int = -1) -> bytes:
         source = self._source
         if n_bytes < 0 or n_bytes > max(_PIECE_BYTES, source.capacity):
             raise source.damaged("its header claims more than it holds")
@@ -109,7 +111,7 @@ def open_source(path: str | os.PathLike[str]) -> Iterator[Source]:
             if compressed:
                 stream = cast(BinaryIO, stack.enter_context(gzip.GzipFile(fileobj=stream)))
                 capacity *= DEFLATE_MAX_RATIO
-            yield Source(name, stream, capacity)
+            yield Source(name, stream, capacity, closing=stack)
     except (EOFError, zlib.error, OSError) as error:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"{name} cannot be read: {error.strerror}; check the path") from error

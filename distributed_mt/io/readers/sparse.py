@@ -1,7 +1,8 @@
 """A SciPy sparse matrix, made dense a block of rows at a time.
 
 The matrix is held whole, and copied once unless it is in CSR form. Its zeros take as much room in
-`Data` as other values do, so a shape that could not fit in this machine's memory is refused.
+`Data` as other values do, so a shape that could not fit in this machine's memory is refused. So is
+a file that claims over a million rows or units and has fewer than one value for each thousand.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from distributed_mt.io.readers.table import Table
 
 # Bytes of working memory: an offset for each row, and the temporaries of one dense row.
 _PER_ROW, _PER_UNIT = 16, 64
+_ALWAYS_CREDIBLE, _MOST_PER_VALUE = 1 << 20, 1000
 
 
 def from_sparse(matrix: Any, options: Options, name: str) -> Table:
@@ -36,6 +38,7 @@ def from_parts(
     form: str, shape: Shape, parts: Mapping[str, NDArray[Any]], source: Source, options: Options
 ) -> Table:
     """Describe a stored matrix, whose `parts` have the names of SciPy's attributes."""
+    check_claim(shape, parts["data"].size, source)
     _checked_shape(shape, options, source.name)
     with source.explaining(ValueError, TypeError, KeyError, IndexError, OverflowError):
         values = parts["data"].astype(parts["data"].dtype.newbyteorder("="), copy=False)
@@ -55,6 +58,12 @@ def from_parts(
         else:
             raise ValueError(f"{form!r} is not a form of sparse matrix")
         return from_sparse(matrix, options, source.name)
+
+
+def check_claim(shape: Shape, n_values: int, source: Source) -> None:
+    """A stored shape costs no bytes, so only the number of values can show it to be false."""
+    if max(shape, default=0) > max(_ALWAYS_CREDIBLE, _MOST_PER_VALUE * n_values):
+        raise source.damaged(f"its header claims the shape {shape} for {n_values} values")
 
 
 def _checked_shape(stored: Shape, options: Options, name: str) -> Shape:
