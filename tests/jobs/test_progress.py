@@ -1,5 +1,8 @@
 import io
 import sys
+from types import SimpleNamespace
+
+import pytest
 
 import distributed_mt as dmt
 from distributed_mt.jobs import progress
@@ -31,6 +34,31 @@ def test_a_log_gets_no_bar_but_a_line_now_and_then(monkeypatch, caplog):
     monkeypatch.setattr(progress, "_LOG_LINE_EVERY", 0)
     printed(monkeypatch, io.StringIO())
     assert "Training: step 4 of 4" in caplog.text
+
+
+def test_a_log_gets_no_bar_just_because_jupyter_was_imported(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ipykernel", SimpleNamespace())
+    monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: None))
+    assert printed(monkeypatch, io.StringIO()) == capsys.readouterr().out == ""
+
+
+def test_a_notebook_without_widgets_gets_a_bar_that_is_not_on_stderr(monkeypatch, capsys):
+    shell = SimpleNamespace(kernel=object())
+    monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: shell))
+    monkeypatch.setitem(sys.modules, "ipywidgets", None)
+    assert printed(monkeypatch, io.StringIO()) == ""
+    assert "4/4" in capsys.readouterr().out
+    assert printed(monkeypatch, io.StringIO(), progress=False) == capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize(("done", "style"), [(4, "success"), (3, "info")])
+def test_a_notebook_gets_a_widget_that_an_early_end_does_not_turn_red(monkeypatch, done, style):
+    monkeypatch.setattr(progress, "_in_notebook", lambda: True)
+    bar = progress.Progress("Training", 0, 4, shown=True)
+    bar.update(done, "")
+    bar.close()
+    _, widget, _ = bar._bar.container.children
+    assert (widget.value, widget.max, widget.bar_style) == (done, 4, style)
 
 
 def test_the_summary_says_what_to_change_only_when_waiting_dominates():
