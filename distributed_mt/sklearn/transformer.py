@@ -1,0 +1,285 @@
+"""`TemperedRBM`."""
+
+# scikit-learn's name for the data is X, and its metadata routing relies on that.
+# ruff: noqa: N803
+
+from __future__ import annotations
+
+import functools
+import numbers
+import warnings
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from .. import checks
+from ..api.training import train
+from ..data import Data
+from ..errors import InputError
+from ..io.readers import as_data
+from ..kernels import philox
+from ..kernels.jit import Array
+from ..learning.settings import TrainSettings
+from ..learning.start import starting_model
+from ..models.rbm import RBM
+from ..runtime.base import Placement
+from .pseudo_likelihood import pseudo_likelihoods
+from .stream import Stream
+
+_TRAINING_OPTIONS = (
+    "method", "n_chains", "n_temperatures", "beta_min", "reference", "n_sweeps", "n_exchanges",
+    "momentum", "weight_decay", "l1",
+)  # fmt: skip
+_ROUNDING = 1e-6
+"""How far outside [0, 1] a scaler's rounding may leave a value."""
+
+
+class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A binary RBM trained with tempering, with the interface of `BernoulliRBM`.
+
+    Values in [0, 1] are probabilities. Any others are clipped, with a `DataConversionWarning`.
+
+    Args:
+        n_components: Hidden units.
+        learning_rate: In `fit` it falls linearly from this towards 0. `partial_fit` keeps it.
+        batch_size: Rows per update.
+        n_iter: Passes over the data in `fit`.
+        verbose: Whether `fit` shows progress.
+        random_state: A whole number is the `seed` of `train`. A `RandomState` or None draws one.
+        method, n_chains, n_temperatures, beta_min, reference, n_sweeps, n_exchanges, momentum,
+            weight_decay, l1, cluster, n_workers: As in `train`, whose default None stands for.
+
+    Attributes:
+        model_: The fitted `RBM`, for `sample`, `log_likelihood` and `save`.
+        n_features_in_: The number of visible units.
+        feature_names_in_: Their names, if the data had any.
+    """
+
+    _stream: Stream
+
+    def __init__(
+        self,
+        n_components: int = 256,
+        *,
+        learning_rate: float = 0.1,
+        batch_size: int = 10,
+        n_iter: int = 10,
+        verbose: int = 0,
+        random_state: int | np.random.RandomState | None = None,
+        method: str | None = None,
+        n_chains: int | None = None,
+        n_temperatures: int | None = None,
+        beta_min: float | None = None,
+        reference: str | None = None,
+        n_sweeps: int | None = None,
+        n_exchanges: int | None = None,
+        momentum: float | None = None,
+        weight_decay: float | None = None,
+        l1: float | None = None,
+        cluster: str | None = None,
+        n_workers: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.n_iter = n_iter
+        self.verbose = verbose
+        self.random_state = random_state
+        self.method = method
+        self.n_chains = n_chains
+        self.n_temperatures = n_temperatures
+        self.beta_min = beta_min
+        self.reference = reference
+        self.n_sweeps = n_sweeps
+        self.n_exchanges = n_exchanges
+        self.momentum = momentum
+        self.weight_decay = weight_decay
+        self.l1 = l1
+        self.cluster = cluster
+        self.n_workers = n_workers
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Train a new model on `X`, (rows, features). `y` is ignored."""
+        n_hidden = checks.whole_number("n_components", self.n_components)
+        epochs = checks.whole_number("n_iter", self.n_iter, least=0)
+        if self.__sklearn_is_fitted__():
+            del self._stream  # a failure must not leave it beside new feature names
+        rows = self._rows(X, reset=True)
+        data = _as_data(rows, sample_weight)
+        self._begin(rows)
+        if epochs:
+            model = train(
+                data, n_hidden=n_hidden, epochs=epochs, learning_rate=self.learning_rate,
+                seed=self._seed, cluster=self.cluster, n_workers=self.n_workers,
+                progress=bool(self.verbose), **self._options(),
+            ).model  # fmt: skip
+        else:
+            model = starting_model(data, n_hidden, self._seed, None)
+        self._stream = Stream(self._named(model), len(data))
+        return self
+
+    def partial_fit(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Make one pass over `X` in minibatches, at a constant rate and always in this process.
+
+        The chains and the momentum carry on from the last call. After `fit`, the model carries on,
+        and the chains start from `X`. Weights compare rows within one call.
+        """
+        n_hidden = checks.whole_number("n_components", self.n_components)
+        fitted = self.__sklearn_is_fitted__()
+        if fitted and n_hidden != self.model_.n_hidden:
+            raise InputError(
+                f"n_components={n_hidden}, but the model has {self.model_.n_hidden} hidden units; "
+                "set it back, or call fit to start again"
+            )
+        rows = self._rows(X, reset=not fitted)
+        data = _as_data(rows, sample_weight)
+        if not fitted:
+            self._begin(rows)
+        seed = philox.derived_seed(self._seed, 0)  # `fit` may have used the seed's own numbers
+        rate = checks.number("learning_rate", self.learning_rate, positive=True)
+        usual = _resolved(**self._options())
+        settings = replace(usual, n_hidden=n_hidden, learning_rate=rate, seed=seed)
+        if fitted:
+            stream = self._stream
+        else:
+            stream = Stream.starting_at(data, settings)
+            stream = replace(stream, model=self._named(stream.model))
+        threads = self.n_workers if self.cluster is None else None
+        self._stream = stream.after(data, settings, Placement(n_workers=threads))
+        return self
+
+    def transform(self, X: ArrayLike) -> Array:
+        """p(h = 1 | v): (rows, n_components), float32 for float32 and otherwise float64."""
+        check_is_fitted(self)
+        return self._hidden_means(self._rows(X))
+
+    def score_samples(self, X: ArrayLike) -> Array:
+        """(rows,): the pseudo-likelihood Σ_i log p(v_i | the others), which is no likelihood.
+
+        It is what `BernoulliRBM` estimates from one random feature. Here it is exact up to 64
+        features, and estimated from 64 beyond that. The same row always gets the same score.
+        """
+        check_is_fitted(self)
+        return pseudo_likelihoods(self.model_, self._rows(X))
+
+    def score(self, X: ArrayLike, y: object = None) -> float:
+        """The mean of `score_samples`, which lets a search run without labels."""
+        return float(self.score_samples(X).mean())
+
+    def gibbs(self, v: ArrayLike) -> Array:
+        """One Gibbs step from `v`, (rows, features) or one row: booleans of the same shape."""
+        check_is_fitted(self)
+        if np.ndim(v) == 1:
+            return self.gibbs(np.reshape(v, (1, -1)))[0]
+        with warnings.catch_warnings():  # its own result comes back without names
+            warnings.filterwarnings("ignore", "X does not have valid feature names")
+            means = self._hidden_means(self._rows(v))
+        hidden = self.random_state_.uniform(size=means.shape) < means
+        means = expit(hidden @ self.components_ + self.intercept_visible_)
+        return self.random_state_.uniform(size=means.shape) < means
+
+    @property
+    def model_(self) -> RBM:
+        """The fitted model."""
+        check_is_fitted(self)
+        return self._stream.model
+
+    @property
+    def components_(self) -> Array:
+        """(n_components, features), read-only: the transpose of `model_.weights`."""
+        return self._exported(self.model_.weights.T)
+
+    @property
+    def intercept_hidden_(self) -> Array:
+        """(n_components,), read-only."""
+        return self._exported(self.model_.hidden_bias)
+
+    @property
+    def intercept_visible_(self) -> Array:
+        """(features,), read-only."""
+        return self._exported(self.model_.visible_bias)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.model_.n_hidden
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_stream" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _rows(self, X: ArrayLike, *, reset: bool = False) -> Any:
+        kinds = (np.float64, np.float32)
+        return _clipped(validate_data(self, X, reset=reset, accept_sparse="csr", dtype=kinds))
+
+    def _begin(self, rows: Any) -> None:
+        self._dtype = rows.dtype
+        self.random_state_ = check_random_state(self.random_state)
+        given = isinstance(self.random_state, numbers.Integral)
+        self._seed = checks.seed(self.random_state if given else self.random_state_.randint(2**31))
+
+    def _options(self) -> dict[str, Any]:
+        given = {name: getattr(self, name) for name in _TRAINING_OPTIONS}
+        options = {name: value for name, value in given.items() if value is not None}
+        return {"batch_size": self.batch_size, **options}
+
+    def _named(self, model: RBM) -> RBM:
+        return replace(model, columns=getattr(self, "feature_names_in_", None))
+
+    def _hidden_means(self, rows: Any) -> Array:
+        fields = rows @ self.model_.weights.astype(rows.dtype, copy=False)
+        fields += self.model_.hidden_bias
+        return expit(fields, out=fields)
+
+    def _exported(self, parameters: Array) -> Array:
+        copy = parameters.astype(self._dtype)
+        copy.flags.writeable = False  # a change would not reach the model
+        return copy
+
+
+@functools.lru_cache(maxsize=16, typed=True)
+def _resolved(**options: Any) -> TrainSettings:
+    """What `train` makes of some options, from the smallest run that there is."""
+    return train([[0], [1]], n_hidden=1, epochs=1, progress=False, **options).settings
+
+
+def _as_data(rows: Any, sample_weight: ArrayLike | None) -> Data:
+    data = as_data(rows, name="X", visible="binary")
+    if sample_weight is None:
+        return data
+    return data.with_weights(_check_sample_weight(sample_weight, rows, ensure_non_negative=True))
+
+
+def _clipped(rows: Any) -> Any:
+    """`rows` with every value in [0, 1]. The caller's are left as they are."""
+    if sparse.issparse(rows) and not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    values = rows.data if sparse.issparse(rows) else rows
+    least, most = (values.min(), values.max()) if values.size else (0, 0)
+    if least >= 0 and most <= 1:
+        return rows
+    if least < -_ROUNDING or most > 1 + _ROUNDING:
+        warnings.warn(
+            f"X has values from {least:g} to {most:g}, and those outside [0, 1] were clipped; put "
+            "MinMaxScaler(clip=True) or Binarizer(threshold=...) before TemperedRBM",
+            DataConversionWarning,
+            stacklevel=4,
+        )
+    if not sparse.issparse(rows):
+        return np.clip(rows, 0, 1)
+    return sparse.csr_array((np.clip(values, 0, 1), rows.indices, rows.indptr), rows.shape)
