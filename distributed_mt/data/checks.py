@@ -45,7 +45,9 @@ def checked_image_shape(shape: Any) -> tuple[int, int] | None:
     """(height, width), or None."""
     if shape is None:
         return None
-    if np.shape(shape) != (2,) or not all(isinstance(n, numbers.Integral) and n > 0 for n in shape):
+    if np.shape(shape) != (2,) or not all(
+        isinstance(n, numbers.Integral) and int(n) > 0 for n in shape
+    ):
         raise InputError(f"image_shape={shape!r} is not a height and a width; give two counts")
     return int(shape[0]), int(shape[1])
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from distributed_mt.coding import MOST_STATES
@@ -38,7 +39,21 @@ def infer_alphabet(cells: Iterable[str], name: str) -> tuple[str, ...]:
         )
     if len(symbols) < 2:
         raise InputError(f"{name} has fewer than two symbols; list them all with alphabet=...")
+    refuse_look_alikes(symbols, name)
     return standard_alphabet(symbols) or tuple(symbols)
+
+
+def refuse_look_alikes(symbols: Sequence[str], name: str) -> None:
+    """Stop at words that may be one, typed in two ways. "A" and "a", or "Aa", can be alleles."""
+    spellings: dict[str, str] = {}
+    for symbol in symbols:
+        key = unicodedata.normalize("NFKC", symbol)
+        key = key.casefold().rstrip(".") if len(key) > 2 else key
+        if (other := spellings.setdefault(key, symbol)) != symbol:
+            raise InputError(
+                f"{name} has both {other[:40]!a} and {symbol[:40]!a}; spell them alike, "
+                "or list all the symbols with alphabet=... if they differ"
+            )
 
 
 def position(cell: str, alphabet: Sequence[str]) -> float | None:

@@ -94,18 +94,22 @@ def _has_symbols(data: Data) -> bool:
 
 
 def _write_text(file: IO[bytes], data: Data, delimiter: str) -> None:
-    def write(rows: Any) -> None:
+    def write(rows: Any, quote_all: bool = False) -> None:
         text = io.StringIO()
+        quoting: Any = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
         # With this line ending, both of its characters get a cell quoted.
-        csv.writer(text, delimiter=delimiter, lineterminator="\r\n").writerows(rows)
+        csv.writer(text, delimiter=delimiter, lineterminator="\r\n", quoting=quoting).writerows(
+            rows
+        )
         file.write(text.getvalue().encode())
 
     if data.columns is not None:
-        write([map(_inert, data.columns)])
+        write([map(_inert, data.columns)], not all(map(str.isidentifier, data.columns)))
     for rows in row_chunks(*data.shape):
         values = data._unit_values(rows)
         if data.alphabet is not None:
-            write(np.array([*map(_inert, data.alphabet), "NA"], object)[values].tolist())
+            symbols = np.array([*map(_inert, data.alphabet), "NA"], object)
+            write(symbols[values].tolist(), _has_symbols(data) and not is_sequences(data.coding))
             continue
         distinct, inverse = np.unique(values, return_inverse=True)
         cells = ["NA" if np.isnan(value) else str(value).removesuffix(".0") for value in distinct]

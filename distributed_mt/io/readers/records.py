@@ -57,14 +57,14 @@ def split_records(lines: Iterable[str], delimiter: str, file_name: str) -> Itera
 
 def find_delimiter(lines: Sequence[str]) -> str:
     """The delimiter that yields the most numbers."""
-    scores = {delimiter: count_numbers(lines, delimiter) for delimiter in "\t;|,"}
+    scores = {delimiter: _count_numbers(lines, delimiter) for delimiter in "\t;|,"}
     best = max(scores, key=scores.__getitem__)
     # Spaces also occur inside names and around cells, so they count only where nothing else
     # splits the lines, or where the commas are decimal ones, as in "0,5 0,25".
     if not scores[best]:
-        return SPACES if count_numbers(lines, SPACES) else ","
+        return SPACES if _count_numbers(lines, SPACES) else ","
     unpadded = [line for line in lines if ", " not in line and " ," not in line]
-    return SPACES if best == "," and count_numbers(unpadded, SPACES) >= scores[best] else best
+    return SPACES if best == "," and _count_numbers(unpadded, SPACES) >= scores[best] else best
 
 
 def find_symbol_delimiter(lines: Sequence[str]) -> str:
@@ -83,7 +83,7 @@ def _quoted_cells(lines: Iterable[str], delimiter: str) -> list[str]:
     return next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
 
 
-def count_numbers(lines: Sequence[str], delimiter: str) -> int:
+def _count_numbers(lines: Sequence[str], delimiter: str) -> int:
     """How many numbers the delimiter frees, if it does so on a fair share of the lines."""
     counts = []
     for line in filter(str.strip, lines):

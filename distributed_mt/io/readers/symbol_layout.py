@@ -27,20 +27,14 @@ _ROWS_TO_JUDGE_LETTERS = 5
 _SHORTEST_SEQUENCE = 8
 
 
-def may_hold_symbols(last: Record, options: Options) -> bool:
-    """Whether symbols are worth looking for, given one row split as a table of numbers would be."""
-    if options.visible is not None:
-        return options.visible == "categorical"
-    n_other = len(options.drop_columns or ()) + 3  # an index, a label and a weight
-    return options.max_value is None and sum(map(is_numeral, last.cells)) <= n_other
-
-
 def find_symbol_layout(sample: Sequence[Record], options: Options, name: str) -> Layout | None:
     """The layout, or None if the units are not symbols."""
     tail = [record.cells for record in sample[len(sample) // 2 :]]
     width = max(Counter(map(len, tail)).most_common(), key=lambda pair: pair[::-1])[0]
     rows = [record.cells for record in sample]
-    start = next(at for at in range(len(sample)) if _fills(sample[at], width))
+    start = next(at for at, row in enumerate(rows) if _fills(row, width, sample[-1].width))
+    if options.missing is not None:  # the last cells of most rows may be empty
+        width = max(width, *(len(row) for row in rows[start:] if len(row) <= sample[-1].width), 0)
     # A title of as many words as there are columns has a header, with no symbols, below it.
     while start + 3 < len(rows) and _is_foreign(rows[start + 1], rows[start + 2 :], width):
         start += 1
@@ -76,11 +70,10 @@ def find_symbol_layout(sample: Sequence[Record], options: Options, name: str) ->
     return Layout(start + header, columns, aside)
 
 
-def _fills(record: Record, width: int) -> bool:
-    """Whether a row has too many cells, or too few words in them, to be a title."""
-    cells = record.cells
+def _fills(cells: list[str], width: int, width_with_gaps: int) -> bool:
+    """Whether a row could be the table's header or one of its rows, unlike a title."""
     if len(cells) > width:
-        return len(cells) <= record.width and all(" " not in cell for cell in cells)
+        return len(cells) <= width_with_gaps or all(len(cell) <= 1 for cell in cells)
     return len(cells) >= max(min(2, width), width - 1) or all(len(cell) <= 1 for cell in cells)
 
 
@@ -181,7 +174,11 @@ def _is_header(first: list[str], body: list[list[str]], options: Options, line: 
     if not in_order and (all(known) or not body):
         return False
     distinct = len(set(first)) == len(first)
-    if not any(known) and (not letters or (distinct and len(body) >= _ROWS_TO_JUDGE_LETTERS)):
+    lengths = set(map(len, alphabet)) or {1}
+    telling = len(body) >= _ROWS_TO_JUDGE_LETTERS or spelling.isdecimal() or 1 not in lengths
+    if not any(known) and (not letters or (distinct and telling)):
+        return True
+    if not any(exact) and 2 * sum(len(cell) > max(lengths) for cell in first) > len(first):
         return True
     if letters and not distinct and not any(map(is_numeral, first)):
         return False

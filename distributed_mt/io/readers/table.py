@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from distributed_mt.data import Data
-from distributed_mt.data.symbols import standard_alphabet
+from distributed_mt.data.symbols import refuse_look_alikes, standard_alphabet
 from distributed_mt.data.values import Block, Interpreter, Mask, Wording
 from distributed_mt.errors import InputError
 from distributed_mt.io.readers.columns import Units, logger, possible_labels, weight_unit
@@ -53,6 +53,7 @@ def to_data(table: Table, options: Options, name: str, *, in_memory: bool = Fals
             raise InputError(f"{name} holds symbols, but {option} is for numbers; leave it out")
         visible = "categorical"
         if options.alphabet is None:
+            refuse_look_alikes(table.alphabet, name)
             table = _in_standard_alphabet(table, table.alphabet)
     max_value = 1 if visible == "categorical" else options.max_value or table.max_value
     alphabet = table.alphabet or options.alphabet

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 from distributed_mt.errors import InputError
@@ -15,59 +16,72 @@ from distributed_mt.io.readers.records import (
     SEPARATOR,
     SPACES,
     Record,
-    count_numbers,
     find_delimiter,
     find_symbol_delimiter,
     split_records,
 )
 from distributed_mt.io.readers.source import Source
-from distributed_mt.io.readers.symbol_layout import find_symbol_layout, may_hold_symbols
+from distributed_mt.io.readers.symbol_layout import find_symbol_layout
 from distributed_mt.io.readers.table import Table
 from distributed_mt.io.readers.text_values import Converter
 
 _SAMPLE_ROWS = 100
 _SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "mean", "average"}
+_OTHER_COLUMNS = 3  # of numbers, beside symbols: an index, a label and a weight
+
+# A delimiter, the first records that it gives, and their layout.
+_Reading = tuple[str, list[Record], Layout]
 
 
 def read(source: Source, options: Options) -> Table:
     name = source.name
     first_lines = list(islice(source_lines(source), _SAMPLE_ROWS))
-
-    def records(delimiter: str) -> Iterator[Record]:
-        return split_records(source_lines(source), delimiter, name)
-
-    def sample(delimiter: str) -> list[Record]:
-        return list(islice(records(delimiter), _SAMPLE_ROWS))
-
-    delimiter, layout = find_delimiter(first_lines), None
-    head = sample(delimiter) if count_numbers(first_lines, delimiter) else []
-    if not head or may_hold_symbols(head[-1], options):
-        # Where numbers stand apart in the last row, the delimiter that frees them is the one.
-        sure = head and any(map(is_number, head[-1].cells))
-        between_symbols = delimiter if sure else find_symbol_delimiter(first_lines)
-        if options.visible in (None, "categorical") and (rows := sample(between_symbols)):
-            layout = find_symbol_layout(rows, options, name)
-    symbolic = layout is not None
-    if layout is None:
-        head = head or sample(delimiter)
-        layout = find_layout(head, delimiter == SPACES, options, name)
-    else:
-        delimiter, head = between_symbols, rows
+    symbolic = _as_symbols(source, first_lines, options)
+    delimiter, sample, layout = symbolic or _as_numbers(source, first_lines, options)
     units = choose_units(layout.columns, layout.set_aside, options, name)
     undecided = options.header is None and layout.columns.names is None
-    reader = Converter(units, options, name, head[layout.first_row].line if undecided else None)
+    possible_header = sample[layout.first_row].line if undecided else None
+    converter = Converter(units, options, name, possible_header)
 
     def body() -> Iterator[Record]:
-        return _checked(islice(records(delimiter), layout.first_row, None), layout, name)
+        return _checked(islice(_records(source, delimiter), layout.first_row, None), layout, name)
 
-    alphabet = options.alphabet or reader.alphabet(body()) if symbolic else None
+    alphabet = (options.alphabet or converter.alphabet(body())) if symbolic else None
+    blocks = converter.blocks(body(), alphabet)
     return Table(
-        units,
-        reader.blocks(body(), alphabet),
-        row_format="line {}",
-        possible_header=reader.possible_header,
-        alphabet=alphabet,
+        units, blocks, row_format="line {}", possible_header=possible_header, alphabet=alphabet
     )
+
+
+def _as_numbers(source: Source, first_lines: list[str], options: Options) -> _Reading:
+    delimiter = find_delimiter(first_lines)
+    sample = _sample(source, delimiter)
+    return delimiter, sample, find_layout(sample, delimiter == SPACES, options, source.name)
+
+
+def _as_symbols(source: Source, first_lines: list[str], options: Options) -> _Reading | None:
+    if options.visible not in (None, "categorical") or options.max_value is not None:
+        return None
+    # Where numbers stand apart in the last row, the delimiter that frees them is the one.
+    delimiter, n_numbers = find_delimiter(first_lines), 0
+    with suppress(InputError):  # the quotes may make sense with another delimiter
+        last = _sample(source, delimiter)[-1:]
+        n_numbers = sum(is_number(cell) for record in last for cell in record.cells)
+    if options.visible is None and n_numbers > len(options.drop_columns or ()) + _OTHER_COLUMNS:
+        return None
+    if not n_numbers:
+        delimiter = find_symbol_delimiter(first_lines)
+    sample = _sample(source, delimiter)
+    layout = find_symbol_layout(sample, options, source.name) if sample else None
+    return None if layout is None else (delimiter, sample, layout)
+
+
+def _records(source: Source, delimiter: str) -> Iterator[Record]:
+    return split_records(source_lines(source), delimiter, source.name)
+
+
+def _sample(source: Source, delimiter: str) -> list[Record]:
+    return list(islice(_records(source, delimiter), _SAMPLE_ROWS))
 
 
 def _checked(records: Iterable[Record], layout: Layout, name: str) -> Iterator[Record]:

@@ -24,7 +24,7 @@ from distributed_mt.io.readers.cells import (
     mapped,
     numbers,
 )
-from distributed_mt.io.readers.columns import Units, possible_labels, weight_unit
+from distributed_mt.io.readers.columns import Units, logger, possible_labels, weight_unit
 from distributed_mt.io.readers.options import Options
 from distributed_mt.io.readers.records import SEPARATOR, Record
 from distributed_mt.io.readers.table import NAMES_HINT, Block
@@ -56,7 +56,10 @@ class Converter:
             found.update(cell.strip() for cell in distinct if not is_blank(cell))
             if len(found) > MOST_STATES:
                 break
-        return infer_alphabet(found, self.name)
+        alphabet = infer_alphabet(found, self.name)
+        if self.options.visible is None and max(map(len, alphabet)) > 1:
+            logger.warning("%s: read as states: the words %s", self.name, spelled(alphabet))
+        return alphabet
 
     def blocks(
         self, records: Iterator[Record], alphabet: tuple[str, ...] | None
