@@ -119,6 +119,7 @@ VAST_NPY = saved(np.save, BITS).replace(b"(7, 5), }" + b" " * 9, b"(7000000000, 
         (mat("5", x=BITS * 1j), "complex"),
         (mat("4", x=BITS * 1j), "complex"),
         (claiming(mat("4", x=BITS)), "header claims"),
+        (struct.pack("<5i", 50, -22, 1, 0, 2) + b"x\0", "header claims"),
         (claiming(mat("5", x=BITS)), "header claims"),
         (mat73(lambda file: file.create_dataset("x", (10**6, 10**6), "f8")), "header claims"),
         (

@@ -45,6 +45,11 @@ def test_every_kind_of_gap_in_a_frame_is_missing():
         as_data(frame)
 
 
+def test_an_empty_column_among_symbols_is_a_unit_with_no_values():
+    frame = pd.DataFrame({"a": [np.nan, np.nan], "b": ["A", "B"]})
+    assert values(read_data(frame, missing="keep")) == [[-1, 0], [-1, 1]]
+
+
 def test_an_index_identifiers_and_dates_are_set_aside_with_notices(caplog):
     columns = {"who": ["Ann", "Bo"], "day": pd.date_range("2024", periods=2), "a": [0, 1]}
     assert as_data(pd.DataFrame(columns, index=[1, 0])).columns == ("a",)

@@ -21,7 +21,14 @@ from numpy.typing import NDArray
 from distributed_mt.errors import InputError
 from distributed_mt.io.readers import arrow_symbols, cells
 from distributed_mt.io.readers.arrow_marks import marked_columns
-from distributed_mt.io.readers.arrow_types import cells_of, is_list, is_number, is_text, plain
+from distributed_mt.io.readers.arrow_types import (
+    cells_of,
+    is_list,
+    is_number,
+    is_text,
+    is_time,
+    plain,
+)
 from distributed_mt.io.readers.columns import Columns, Units, choose_units
 from distributed_mt.io.readers.options import Options
 from distributed_mt.io.readers.source import damaged
@@ -107,7 +114,7 @@ def _survey(
     for at in range(columns.count):
         if at not in dropped and at not in reasons:
             column = plain(sample.column(at))
-            if pa.types.is_temporal(column.type):
+            if is_time(sample.column(at).type) or is_time(column.type):
                 reasons[at] = "dates or times"
             elif is_text(column.type):
                 texts[at] = column

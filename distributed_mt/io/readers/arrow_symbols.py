@@ -55,7 +55,7 @@ def find_symbols(
     if options.alphabet is not None:
         others = [at for at, seen in texts.items() if _is_foreign(seen, options.alphabet)]
         return Symbols(options.alphabet, others if len(others) < len(candidates) else [])
-    numeric = [at for at in candidates if at not in texts and values[at].type != pa.null()]
+    numeric = [at for at in candidates if at not in texts and len(values[at].drop_null())]
     if options.visible is None:
         if numeric or any(cells.is_number(cell) for seen in texts.values() for cell in seen):
             return None

@@ -29,5 +29,9 @@ def is_text(kind: pa.DataType) -> bool:
     return kind in _TEXT
 
 
+def is_time(kind: pa.DataType) -> bool:
+    return pa.types.is_temporal(kind) or getattr(kind, "extension_name", "") == "pandas.period"
+
+
 def is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)

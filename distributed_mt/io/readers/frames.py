@@ -10,6 +10,7 @@ import logging
 import math
 import numbers
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -92,7 +93,8 @@ def _from_objects(values: list[Any]) -> pa.Array:
         except FAILURES:
             pass
     if all(value is None or isinstance(value, numbers.Real | np.bool_) for value in values):
-        return pa.array([None if value is None else float(value) for value in values], pa.float64())
+        with suppress(OverflowError):
+            return pa.array([None if value is None else float(value) for value in values])
     return pa.array(list(map(_as_text, values)), pa.large_string())
 
 
