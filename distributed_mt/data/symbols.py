@@ -31,7 +31,7 @@ def standard_alphabet(symbols: Iterable[str]) -> tuple[str, ...] | None:
 
 def infer_alphabet(cells: Iterable[str], name: str) -> tuple[str, ...]:
     """A standard alphabet if one fits, so that two splits agree, or else the sorted symbols."""
-    symbols = sorted({cell.strip() for cell in cells if not is_blank(cell)})
+    symbols = sorted({_composed(cell) for cell in cells if not is_blank(cell)})
     if len(symbols) > MOST_STATES:
         raise InputError(
             f"{name} has more than {MOST_STATES} different symbols, which is the most that units "
@@ -63,8 +63,13 @@ def position(cell: str, alphabet: Sequence[str]) -> float | None:
         return alphabet.index(symbol)
     if is_blank(symbol):
         return math.nan
-    alike = [at for at, known in enumerate(alphabet) if known.lower() == symbol.lower()]
+    key = _composed(symbol).lower()
+    alike = [at for at, known in enumerate(alphabet) if _composed(known).lower() == key]
     return alike[0] if len(alike) == 1 else None
+
+
+def _composed(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip())
 
 
 def spelled(alphabet: Sequence[str]) -> str:

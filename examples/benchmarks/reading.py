@@ -6,6 +6,7 @@ import statistics
 import struct
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -16,7 +17,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
-from pairs import in_turn, processor, ratio, seconds
+from pairs import in_turn, processor, ratio
 
 import distributed_mt as dmt
 
@@ -49,6 +50,13 @@ def write_parquet(path: Path, images: np.ndarray, copies: int) -> None:
 WRITERS = {"IDX": write_idx, ".npy": write_npy, "Parquet": write_parquet, "CSV": write_csv}
 
 
+def cpu_seconds(path: Path) -> float:
+    """Reading takes one thread, so this is its elapsed time on an idle machine."""
+    began = time.process_time()
+    dmt.read_data(path, max_value=255)
+    return time.process_time() - began
+
+
 def growth_of_memory(work: Callable[[], object]) -> int:
     """How far this process's resident memory rises during the call."""
     me, done = psutil.Process(), threading.Event()
@@ -79,10 +87,7 @@ def measure(name: str, images: np.ndarray, rounds: int) -> str:
         WRITERS[name](tiny, images[:10], 1)
         WRITERS[name](few, images, 1)
         WRITERS[name](many, images, FACTOR)
-        timers = {
-            path.name: partial(seconds, partial(dmt.read_data, path, max_value=255))
-            for path in (few, many)
-        }
+        timers = {path.name: partial(cpu_seconds, path) for path in (few, many)}
         short, long = in_turn(timers, rounds).values()
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
             memory = child.submit(peak, tiny, many).result()
@@ -101,7 +106,7 @@ def main() -> None:
     values = np.asarray(dmt.read_data(arguments.images)[: arguments.rows])
     images = np.rint(255 * values).astype(np.uint8)
     print(processor())
-    print(f"Seconds for {len(images):,} rows, for {FACTOR} times as many, and the ratio; then the")
+    print(f"CPU seconds for {len(images):,} rows, for {FACTOR} times as many, and the ratio; the")
     print(f"latter's peak memory, and its ratio to the compact {FACTOR * images.size / 1e6:.0f} MB")
     for name in [arguments.only] if arguments.only else WRITERS:
         print(measure(name, images, arguments.rounds), flush=True)
