@@ -20,57 +20,81 @@ from .errors import (
 from .version import __version__
 
 if TYPE_CHECKING:
+    from .api.checking import check_exact
     from .api.evaluating import exact_expectations, log_likelihood, log_partition
+    from .api.imputing import impute
     from .api.loading import load
     from .api.resuming import resume
     from .api.sampling import sample
     from .api.training import train
+    from .api.weighting import similarity_weights
     from .data import Data
+    from .evaluation.check import ExactCheck
     from .evaluation.estimate import Estimate
     from .io.readers import read_data
+    from .io.writing import write_data
+    from .models.custom import CustomModel
+    from .models.ising import Ising
     from .models.rbm import RBM
     from .results.draws import Draws
+    from .results.imputation import Imputation
     from .results.run import Epoch, Run
 
 _HOMES = {
+    "CustomModel": "models.custom",
     "Data": "data",
     "Draws": "results.draws",
     "Epoch": "results.run",
     "Estimate": "evaluation.estimate",
+    "ExactCheck": "evaluation.check",
+    "Imputation": "results.imputation",
+    "Ising": "models.ising",
     "RBM": "models.rbm",
     "Run": "results.run",
+    "check_exact": "api.checking",
     "exact_expectations": "api.evaluating",
+    "impute": "api.imputing",
     "load": "api.loading",
     "log_likelihood": "api.evaluating",
     "log_partition": "api.evaluating",
     "read_data": "io.readers",
     "resume": "api.resuming",
     "sample": "api.sampling",
+    "similarity_weights": "api.weighting",
     "train": "api.training",
+    "write_data": "io.writing",
 }
 
 __all__ = [
     "RBM",
     "ClusterError",
+    "CustomModel",
     "Data",
     "DivergenceError",
     "Draws",
     "Epoch",
     "Error",
     "Estimate",
+    "ExactCheck",
+    "Imputation",
     "InputError",
+    "Ising",
     "ReliabilityWarning",
     "Run",
     "StorageError",
     "__version__",
+    "check_exact",
     "exact_expectations",
+    "impute",
     "load",
     "log_likelihood",
     "log_partition",
     "read_data",
     "resume",
     "sample",
+    "similarity_weights",
     "train",
+    "write_data",
 ]
 
 

@@ -13,25 +13,31 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..data import Data
 from ..errors import InputError, ReliabilityWarning
+from ..evaluation.brute_force import BruteForce, free_units
 from ..evaluation.estimate import Estimate
 from ..evaluation.exact import Enumeration, Expectations, is_enumerable
 from ..evaluation.likelihood import GREY_NOTE, mean_free_energy
+from ..evaluation.states import MOST_BITS, log2_states
 from ..files import PathLike
-from ..io.readers import as_data
 from ..jobs.annealing import Annealing
 from ..jobs.driver import drive
 from ..jobs.progress import Progress, notices
-from ..learning.references import reference_for
+from ..kernels.jit import Array
+from ..learning.references import reference_for, usual_reference
+from ..models.clamps import clamps_for
+from ..models.kinds import target_of
+from ..models.model import Model
 from ..models.rbm import RBM
-from ..models.rbm_target import RBMTarget
+from ..models.rows import rows_for
 from ..runtime.base import Placement
-from .loading import as_model
+from .loading import as_model, as_rbm
 
 
 def log_partition(
-    model: RBM | PathLike,
+    model: Model | PathLike,
     *,
     data: Data | ArrayLike | PathLike | None = None,
+    clamp: Any = None,
     method: str = "auto",
     n_chains: int = 128,
     n_steps: int = 30_000,
@@ -45,11 +51,13 @@ def log_partition(
     """log Z, in nats. Options that are not described here are as for `train`.
 
     Args:
-        model: An RBM, its file or its run folder.
+        model: As for `sample`.
         data: Rows whose means give the base rates that annealing starts from. By default those
             stored at training are used, or else the model's own.
-        method: "exact", "ais", or "auto": exact if either layer has at most 25 units. Exact sums
-            always run in this process.
+        clamp: One row of units to hold fixed, as for `sample`. The sum is then over the others,
+            so the result less the whole log Z is the log-probability of the clamped values.
+        method: "exact", "ais", or "auto": exact if the model, or either layer of an RBM, has at
+            most 2^25 states. Exact sums always run in this process.
         n_chains: Independent annealing runs.
         n_steps: Temperatures in each, with one sweep at every one.
 
@@ -67,14 +75,13 @@ def log_partition(
     if cluster is not None and (n_workers or 0) > n_chains:
         raise InputError(f"n_workers={n_workers} is more than n_chains={n_chains}; lower it")
     with notices(progress):
-        if data is not None:
-            data = as_data(data)
-            model.require_fit(data)
-        threads = placement.local_threads()
-        if method == "exact" or (method == "auto" and is_enumerable(model)):
-            return _enumerated(Enumeration(model, threads.count), progress)
-        target = RBMTarget.from_model(model, reference_for("fitted", model, data, seed, threads))
-        job = Annealing(target, n_chains, n_steps, seed)
+        data = None if data is None else rows_for(model, data, "data")
+        clamps, threads = clamps_for(model, clamp, seed), placement.local_threads()
+        row = None if clamps is None else clamps.only_row()
+        if exact := _enumeration(model, row, method, threads.count):
+            return _enumerated(exact, progress)
+        reference = reference_for(usual_reference(model), model, data, seed, threads, clamps)
+        job = Annealing(target_of(model, reference), n_chains, n_steps, seed)
         drive(job, placement, progress=progress)
     estimate = job.result()
     if not estimate.reliable:
@@ -88,7 +95,20 @@ def log_partition(
     return estimate
 
 
-def _enumerated(enumeration: Enumeration, progress: bool) -> Estimate:
+def _enumeration(
+    model: Model, clamp: Array | None, method: str, n_threads: int
+) -> Enumeration | BruteForce | None:
+    """The exact sum, unless `method` and the model's size call for annealing."""
+    if method == "ais":
+        return None
+    if isinstance(model, RBM):
+        form = model._in_bits() if clamp is None else model._in_bits().given(clamp)
+        return Enumeration(form, n_threads) if method == "exact" or is_enumerable(form) else None
+    is_small = log2_states(free_units(model, clamp)) <= MOST_BITS
+    return BruteForce(model, clamp, n_threads) if method == "exact" or is_small else None
+
+
+def _enumerated(enumeration: Enumeration | BruteForce, progress: bool) -> Estimate:
     is_long = enumeration.n_chunks > 64
     bar = Progress("Enumerating", 0, enumeration.n_chunks, shown=progress and is_long)
     with closing(bar):
@@ -96,30 +116,34 @@ def _enumerated(enumeration: Enumeration, progress: bool) -> Estimate:
 
 
 def log_likelihood(
-    model: RBM | PathLike,
+    model: Model | PathLike,
     data: Data | ArrayLike | PathLike,
     *,
     seed: int | None = 0,
     **options: Any,
 ) -> Estimate:
-    """The mean log-likelihood of the rows of `data`, in nats per row.
+    """The mean log-likelihood of the rows of `data`, by their weights if any, in nats per row.
 
     Values between 0 and 1 are replaced by seeded Bernoulli draws, and the result's `note` says
     so. The other options are those of `log_partition`.
     """
-    model, data, seed = as_model(model), as_data(data), checks.seed(seed)
+    if "clamp" in options:
+        raise InputError("clamp applies to log_partition, but not to a likelihood; leave it out")
+    model, seed = as_model(model), checks.seed(seed)
+    with notices(options.get("progress", True)):
+        data = rows_for(model, data, "data")
     return likelihood_given(
         log_partition(model, data=data, seed=seed, **options), model, data, seed
     )
 
 
-def likelihood_given(log_z: Estimate, model: RBM, data: Data, seed: int) -> Estimate:
+def likelihood_given(log_z: Estimate, model: Model, data: Data, seed: int) -> Estimate:
     """`log_likelihood`, once log Z is known."""
     estimate = log_z.subtracted_from(-mean_free_energy(model, data, seed))
-    return estimate if data.is_binary else replace(estimate, note=f"{estimate.note}; {GREY_NOTE}")
+    return estimate if data.is_certain else replace(estimate, note=f"{estimate.note}; {GREY_NOTE}")
 
 
 def exact_expectations(model: RBM | PathLike, *, n_workers: int | None = None) -> Expectations:
-    """E[v], E[h] and E[v ⊗ h], on `n_workers` threads, if either layer has at most 25 units."""
+    """E[v], E[h] and E[v ⊗ h], on `n_workers` threads, if a layer has at most 2^25 states."""
     threads = Placement(n_workers=n_workers).local_threads()
-    return Enumeration(as_model(model), threads.count).expectations()
+    return Enumeration(as_rbm(model)._in_bits(), threads.count).expectations()

@@ -16,7 +16,8 @@ from ..jobs.sampling import draws_of
 from ..jobs.states import SamplingState
 from ..jobs.stored import stored_settings
 from ..learning.settings import TrainSettings
-from ..models import rbm_file
+from ..models.kinds import read_model
+from ..models.model import Model
 from ..models.rbm import RBM
 from ..results.draws import Draws
 from ..results.run import Run
@@ -27,7 +28,7 @@ from ..tempering.recorder import SampleSettings
 
 
 def load(path: PathLike) -> Any:
-    """Open a model file as an `RBM`, a training folder as a `Run`, or a sampling one as `Draws`.
+    """Open a model file as its model, a training folder as a `Run`, or a sampling one as `Draws`.
 
     `path` may be a URI, and the run may still be going. Nothing is ever unpickled.
     """
@@ -39,7 +40,7 @@ def load(path: PathLike) -> Any:
     return (_read_run if description["kind"] == "train" else _read_draws)(folder, description)
 
 
-def as_model(source: object, name: str = "model") -> RBM:
+def as_model(source: object, name: str = "model") -> Model:
     """Accept a model, a run that has one, or the path of either."""
     if isinstance(source, str | os.PathLike):
         store = Store(source)
@@ -50,15 +51,23 @@ def as_model(source: object, name: str = "model") -> RBM:
         return folder.read_model()
     if isinstance(source, Run):
         return source.model
-    if not isinstance(source, RBM):
+    if not isinstance(source, Model):
         raise InputError(
-            f"{name} is a {type(source).__name__}; give an RBM, a model file or a run folder"
+            f"{name} is a {type(source).__name__}; give a model, a model file or a run folder"
         )
     return source
 
 
-def _read_model(store: Store) -> RBM:
-    return RBM(**rbm_file.read(store.read(), store.name))
+def as_rbm(source: object, name: str = "model") -> RBM:
+    """The same, where no other kind of model will do."""
+    model = as_model(source, name)
+    if not isinstance(model, RBM):
+        raise InputError(f"{name} is {model!r}, and this works only on an RBM; give one")
+    return model
+
+
+def _read_model(store: Store) -> Model:
+    return read_model(store.read(), store.name)
 
 
 def _read_run(folder: RunFolder, description: dict[str, Any]) -> Run:
@@ -70,7 +79,7 @@ def _read_run(folder: RunFolder, description: dict[str, Any]) -> Run:
             f"{folder.name}/{METRICS} is damaged; resume the run to write it again"
         ) from error
     return Run(
-        model=folder.read_model(),
+        model=as_rbm(folder.read_model()),
         settings=stored_settings(TrainSettings, description),
         metrics=metrics,
         diagnostics=Diagnostics.from_json(summary["diagnostics"]),

@@ -23,7 +23,7 @@ from ..jobs.states import SamplingState, TrainingState
 from ..jobs.stored import Output, stored_settings
 from ..jobs.training import Callback, Training
 from ..learning.settings import TrainSettings
-from ..models.rbm import RBM
+from ..models.model import Model
 from ..results.draws import Draws
 from ..runtime.base import Placement
 from ..tempering.recorder import SampleSettings
@@ -38,7 +38,7 @@ def resume(
     n_draws: int | None = None,
     data: Data | ArrayLike | PathLike | None = None,
     validation: Data | ArrayLike | PathLike | None = None,
-    model: RBM | PathLike | None = None,
+    model: Model | PathLike | None = None,
     callback: Callback | None = None,
     cluster: str | None = None,
     n_workers: int | None = None,
@@ -58,7 +58,8 @@ def resume(
         n_draws: A new total, to extend sampling.
         data: The training data, if it did not come from a file or has moved. It must be the same.
         validation: Likewise.
-        model: The sampled model, if the folder's copy is lost. It must be the same.
+        model: The sampled model, if it is a `CustomModel` or the folder's copy is lost. It must
+            be the same.
         checkpoint_every: By default, as before.
     """
     placement = Placement(
@@ -115,8 +116,12 @@ def _training(
         validation = recover(description["validation"], validation, "validation")
     elif validation is not None:
         raise InputError("this run began without validation data; leave validation out")
-    require_feasible(settings, (data.n_units, settings.n_hidden), placement, stored=True)
-    state = TrainingState.from_checkpoint(read_checkpoint(output.folder.store))
+    require_feasible(settings, (data.coding.n_bits, settings.n_hidden), placement, stored=True)
+    stored = read_checkpoint(output.folder.store)
+    data = data.with_weights(stored.arrays.get("data_weights"))
+    if validation is not None:
+        validation = validation.with_weights(stored.arrays.get("validation_weights"))
+    state = TrainingState.from_checkpoint(stored)
     return Training(settings, state, data, validation, callback, output)
 
 
@@ -135,7 +140,7 @@ def _sampling(
         raise InputError(
             "the model is not the one that this run began with; pass the original as model=..."
         )
-    require_feasible(settings, model.weights.shape, placement, stored=True)
+    require_feasible(settings, model._shape, placement, stored=True)
     state = SamplingState.from_checkpoint(read_checkpoint(output.folder.store))
     return Sampling(settings, state, model, output)
 

@@ -4,34 +4,35 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data import Data
-from ..errors import ReliabilityWarning
+from ..errors import InputError, ReliabilityWarning
 from ..files import PathLike
-from ..io.readers import as_data
 from ..jobs.driver import drive
 from ..jobs.feasibility import require_feasible
 from ..jobs.first_chains import first_chains, rows_of
 from ..jobs.progress import notices
 from ..jobs.sampling import Sampling, first_sampling_state
 from ..jobs.stored import Output
-from ..learning.references import reference_for
-from ..models.rbm import RBM
+from ..learning.references import reference_for, usual_reference
+from ..models.clamps import clamps_for
+from ..models.model import Model
 from ..results.draws import Draws
 from ..runtime.base import Placement
 from ..tempering.methods import SAMPLING_METHODS
 from ..tempering.recorder import SampleSettings
-from ..tempering.settings import resolve_chains
+from ..tempering.settings import ChainSettings, resolve_chains
 from ..tempering.state import ChainState
 from .loading import as_model
 
 
 def sample(
-    model: RBM | PathLike,
+    model: Model | PathLike,
     *,
     n_draws: int = 1000,
     warmup: int = 500,
@@ -47,6 +48,7 @@ def sample(
     n_exchanges: int | None = None,
     pairing: str | None = None,
     init: ChainState | Data | ArrayLike | PathLike | None = None,
+    clamp: Any = None,
     seed: int | None = 0,
     cluster: str | None = None,
     n_workers: int | None = None,
@@ -61,7 +63,7 @@ def sample(
     """Draw from a model. Options that are not described here are as for `train`.
 
     Args:
-        model: An RBM, its file or its run folder.
+        model: An `RBM`, an `Ising` model or a `CustomModel`, or a model's file or run folder.
         n_draws: Draws from each ladder.
         warmup: Steps before the first draw's.
         thin: Steps per draw.
@@ -69,10 +71,13 @@ def sample(
         keep: Which chains' states to keep: "cold", "all" or "none".
         beta_min: The hottest β of an evenly spaced ladder: 0 by default.
         reference: As for `train`. "fitted" takes the base rates stored at training, or else
-            measures the model's own.
+            measures the model's own. Models other than RBMs have "uniform" by default.
         init: Where the chains start: an earlier `final_state`, or visible units as (unit,),
             (ladder, unit), (chain, unit) or (ladder, temperature, unit). By default they are
             drawn from the reference.
+        clamp: Visible units to hold fixed: a mapping from names or positions to values; a row
+            with NaN at the units that stay free; or a table of such rows, which share the
+            ladders equally.
         out: A folder or URI that the draws stream to, beside the settings and checkpoints.
 
     Warns:
@@ -84,12 +89,17 @@ def sample(
         if n_temperatures is None and betas is None and method != "gibbs":
             n_temperatures = init.from_hot.shape[1]
     chains = resolve_chains(
-        methods=SAMPLING_METHODS, usual_beta_min=0.0, method=method, n_chains=n_chains,
+        methods=SAMPLING_METHODS, usual_beta_min=0.0, usual_reference=usual_reference(model),
+        method=method, n_chains=n_chains,
         n_temperatures=n_temperatures, beta_min=beta_min, betas=betas, reference=reference,
         n_sweeps=n_sweeps, n_exchanges=n_exchanges, pairing=pairing, seed=seed,
     )  # fmt: skip
+    with notices(progress):
+        clamps = clamps_for(model, clamp, chains.seed)
+    n_clamps = len(clamps.bits) if clamps is not None and clamps.is_table else 0
     settings = SampleSettings(
-        **vars(chains),
+        **vars(_shared_among(n_clamps, chains, is_exact=n_chains is not None)),
+        n_clamps=n_clamps,
         n_draws=checks.whole_number("n_draws", n_draws),
         warmup=checks.whole_number("warmup", warmup, least=0),
         thin=checks.whole_number("thin", thin),
@@ -101,12 +111,12 @@ def sample(
         worker_options=worker_options, startup_timeout=startup_timeout,
     )  # fmt: skip
     output = Output.for_new_run(out, checkpoint_every, overwrite)
-    require_feasible(settings, model.weights.shape, placement, stored=output is not None)
+    require_feasible(settings, model._shape, placement, stored=output is not None)
     with notices(progress):
         if init is not None and not isinstance(init, ChainState):
-            init = as_data(rows_of(init), name="init")
+            init = rows_of(model, init)
         threads = placement.local_threads()
-        hot_end = reference_for(settings.reference, model, None, settings.seed, threads)
+        hot_end = reference_for(settings.reference, model, None, settings.seed, threads, clamps)
         state = first_sampling_state(first_chains(settings, model, hot_end, init), hot_end)
         job = Sampling(settings, state, model, output)
         del state  # the job drops it after a step, and it may be large
@@ -114,13 +124,21 @@ def sample(
     return checked(job.result())
 
 
-def checked(draws: Draws) -> Draws:
-    """`draws`, after a warning if the ladder did nothing for them."""
-    if draws.settings.n_temperatures > 1 and not draws.diagnostics.returns:
-        warnings.warn(
-            "no chain travelled from the hot end to the cold end, so these draws may miss modes "
-            "or weigh them wrongly; use more temperatures, a higher beta_min or more draws",
-            ReliabilityWarning,
-            stacklevel=3,
+def _shared_among(n_clamps: int, chains: ChainSettings, *, is_exact: bool) -> ChainSettings:
+    """`chains`, with as many more ladders as give each clamp the same number."""
+    if not n_clamps or not chains.n_ladders % n_clamps:
+        return chains
+    enough = -(-chains.n_ladders // n_clamps) * n_clamps * chains.n_temperatures
+    if is_exact:
+        raise InputError(
+            f"the {n_clamps} rows of clamp cannot share {chains.n_ladders} ladders equally; use "
+            f"n_chains={enough}, n_temperatures={chains.n_temperatures}"
         )
+    return replace(chains, n_chains=enough)
+
+
+def checked(draws: Draws) -> Draws:
+    """`draws`, after a warning for each reason not to trust them."""
+    for doubt in draws.doubts:
+        warnings.warn(doubt, ReliabilityWarning, stacklevel=3)
     return draws

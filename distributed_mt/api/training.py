@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -20,11 +20,13 @@ from ..jobs.training import Callback, Training, first_training_state
 from ..learning.settings import TrainSettings
 from ..learning.start import starting_model
 from ..models.rbm import RBM
+from ..models.rows import rows_for
 from ..results.run import Run
 from ..runtime.base import Placement
 from ..tempering.methods import TRAINING_METHODS
 from ..tempering.settings import resolve_chains
-from .loading import as_model
+from .loading import as_rbm
+from .weighting import checked_identity, weighted
 
 _USUAL_HIDDEN = 100
 _USUAL_BETA_MIN = 0.95
@@ -48,6 +50,11 @@ def train(
     learning_rate: float = 0.05,
     momentum: float = 0.0,
     weight_decay: float = 0.0,
+    l1: float = 0.0,
+    visible: str | None = None,
+    alphabet: Sequence[str] | None = None,
+    row_weights: ArrayLike | PathLike | None = None,
+    reweight: float | None = None,
     validation: Data | ArrayLike | PathLike | None = None,
     callback: Callback | None = None,
     init: RBM | PathLike | None = None,
@@ -62,10 +69,11 @@ def train(
     checkpoint_every: float = 300.0,
     progress: bool = True,
 ) -> Run:
-    """Fit a binary RBM to data by stochastic maximum likelihood.
+    """Fit an RBM to data by stochastic maximum likelihood.
 
     Args:
-        data: (rows, units), or a file. Values in [0, 1] are probabilities, redrawn at each use.
+        data: (rows, units), or anything that `read_data` takes. Values between 0 and 1 are
+            probabilities, redrawn at each use.
         n_hidden: Hidden units: by default those of `init`, or 100.
         method: "mtw", "mt", "pt", or "pcd" for no tempering.
         n_chains: All chains, over all temperatures: about 100 by default.
@@ -83,6 +91,12 @@ def train(
         learning_rate: That of the first epoch. It falls linearly towards 0.
         momentum: The share of the last step's direction that is added to the gradient.
         weight_decay: The L2 penalty on the weights.
+        l1: The L1 penalty on the weights.
+        visible: "binary", "spin" or "categorical". By default that of `init`, or else inferred.
+        alphabet: The symbols of categorical units. Likewise.
+        row_weights: (rows,), or a file of them: how much each row counts. Zeros leave rows out.
+        reweight: Divide each row's weight by the number of rows that share at least this much of
+            its values, such as 0.8. See `similarity_weights`.
         validation: Rows that are only scored, after each epoch.
         callback: Gets an `Epoch` after each one. It may raise StopIteration to end the run.
         init: A model, or its file, to start from.
@@ -106,7 +120,7 @@ def train(
         n_temperatures=n_temperatures, beta_min=beta_min, betas=betas, reference=reference,
         n_sweeps=n_sweeps, n_exchanges=n_exchanges, pairing=pairing, seed=seed,
     )  # fmt: skip
-    init = None if init is None else as_model(init, "init")
+    init = None if init is None else as_rbm(init, "init")
     settings = TrainSettings(
         **vars(chains),
         n_hidden=_hidden_units(n_hidden, init),
@@ -115,6 +129,8 @@ def train(
         learning_rate=checks.number("learning_rate", learning_rate, positive=True),
         momentum=checks.number("momentum", momentum, below=1),
         weight_decay=checks.number("weight_decay", weight_decay),
+        l1=checks.number("l1", l1),
+        reweight=None if reweight is None else checked_identity("reweight", reweight),
     )
     placement = Placement(
         cluster=cluster, n_workers=n_workers, layout=layout,
@@ -123,15 +139,17 @@ def train(
     checks.optional_function("callback", callback)
     output = Output.for_new_run(out, checkpoint_every, overwrite)
     with notices(progress):
-        data = as_data(data)
+        if init is not None:
+            visible, alphabet = visible or init.visible, alphabet or init.alphabet
+        data = as_data(data, visible=visible, alphabet=alphabet)
         if init is not None:
             init.require_fit(data)
-        shape = (data.n_units, settings.n_hidden)
+        shape = (data.coding.n_bits, settings.n_hidden)
         require_feasible(settings, shape, placement, stored=output is not None)
+        data = weighted(data, row_weights, settings.reweight, progress=progress)
         model = starting_model(data, settings.n_hidden, settings.seed, init)
         if validation is not None:
-            validation = as_data(validation, name="validation")
-            model.require_fit(validation, "validation")
+            validation = rows_for(model, validation, "validation")
         state = first_training_state(settings, model, data)
         job = Training(settings, state, data, validation, callback, output)
         del state  # the job drops it after a step, and it may be large

@@ -12,13 +12,18 @@ from pathlib import Path
 from typing import Any
 
 from ..api.evaluating import likelihood_given, log_partition
+from ..api.imputing import impute
 from ..api.loading import as_model
 from ..api.resuming import resume
 from ..api.sampling import sample
 from ..api.training import train
+from ..coding import Coding
 from ..data import Data
 from ..errors import InputError
+from ..io.imputation_files import paths_in, write_imputation
 from ..io.readers import read_data
+from ..io.run_folder import SEQUENCES
+from ..io.writing import is_sequences, write_fasta
 from ..report.pictures import write_pictures
 from ..results.draws import Draws
 from ..results.run import Run
@@ -44,10 +49,12 @@ def run(options: Options) -> None:
 
 
 def _train(options: Options) -> _Outcome:
-    read = _reader(options)
+    read, units = _reader(options), {name: options.get(name) for name in ("visible", "alphabet")}
+    if "init" in options and not any(units.values()):
+        units = _units(as_model(options["init"], "init").coding)
+    data = read(options.pop("data"), **units)
     if "validation" in options:
-        options["validation"] = read(options["validation"])
-    data = read(options.pop("data"))
+        options["validation"] = read(options["validation"], **_units(data.coding))
     with _with_folder("train", options):
         return _outcome_of(train(data, **options), options["out"])
 
@@ -57,13 +64,29 @@ def _sample(options: Options) -> _Outcome:
         return _outcome_of(sample(**options), options["out"])
 
 
+def _impute(options: Options) -> _Outcome:
+    read, model = _reader(options), as_model(options.pop("model"))
+    data = read(options.pop("data"), missing="keep", **_units(model.coding))
+    with _with_folder("impute", options):
+        out = options.pop("out")
+        paths = paths_in(out, model.coding, overwrite=options.pop("overwrite", False))
+        result = impute(model, data, **options)
+        write_imputation(result, *paths)
+    filled, probabilities = (Store(path).name for path in paths)
+    facts = {"filled": filled, "probabilities": probabilities, "reliable": result.reliable}
+    text = f"{result.summary()}\nStored:  {filled} and {probabilities}"
+    return _Outcome(text, {**facts, "missing": int(result.missing.sum())})
+
+
 def _resume(options: Options) -> _Outcome:
     return _outcome_of(resume(**options), options["path"])
 
 
 def _evaluate(options: Options) -> _Outcome:
     read, model = _reader(options), as_model(options.pop("model"))
-    data = read(options.pop("data")) if "data" in options else None
+    data = read(options.pop("data"), **_units(model.coding)) if "data" in options else None
+    if data is not None and "clamp" in options:
+        raise InputError("--clamp applies to log Z, but not to a likelihood; leave it or FILE out")
     log_z = log_partition(model, data=data, **options)
     text, facts = f"log Z:           {log_z}", {"log_partition": asdict(log_z)}
     if data is not None:
@@ -73,13 +96,23 @@ def _evaluate(options: Options) -> _Outcome:
     return _Outcome(text, facts)
 
 
-_COMMANDS = {"train": _train, "sample": _sample, "evaluate": _evaluate, "resume": _resume}
+_COMMANDS = {
+    "train": _train,
+    "sample": _sample,
+    "evaluate": _evaluate,
+    "impute": _impute,
+    "resume": _resume,
+}
 
 
-def _reader(options: Options) -> Callable[[str], Data]:
+def _reader(options: Options) -> Callable[..., Data]:
     """Take the reading flags out of `options`, and return a function that reads by them."""
     chosen = {flag.keyword: options.pop(flag.keyword, None) for flag in READING}
-    return lambda path: read_data(path, **chosen)
+    return lambda path, **more: read_data(path, **chosen | more)
+
+
+def _units(coding: Coding) -> Options:
+    return {"visible": coding.visible, "alphabet": coding.alphabet}
 
 
 @contextmanager
@@ -106,7 +139,8 @@ def _with_folder(kind: str, options: Options) -> Iterator[None]:
 
 
 def _outcome_of(result: Run | Draws, location: str) -> _Outcome:
-    shown, mixing = write_pictures(result, Store(location)), result.diagnostics
+    store, mixing = Store(location), result.diagnostics
+    shown = write_pictures(result, store) + _write_sequences(result, store)
     facts = {
         "out": result.out,
         "status": result.status,
@@ -122,8 +156,22 @@ def _outcome_of(result: Run | Draws, location: str) -> _Outcome:
         facts["metrics"] = result.metrics.to_pylist()[-1]
     else:
         facts["mean"] = result.mean().tolist()
+        if not result.model.n_hidden:
+            facts["lowest_energy"] = result.lowest_energy.tolist()
+            facts["lowest_state"] = result.lowest_state.tolist()
     stored = f"Stored:  {result.out}" + (f", with {' and '.join(shown)}" if shown else "")
     return _Outcome(f"{in_flag_form(result.summary())}\n{stored}", facts)
+
+
+def _write_sequences(result: Run | Draws, store: Store) -> tuple[str, ...]:
+    """Write the cold draws of a model of sequences as FASTA too, and return the file's name."""
+    if isinstance(result, Run) or result.settings.keep == "none":
+        return ()
+    if not is_sequences(result.model.coding):
+        return ()
+    with store.writing(SEQUENCES) as file:
+        write_fasta(file, result.to_data())
+    return (SEQUENCES,)
 
 
 def _finite(value: Any) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -25,6 +26,26 @@ def _json(text: str) -> Any:
         return json.loads(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f'{text!r} is not JSON like {{"num_cpus": 4}}') from None
+
+
+def _symbols(text: str) -> str | list[str]:
+    return text.split(",") if "," in text else text
+
+
+def _gap_rule(text: str) -> str | float:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _clamp(text: str) -> str | dict[str, str]:
+    if "=" not in text or os.path.exists(text):  # noqa: PTH110 (it may be too long for a path)
+        return text
+    pairs = [part.strip().rpartition("=") for part in text.split(",")]
+    if len({unit for unit, _, _ in pairs if unit}) < len(pairs):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a file, or different units like a=1,b=0")
+    return {unit: value for unit, _, value in pairs}
 
 
 @dataclass(frozen=True)
@@ -59,6 +80,14 @@ READING = (
     _text("drop_columns", "leave a column out, by name or position; repeatable", action="append"),
     _switch("header", "whether a text file has a line of names (default: detected)"),
     _valued(_listed(int, "28,28"), "H,W")("image_shape", "if rows are images, for pictures"),
+    _valued(_gap_rule, "RULE")("missing", "drop the rows with gaps, or give a value to fill them"),
+    _text("weight_column", "the column that holds each row's weight, by name or position"),
+    _text("variable", "which array to read from an .npz or .mat file"),
+    _switch("transpose", "whether an array is stored as (units, rows)"),
+)
+UNITS = (
+    _text("visible", "binary, spin or categorical (default: inferred)"),
+    _valued(_symbols, "SYMBOLS")("alphabet", "such as ACGT or low,mid,high (default: inferred)"),
 )
 LEARNING = (
     _whole("n_hidden", "hidden units (default: 100)"),
@@ -68,21 +97,25 @@ LEARNING = (
     _real("learning_rate", "of the first epoch; it falls linearly (default: 0.05)"),
     _real("momentum", "from 0 to below 1 (default: 0)"),
     _real("weight_decay", "L2 penalty on the weights (default: 0)"),
+    _real("l1", "L1 penalty on the weights (default: 0)"),
+    _text("row_weights", "how much each row counts: a number on each line, or .npy", "FILE"),
+    _real("reweight", "discount rows that share this much of their values, such as 0.8"),
     _text("validation", "rows to score after each epoch", "FILE"),
     _text("init", "a model file or run folder to start from", "MODEL"),
 )
+CLAMP = _valued(_clamp, "UNITS")("clamp", "units to hold, as a=1,b=0, or a file of rows with gaps")
+_SAMPLER = _text("method", "mtw, mt, pt or gibbs (default: mtw)")
 DRAWING = (
-    _text("method", "mtw, mt, pt or gibbs (default: mtw)"),
+    _SAMPLER,
     _whole("n_draws", "draws from each ladder (default: 1000)"),
     _whole("warmup", "steps before the first draw's (default: 500)"),
     _whole("thin", "steps per draw (default: 1)"),
     _text("keep", "whose states to store: cold, all or none (default: cold)"),
     _text("init", "rows to start from: one, one per ladder or one per chain", "FILE"),
+    CLAMP,
 )
 SEED = _whole("seed", "decides every bit of the result (default: 0)")
-CHAINS = (
-    _whole("n_chains", "all chains, over all temperatures (default: about 100)"),
-    _whole("n_temperatures", "must divide --n-chains (default: its divisor nearest to 20)"),
+_LADDER = (
     _real("beta_min", "the hottest inverse temperature (default: 0.95 to train, 0 to sample)"),
     _valued(_listed(float, "1,0.9,0.8"), "1,X,...")("betas", "the ladder outright"),
     _text("reference", "uniform or fitted (default: uniform if a beta is given, else fitted)"),
@@ -91,7 +124,21 @@ CHAINS = (
     _text("pairing", "for pt: alternating or random (default: alternating)"),
     SEED,
 )
+CHAINS = (
+    _whole("n_chains", "all chains, over all temperatures (default: about 100)"),
+    _whole("n_temperatures", "must divide --n-chains (default: its divisor nearest to 20)"),
+    *_LADDER,
+)
+IMPUTING = (
+    _SAMPLER,
+    _whole("n_ladders", "ladders for each row with a gap (default: 2)"),
+    _whole("n_draws", "draws from each ladder (default: 500)"),
+    _whole("warmup", "steps before the first draw's (default: 100)"),
+    _whole("n_temperatures", "temperatures in each ladder (default: 4)"),
+    *_LADDER,
+)
 ANNEALING = (
+    CLAMP,
     _text("method", "exact, ais or auto, which is exact up to 25 units (default: auto)"),
     _whole("n_chains", "independent annealing runs (default: 128)"),
     _whole("n_steps", "temperatures in each run (default: 30000)"),
@@ -112,17 +159,20 @@ CLUSTER = (
 )
 LAYOUT = _text("layout", "actors divide the temperatures or the ladders (default: temperatures)")
 CHECKPOINTS = _real("checkpoint_every", "time between checkpoints (default: 300)", "SECONDS")
-STORING = (
+OUT = (
     _text("out", "the run's folder or URI (default: a new folder in runs/)", "DIR"),
     _switch("overwrite", "replace a run that is already there"),
-    CHECKPOINTS,
 )
+STORING = (*OUT, CHECKPOINTS)
 SHOWING = (
     Flag("json", "print the result as JSON", {"action": "store_true"}),
     _switch("progress", "show progress on stderr (default: yes)"),
 )
 
-_ALL = (*READING, *LEARNING, *DRAWING, *CHAINS, *ANNEALING, *RESUMING, *CLUSTER, LAYOUT, *STORING)
+_ALL = (
+    *READING, *UNITS, *LEARNING, *DRAWING, *CHAINS, *IMPUTING, *ANNEALING, *RESUMING, *CLUSTER,
+    LAYOUT, *STORING,
+)  # fmt: skip
 _NAMES = {flag.keyword: flag.name for flag in _ALL}
 _ANY = "|".join(_NAMES)
 _MENTION = re.compile(

@@ -52,13 +52,13 @@ def _build_parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=description, description=description, usage=usage)
 
     model_help = "a model file or a run folder"
-    data_help = "rows of values in [0, 1]: IDX, .npy, CSV or Parquet"
+    data_help = "a table or an alignment: text, FASTA, Parquet, Arrow, .npy, .npz, .mat or IDX"
     cluster = (*flags.CLUSTER, flags.LAYOUT)
 
     train = command("train", "FILE", "fit a model to data")
     train.add_argument("data", metavar="FILE", help=data_help)
     train.add_flags(
-        learning=flags.LEARNING, chains=flags.CHAINS, reading=flags.READING,
+        learning=flags.LEARNING, chains=flags.CHAINS, reading=(*flags.UNITS, *flags.READING),
         cluster=cluster, storing=flags.STORING,
     )  # fmt: skip
 
@@ -72,6 +72,12 @@ def _build_parser() -> argparse.ArgumentParser:
     evaluate.add_argument("model", metavar="MODEL", help=model_help)
     evaluate.add_argument("data", metavar="FILE", nargs="?", help=data_help)
     evaluate.add_flags(estimate=flags.ANNEALING, reading=flags.READING, cluster=flags.CLUSTER)
+
+    impute = command("impute", "MODEL FILE", "fill in missing values, with their probabilities")
+    impute.add_argument("model", metavar="MODEL", help=model_help)
+    impute.add_argument("data", metavar="FILE", help=data_help)
+    reading = [flag for flag in flags.READING if flag.keyword != "missing"]
+    impute.add_flags(draws=flags.IMPUTING, reading=reading, cluster=cluster, storing=flags.OUT)
 
     resume = command("resume", "RUN", "go on with a stored run, or extend a finished one")
     resume.add_argument("path", metavar="RUN", help="the run's folder or URI")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..kernels.jit import Array
-from .exact import log_sum_exp
+from ..models.functions import log_sum_exp
 
 _STANDARD_ERRORS = 3.0
 _LEAST_EFFECTIVE_RUNS = 16.0

@@ -1,24 +1,23 @@
-"""Exact results, by enumerating the smaller layer."""
+"""Exact results for an RBM, by enumerating the smaller layer."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
+from ..coding import Coding
 from ..errors import InputError
-from ..kernels.enumeration import LANES, add_means, add_softplus
+from ..kernels.enumeration import LANES, add_log_sums, add_means, add_shares, add_softplus
 from ..kernels.jit import Array
-from ..models.rbm import RBM
+from ..models.bit_form import BitForm
+from ..models.functions import log_sum_exp
+from .states import MOST_BITS, T, bits_of, in_parallel, log2_states, n_states
 
-MOST_UNITS = 25
 _LOW_BITS = 8
-_MIDDLE_BITS = 6
-
-T = TypeVar("T")
+_HIGHS_PER_CHUNK = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +25,9 @@ class Expectations:
     """Exact means under a model: the model term of the gradient (eq. 2).
 
     Attributes:
-        visible: (visible,), E[v].
+        visible: Like `visible_bias`: E[v].
         hidden: (hidden,), E[h].
-        pairs: (visible, hidden), E[v ⊗ h].
+        pairs: Like `weights`: E[v ⊗ h].
     """
 
     visible: Array
@@ -36,40 +35,41 @@ class Expectations:
     pairs: Array
 
 
-def is_enumerable(model: RBM) -> bool:
+def is_enumerable(form: BitForm) -> bool:
     """Whether either layer is small enough."""
-    return min(model.weights.shape) <= MOST_UNITS
-
-
-def log_sum_exp(values: Array) -> float:
-    """log Σ exp(values), without overflow."""
-    peak = values.max()
-    return float(peak + np.log(np.exp(values - peak).sum()))
+    return min(log2_states(form.coding), len(form.hidden)) <= MOST_BITS
 
 
 class Enumeration:
     """Every state of the smaller layer, in chunks that threads take in turn."""
 
-    def __init__(self, model: RBM, n_threads: int) -> None:
-        if not is_enumerable(model):
+    def __init__(self, form: BitForm, n_threads: int) -> None:
+        if not is_enumerable(form):
             raise InputError(
-                f"exact results need a layer of at most {MOST_UNITS} units, and this model has "
-                f"{model.n_visible} and {model.n_hidden}; use an estimate instead"
+                f"exact results need a layer of at most {MOST_BITS} units, or as few states, and "
+                f"this model has {form.coding.n_units} and {len(form.hidden)}; use an estimate "
+                "instead"
             )
-        self._swapped = model.n_hidden < model.n_visible
-        weights, own, other = model.weights, model.visible_bias, model.hidden_bias
-        if self._swapped:
-            weights, own, other = weights.T, other, own
-        self._n_other, padding = len(other), -len(other) % LANES
-        self._weights = np.pad(weights.astype(np.float64), ((0, 0), (0, padding)))
-        self._own = own.astype(np.float64)
-        self._other = np.pad(other.astype(np.float64), (0, padding), constant_values=-np.inf)
-        self._n_low = min(_LOW_BITS, len(own))
-        self._n_highs = 2 ** (len(own) - self._n_low)
-        self.n_chunks = -(-self._n_highs // 2**_MIDDLE_BITS)
-        self._low_bits = self._patterns(np.arange(2**self._n_low))
-        self._low = self._low_bits @ self._weights
-        self._n_threads = n_threads
+        self._form, self._n_threads = form, n_threads
+        self._swapped = len(form.hidden) < log2_states(form.coding)
+        own, other = (form.coding, form.visible), (Coding("binary", len(form.hidden)), form.hidden)
+        weights = form.weights.T if self._swapped else form.weights
+        (self._own, own_bias), (self._other, other_bias) = (
+            (other, own) if self._swapped else (own, other)
+        )
+        self._own_bias = own_bias.astype(np.float64)
+        self._weights = self._padded(weights, 0.0)
+        self._other_bias = self._padded(other_bias, -np.inf)
+        if self._other.alphabet is not None:
+            self._other_bias[0, self._other.n_units :] = 0.0
+        radix = len(self._own.values)
+        self._n_lows = radix ** min(int(_LOW_BITS / math.log2(radix)), self._own.n_units)
+        self._n_highs = n_states(self._own) // self._n_lows
+        self.n_chunks = -(-self._n_highs // _HIGHS_PER_CHUNK)
+        # Each unit's first state is counted with the high digits, so the low ones add a difference.
+        lows = bits_of(self._own, np.arange(self._n_lows))
+        self._low_bits = lows - lows[0]
+        self._low = np.tensordot(self._low_bits, self._weights, 1)
 
     def log_partition(self, on_progress: Callable[[int], None] = lambda _: None) -> float:
         """log Z. `on_progress` is told how many of the `n_chunks` are done."""
@@ -77,18 +77,22 @@ class Enumeration:
         for part in self._by_chunk(lambda bits, high: log_sum_exp(self._log_weights(bits, high))):
             parts.append(part)
             on_progress(len(parts))
-        return log_sum_exp(np.array(parts))
+        return log_sum_exp(np.array(parts)) - float(self._form.offset)
 
     def expectations(self) -> Expectations:
         """The means of the sufficient statistics."""
-        log_z = self.log_partition()
+        log_z = self.log_partition() + self._form.offset
+        add = add_means if self._other.alphabet is None else add_shares
 
         def sums_of(bits: Array, high: Array) -> Array:
             weights = np.exp(self._log_weights(bits, high) - log_z)
             by_high, by_low = np.zeros_like(high), np.zeros_like(self._low)
-            add_means(high, self._low, weights, by_high, by_low)
+            add(high, self._low, weights, by_high, by_low)
+            by_high, by_low = (
+                x[..., : self._other.n_units].reshape(len(x), -1) for x in (by_high, by_low)
+            )
             # One table, with the pairs in its body and each layer's means along an edge.
-            sums = np.zeros((len(self._own) + 1, high.shape[1] + 1))
+            sums = np.zeros((self._own.n_bits + 1, self._other.n_bits + 1))
             sums[:-1, :-1] = np.einsum("ik,ij->kj", bits, by_high)
             sums[:-1, :-1] += np.einsum("ik,ij->kj", self._low_bits, by_low)
             sums[:-1, -1] = weights.sum(axis=1) @ bits + weights.sum(axis=0) @ self._low_bits
@@ -96,27 +100,31 @@ class Enumeration:
             return sums
 
         sums = np.asarray(sum(self._by_chunk(sums_of)))
-        own, other, pairs = sums[:-1, -1], sums[-1, : self._n_other], sums[:-1, : self._n_other]
-        return (
-            Expectations(other, own, pairs.T) if self._swapped else Expectations(own, other, pairs)
+        sums, coding = sums.T if self._swapped else sums, self._form.coding
+        visible, hidden, pairs = sums[:-1, -1], sums[-1, :-1], sums[:-1, :-1]
+        if coding.visible == "spin":
+            pairs = 2 * pairs - hidden
+        return Expectations(
+            coding.means(visible), hidden, np.moveaxis(coding.by_unit(pairs.T), 0, -1)
         )
 
-    def _patterns(self, numbers: Array) -> Array:
-        return (numbers[:, None] >> np.arange(len(self._own)) & 1).astype(np.float64)
+    def _padded(self, per_bit: Array, padding: float) -> Array:
+        """The other layer's values in the shape that its kernels take."""
+        other = self._other
+        states = () if other.alphabet is None else (other.bits_per_unit,)
+        values = per_bit.astype(np.float64).reshape(*per_bit.shape[:-1], *states, other.n_units)
+        widths = [(0, 0)] * (values.ndim - 1) + [(0, -other.n_units % LANES)]
+        return np.ascontiguousarray(np.pad(values, widths, constant_values=padding))
 
     def _log_weights(self, bits: Array, high: Array) -> Array:
-        out = (bits @ self._own)[:, None] + self._low_bits @ self._own
-        add_softplus(high, self._low, out)
+        out = (bits @ self._own_bias)[:, None] + self._low_bits @ self._own_bias
+        (add_softplus if self._other.alphabet is None else add_log_sums)(high, self._low, out)
         return out
 
     def _by_chunk(self, work: Callable[[Array, Array], T]) -> Iterator[T]:
         def on_chunk(start: int) -> T:
-            highs = np.arange(start, min(start + 2**_MIDDLE_BITS, self._n_highs))
-            bits = self._patterns(highs << self._n_low)
-            return work(bits, np.einsum("ik,kj->ij", bits, self._weights) + self._other)
+            highs = np.arange(start, min(start + _HIGHS_PER_CHUNK, self._n_highs))
+            bits = bits_of(self._own, highs * self._n_lows)
+            return work(bits, np.einsum("ik,k...->i...", bits, self._weights) + self._other_bias)
 
-        pool = ThreadPoolExecutor(self._n_threads)
-        try:
-            yield from pool.map(on_chunk, range(0, self._n_highs, 2**_MIDDLE_BITS))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return in_parallel(on_chunk, range(0, self._n_highs, _HIGHS_PER_CHUNK), self._n_threads)

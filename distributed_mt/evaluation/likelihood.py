@@ -7,20 +7,23 @@ import numpy as np
 from ..data import Data, row_chunks
 from ..kernels import bits, philox
 from ..kernels.jit import Array
-from ..models.rbm import RBM
+from ..models.model import Model
 
 GREY_NOTE = "values between 0 and 1 were replaced by seeded Bernoulli draws"
 
 
 def binary_rows(data: Data, rows: slice, seed: int) -> Array:
-    """Some rows as zeros and ones. A row's draws depend only on the seed and on its place."""
+    """Some rows as bits. A row's draws depend only on the seed and on its place."""
     streams = philox.streams(np.arange(rows.start, rows.stop))
     packed = bits.draw(data.probabilities(rows), seed, philox.SCORE, 0, streams)
-    return bits.unpack(packed, data.n_units)
+    return bits.unpack(packed, data.coding.n_bits)
 
 
-def mean_free_energy(model: RBM, data: Data, seed: int) -> float:
-    """The mean of F(v) over the rows."""
-    chunks = row_chunks(len(data), max(1, data.n_units // 16))
-    total = sum(float(model.free_energy(binary_rows(data, rows, seed)).sum()) for rows in chunks)
-    return total / len(data)
+def mean_free_energy(model: Model, data: Data, seed: int) -> float:
+    """The mean of F(v) over the rows, by their weights."""
+    energies = [
+        model._free_energies(binary_rows(data, rows, seed).astype(np.float64))
+        for rows in row_chunks(len(data), max(1, data.coding.n_bits // 16))
+    ]
+    weights = None if data.weights is None else data.weights / data.weights.max()
+    return float(np.average(np.concatenate(energies), weights=weights))

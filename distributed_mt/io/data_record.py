@@ -12,7 +12,13 @@ from .readers import as_data, read_data
 
 def record_of(data: Data) -> dict[str, Any]:
     """What the settings file says about a data set."""
-    return {"fingerprint": data.fingerprint(), "shape": data.shape, "origin": data._origin}
+    return {
+        "fingerprint": data.fingerprint(),
+        "shape": data.shape,
+        "visible": data.visible,
+        "alphabet": data.alphabet,
+        "origin": data._origin,
+    }
 
 
 def recover(record: dict[str, Any], given: Any, name: str) -> Data:
@@ -22,14 +28,17 @@ def recover(record: dict[str, Any], given: Any, name: str) -> Data:
         raise InputError(
             f"this run's {name} did not come straight from a file; pass it again as {name}=..."
         )
-    if given is None and not Path(origin["path"]).is_file():
+    if given is None and not Path(origin["path"]).exists():
         raise InputError(
             f"this run's {name} is no longer at {origin['path']}; pass its new place as {name}=..."
         )
     if given is None or isinstance(given, str | Path):
-        data = read_data(**{**origin, "path": given or origin["path"]})
+        source = read_data(**{**origin, "path": given or origin["path"]}) if origin else given
     else:
-        data = as_data(given, name=name)
+        source = given
+    data = as_data(
+        source, name=name, visible=record.get("visible"), alphabet=record.get("alphabet")
+    )
     if data.fingerprint() != record["fingerprint"]:
         rows, units = record["shape"]
         which = f"the {name} given" if given is not None else origin["path"]

@@ -10,21 +10,23 @@ from typing import IO, Any
 
 from ..errors import InputError
 from ..files import Format, PathLike
-from ..models import rbm_file
-from ..models.rbm import RBM
+from ..models import model_file
+from ..models.kinds import read_model
+from ..models.model import Model
 from ..store import Store
 from . import checkpoint, draws_file
 from .checkpoint import Checkpoint
 from .writer_lock import WriterLock, lock_for_writing
 
-FORMAT = Format("distributed_mt run", 1)
+FORMAT = Format("distributed_mt run", 2)
 SETTINGS = "settings.json"
 MODEL = "model.npz"
 METRICS = "metrics.parquet"
 SUMMARY = "summary.json"
+SEQUENCES = "samples.fasta"
 PICTURES = ("samples.png", "filters.png")
 _BEGINNING = ".beginning"  # marks the files of a run that has no settings file yet as ours
-_FILES = (SETTINGS, MODEL, METRICS, SUMMARY, *PICTURES)
+_FILES = (SETTINGS, MODEL, METRICS, SUMMARY, SEQUENCES, *PICTURES)
 _FOLDERS = (checkpoint.FOLDER, draws_file.FOLDER)
 _OURS = re.compile(rf"{checkpoint.FOLDER}/step-\d+\.npz|{draws_file.FOLDER}/part-\d+\.parquet")
 
@@ -107,14 +109,14 @@ class RunFolder:
         FORMAT.check(content, f"{self.name}/{name}")
         return content
 
-    def write_model(self, model: RBM) -> None:
+    def write_model(self, model: Model) -> None:
         """Write the run's model."""
         with self.writing(MODEL) as file:
-            rbm_file.write(file, **vars(model))
+            model_file.write(file, model._contents())
 
-    def read_model(self) -> RBM:
+    def read_model(self) -> Model:
         """Read the run's model."""
-        return RBM(**rbm_file.read(self.store.read(MODEL), f"{self.name}/{MODEL}"))
+        return read_model(self.store.read(MODEL), f"{self.name}/{MODEL}")
 
     def write_checkpoint(self, content: Checkpoint) -> None:
         """Add a checkpoint."""

@@ -28,8 +28,8 @@ class Annealing:
         remaining = np.linspace(1.0, 0.0, n_steps + 1)
         self._betas = 1 - remaining * remaining * remaining
         self._particles = Particles(
-            target.draw_reference(seed, philox.streams(range(n_chains))),
-            np.full(n_chains, target.reference_log_partition),
+            target.reference.draw(seed, philox.streams(range(n_chains))),
+            np.full(n_chains, target.reference.log_partition - target.offset),
         )
 
     def next_stop(self) -> int:
@@ -60,7 +60,8 @@ class Annealing:
 
     def states(self) -> Array:
         """(chain, unit): where the runs ended. Without their weights, these are rough draws."""
-        return bits.unpack(self._particles.states, self._target.n_visible)
+        coding = self._target.reference.coding
+        return coding.from_bits(bits.unpack(self._particles.states, coding.n_bits))
 
     def result(self) -> Estimate:
         """log Z."""

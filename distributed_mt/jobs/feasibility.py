@@ -12,6 +12,7 @@ from ..tempering.recorder import SampleSettings
 from ..tempering.settings import ChainSettings
 
 _ACTOR_BYTES = 130e6
+_BYTES_PER_CLAMPED_BIT = 80  # its reference, its biases and its sums, with their copies
 _BOOKKEEPING_BYTES = 100  # per chain: energies, weights, streams and indices
 
 
@@ -51,7 +52,8 @@ def memory_needs(
     draws = 0
     if isinstance(settings, SampleSettings):
         draws = settings.bytes_per_draw(n_visible) * (3 if stored else settings.n_draws)
-        fields = settings.n_chains * 4 * WORD * n_words
+        fields = settings.n_chains * 4 * WORD * n_words if n_hidden else 0
+        chains += _BYTES_PER_CLAMPED_BIT * settings.n_clamps * WORD * n_words * (1 + n_local)
         chains += fields if fields <= FIELD_CACHE_BYTES * max(1, n_local) else 0
     model_copies = (8 if isinstance(settings, SampleSettings) else 14) + 3 * n_local
     return {

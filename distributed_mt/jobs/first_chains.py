@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,32 +11,33 @@ from ..data import Data
 from ..errors import InputError
 from ..kernels import philox
 from ..learning.batches import binarise
-from ..models.rbm import RBM
-from ..models.rbm_target import RBMTarget
+from ..models.kinds import target_of
+from ..models.model import Model
 from ..models.reference import Reference
+from ..models.rows import is_one_row, rows_for
 from ..tempering.settings import ChainSettings
 from ..tempering.state import ChainState
 
 
-def rows_of(init: Any) -> Any:
-    """An array of visible units with all its leading axes made one. Anything else as it is."""
-    if isinstance(init, Data | str | os.PathLike):
-        return init
-    try:
-        array = np.asarray(init)
-    except ValueError:  # ragged, which `Data` explains
-        return init
-    return array.reshape(-1, array.shape[-1]) if array.ndim and array.size else init
+def rows_of(model: Model, init: Any) -> Data:
+    """Visible units as data, with all the leading axes of an array made one."""
+    if is_one_row(model, init):
+        init = [init]
+    elif isinstance(init, np.ndarray | list | tuple):
+        with suppress(ValueError):  # ragged or empty, which `Data` explains
+            if np.ndim(init) > 2:
+                init = np.reshape(init, (-1, np.shape(init)[-1]))
+    return rows_for(model, init, "init")
 
 
 def first_chains(
-    settings: ChainSettings, model: RBM, reference: Reference, init: ChainState | Data | None
+    settings: ChainSettings, model: Model, reference: Reference, init: ChainState | Data | None
 ) -> ChainState:
     """`init` as a state of every chain, or else exact draws from the reference."""
-    target, seed = RBMTarget.from_model(model, reference), settings.seed
-    n_ladders, count = settings.n_ladders, settings.n_temperatures
+    n_ladders, count, seed = settings.n_ladders, settings.n_temperatures, settings.seed
     if isinstance(init, ChainState):
-        if init.from_hot.shape != (n_ladders, count) or init.shape != model.weights.shape:
+        is_alike = (init.shape, init.coding) == (model._shape, model.coding)
+        if init.from_hot.shape != (n_ladders, count) or not is_alike:
             raise InputError(
                 f"init is a {init!r} that does not fit this run of {n_ladders} ladders of {count} "
                 "temperatures, or its model; leave out n_chains and n_temperatures, or pass "
@@ -45,13 +46,12 @@ def first_chains(
         return init
     streams = philox.streams(range(n_ladders), range(count))
     if init is None:
-        return ChainState.fresh(target.draw_reference(seed, streams), count, model.weights.shape)
-    model.require_fit(init, "init")
+        return ChainState.fresh(reference.draw(seed, streams), count, model)
     if len(init) not in (1, n_ladders, settings.n_chains):
         raise InputError(
             f"init has {len(init)} rows; give 1, one per ladder ({n_ladders}) or one per chain "
             f"({settings.n_chains})"
         )
     rows = np.arange(settings.n_chains) // (settings.n_chains // len(init))
-    states = target.pack(binarise(init, rows, seed, philox.START, 1), seed, streams)
-    return ChainState.fresh(states, count, model.weights.shape)
+    visible = binarise(init, rows, seed, philox.START, 1)
+    return ChainState.fresh(target_of(model, reference).pack(visible, seed, streams), count, model)

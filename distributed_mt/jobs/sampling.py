@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from ..coding import Coding
 from ..io import draws_file
 from ..io.checkpoint import Checkpoint
 from ..io.run_folder import RunFolder
 from ..kernels import bits
-from ..models.rbm import RBM
-from ..models.rbm_target import RBMTarget
+from ..models.kinds import target_of
+from ..models.model import Model
 from ..models.reference import Reference
 from ..results.draws import Draws
 from ..roles.timing import Timing
@@ -25,6 +26,7 @@ from ..runtime.ensemble import Ensemble
 from ..tempering.diagnostics import Diagnostics
 from ..tempering.recorder import DrawBlock, SampleSettings
 from ..tempering.state import ChainState
+from ..tempering.tallies import Totals
 from .states import SamplingState
 from .stored import Output, StoredJob
 
@@ -33,18 +35,19 @@ _BYTES_PER_PART = 1 << 23
 
 def first_sampling_state(chains: ChainState, reference: Reference) -> SamplingState:
     """The state before the first step."""
+    shape = len(reference.table), bits.WORD * bits.words(chains.shape[0])
     return SamplingState(
         chains=chains,
         reference=reference,
         diagnostics=Diagnostics.empty(chains.from_hot.shape[1]),
         timing=Timing(),
         run=secrets.token_hex(8),
-        sums=np.zeros(bits.WORD * bits.words(chains.shape[0]), object),
+        sums=Totals.of(np.zeros(shape, np.int64)),
     )
 
 
 def draws_of(
-    model: RBM,
+    model: Model,
     settings: SampleSettings,
     state: SamplingState,
     status: str,
@@ -54,7 +57,8 @@ def draws_of(
     """The result that a state stands for."""
     blocks: list[Callable[[], DrawBlock]] = []
     if folder is not None:
-        blocks += [partial(_read_part, folder, first, state.run) for first in state.parts[:-1]]
+        read = partial(_read_part, folder, model.coding, state.run)
+        blocks += [partial(read, first) for first in state.parts[:-1]]
     blocks += [partial(replace, block) for block in state.held]
     return Draws(
         model=model,
@@ -65,14 +69,15 @@ def draws_of(
         status=status,
         out=None if folder is None else folder.name,
         _layout=layout,
-        _sums=(state.sums / bits.SHARE).astype(np.float64),
+        _sums=state.sums.values(),
+        _lowest=state.lowest,
         _blocks=blocks,
     )
 
 
-def _read_part(folder: RunFolder, first_draw: int, run: str) -> DrawBlock:
+def _read_part(folder: RunFolder, coding: Coding, run: str, first_draw: int) -> DrawBlock:
     name = draws_file.part_name(first_draw)
-    return draws_file.read_draws(folder.store.read(name), f"{folder.name}/{name}", run=run)
+    return draws_file.read_draws(folder.store.read(name), f"{folder.name}/{name}", coding, run=run)
 
 
 class Sampling(StoredJob):
@@ -81,11 +86,11 @@ class Sampling(StoredJob):
     kind, label = "sample", "Sampling"
 
     def __init__(
-        self, settings: SampleSettings, state: SamplingState, model: RBM, output: Output | None
+        self, settings: SampleSettings, state: SamplingState, model: Model, output: Output | None
     ) -> None:
         super().__init__(settings, output)
         self._settings, self._state, self._model = settings, state, model
-        self._target = RBMTarget.from_model(model, state.reference)
+        self._target = target_of(model, state.reference)
         self.steps = range(
             settings.first_step, settings.warm_step + settings.n_draws * settings.thin
         )
@@ -101,7 +106,7 @@ class Sampling(StoredJob):
         if self.step < settings.warm_step:
             return settings.warm_step
         # A segment's draws have to fit a file, and their fixed-point sums 63 bits.
-        most = _BYTES_PER_PART // max(1, settings.bytes_per_draw(self._model.n_visible))
+        most = _BYTES_PER_PART // max(1, settings.bytes_per_draw(self._model.coding.n_bits))
         most = max(1, min(most, 2**30 // settings.n_ladders))
         return min(self.step + most * settings.thin, self.steps.stop)
 
@@ -120,7 +125,8 @@ class Sampling(StoredJob):
             chains=report.state,
             diagnostics=state.diagnostics + report.diagnostics if is_warm else state.diagnostics,
             timing=state.timing + timing.within(time.perf_counter() - began),
-            sums=state.sums + recording.sums.astype(object),
+            sums=state.sums.plus(recording.sums),
+            lowest=recording.lowest and recording.lowest.after(state.lowest),
             held=state.held if recording.block is None else (*state.held, recording.block),
         )
 
@@ -150,10 +156,14 @@ class Sampling(StoredJob):
         if not state.held or not (everything or is_full):
             return
         block, first = DrawBlock.join(state.held, axis=0), state.parts[-1]
-        units = self._model.columns or [f"v{unit}" for unit in range(self._model.n_visible)]
         with folder.writing(draws_file.part_name(first)) as file:
             draws_file.write_draws(
-                file, block, first, units, weighted=self._settings.keep == "all", run=state.run
+                file,
+                block,
+                first,
+                self._model,
+                weighted=self._settings.keep == "all",
+                run=state.run,
             )
         self._state = replace(state, parts=(*state.parts, first + len(block)), held=())
 

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ..coding import Coding, checked_kind
 from ..io.checkpoint import Checkpoint
 from ..kernels.jit import Array
 from ..learning.monitor import Fit
 from ..learning.optimiser import Arrays, OptimiserState
+from ..models.model_file import RBM_PARAMETERS, RBM_RATES
 from ..models.rbm import RBM
 from ..models.reference import Reference
 from ..results.run import EpochMetrics
@@ -18,9 +20,7 @@ from ..roles.timing import Timing
 from ..tempering.diagnostics import Diagnostics
 from ..tempering.recorder import DrawBlock
 from ..tempering.state import ChainState
-
-_PARAMETERS = ("weights", "visible_bias", "hidden_bias")
-_RATES = ("base_rates", "hidden_base_rates")
+from ..tempering.tallies import Lowest, Totals
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,7 +35,13 @@ class RunState:
     def _as_checkpoint(self, facts: dict[str, Any], arrays: dict[str, Array]) -> Checkpoint:
         return Checkpoint(
             self.chains.step,
-            {"diagnostics": self.diagnostics.to_json(), "timing": asdict(self.timing), **facts},
+            {
+                "visible": self.chains.coding.visible,
+                "alphabet": self.chains.coding.alphabet,
+                "diagnostics": self.diagnostics.to_json(),
+                "timing": asdict(self.timing),
+                **facts,
+            },
             {
                 "states": self.chains.packed,
                 "from_hot": self.chains.from_hot,
@@ -47,14 +53,16 @@ class RunState:
 
     @staticmethod
     def _shared_fields(stored: Checkpoint) -> dict[str, Any]:
-        arrays = stored.arrays
-        reference = Reference(arrays["reference_visible"], arrays["reference_hidden"])
-        shape = len(reference.visible), len(reference.hidden)
+        facts, arrays = stored.facts, stored.arrays
+        logits = arrays["reference_visible"], arrays["reference_hidden"]
+        shape = logits[0].shape[-1], logits[1].shape[-1]
+        visible, alphabet = checked_kind(facts.get("visible"), facts.get("alphabet"))
+        coding = Coding(visible or "binary", shape[0] // len(alphabet or "1"), alphabet)
         return {
-            "chains": ChainState(arrays["states"], arrays["from_hot"], stored.step, shape),
-            "reference": reference,
-            "diagnostics": Diagnostics.from_json(stored.facts["diagnostics"]),
-            "timing": Timing(**stored.facts["timing"]),
+            "chains": ChainState(arrays["states"], arrays["from_hot"], stored.step, shape, coding),
+            "reference": Reference(coding, *logits),
+            "diagnostics": Diagnostics.from_json(facts["diagnostics"]),
+            "timing": Timing(**facts["timing"]),
         }
 
 
@@ -73,10 +81,10 @@ class TrainingState(RunState):
     this_epoch: Diagnostics
     first_fit: Fit
 
-    def to_checkpoint(self) -> Checkpoint:
-        """Plain facts and arrays."""
+    def to_checkpoint(self, row_weights: dict[str, Array]) -> Checkpoint:
+        """Plain facts and arrays, among which the data sets' weights go by the names given."""
         model = self.model
-        rates = {name: getattr(model, name) for name in _RATES if getattr(model, name) is not None}
+        rates = {name: getattr(model, name) for name in RBM_RATES}
         facts = {
             "metrics": [vars(row) for row in self.metrics],
             "this_epoch": self.this_epoch.to_json(),
@@ -88,7 +96,8 @@ class TrainingState(RunState):
             **_named("current", self.optimiser.parameters),
             **_named("velocity", self.optimiser.velocity),
             **_named("model", (model.weights, model.visible_bias, model.hidden_bias)),
-            **rates,
+            **{name: values for name, values in rates.items() if values is not None},
+            **row_weights,
         }
         return self._as_checkpoint(facts, arrays)
 
@@ -102,7 +111,9 @@ class TrainingState(RunState):
             optimiser=OptimiserState(_found("current", arrays), velocity),
             model=RBM(
                 *_found("model", arrays),
-                **{name: arrays[name] for name in _RATES if name in arrays},
+                **{name: arrays[name] for name in RBM_RATES if name in arrays},
+                visible=facts.get("visible"),
+                alphabet=facts.get("alphabet"),
                 image_shape=facts["image_shape"],
                 columns=facts["columns"],
             ),
@@ -117,39 +128,49 @@ class SamplingState(RunState):
     """`diagnostics` leave warm-up out.
 
     Attributes:
-        sums: (padded visible,), Python integers in an object array: see `Recording`.
+        sums, lowest: As in `Recording`, over all the steps.
         run: Tells this run's files of draws from those of a run that replaces it.
         parts: The first draw of each file of draws, and then the first that is in no file.
         held: The draws that are in no file.
     """
 
-    sums: Array
+    sums: Totals
     run: str
+    lowest: Lowest | None = None
     parts: tuple[int, ...] = (0,)
     held: tuple[DrawBlock, ...] = ()
 
     def to_checkpoint(self, status: str) -> Checkpoint:
         """Plain facts and arrays, once every draw is in a file."""
         assert not self.held
-        facts = {"sums": self.sums.tolist(), "run": self.run, "parts": self.parts, "status": status}
-        return self._as_checkpoint(facts, {})
+        arrays = {"sums_whole": self.sums.whole, "sums_parts": self.sums.parts}
+        if self.lowest is not None:
+            arrays |= {"lowest_energies": self.lowest.energies, "lowest_states": self.lowest.states}
+        return self._as_checkpoint({"run": self.run, "parts": self.parts, "status": status}, arrays)
 
     @classmethod
     def from_checkpoint(cls, stored: Checkpoint) -> SamplingState:
         """The inverse of `to_checkpoint`."""
-        sums = np.array(stored.facts["sums"], object)
+        arrays, lowest = stored.arrays, None
+        if "sums" in stored.facts:  # version 1
+            sums = Totals.of(np.array([stored.facts["sums"]], object))
+        else:
+            sums = Totals(arrays["sums_whole"], arrays["sums_parts"])
+        if "lowest_states" in arrays:
+            lowest = Lowest(arrays["lowest_energies"], arrays["lowest_states"])
         return cls(
             **cls._shared_fields(stored),
             sums=sums,
+            lowest=lowest,
             run=stored.facts["run"],
             parts=tuple(stored.facts["parts"]),
         )
 
 
 def _named(prefix: str, values: Arrays | None) -> dict[str, Array]:
-    return {f"{prefix}_{name}": x for name, x in zip(_PARAMETERS, values or (), strict=False)}
+    return {f"{prefix}_{name}": x for name, x in zip(RBM_PARAMETERS, values or (), strict=False)}
 
 
 def _found(prefix: str, arrays: dict[str, Array]) -> Arrays:
-    weights, visible, hidden = (arrays[f"{prefix}_{name}"] for name in _PARAMETERS)
+    weights, visible, hidden = (arrays[f"{prefix}_{name}"] for name in RBM_PARAMETERS)
     return weights, visible, hidden

@@ -18,11 +18,12 @@ from ..io.data_record import record_of
 from ..io.run_folder import METRICS, SUMMARY, RunFolder
 from ..kernels import philox
 from ..kernels.threads import Threads
-from ..learning.batches import binarise, shuffled
+from ..learning.batches import binarise, epoch_of, rows_per_epoch
 from ..learning.monitor import Probe, has_collapsed
 from ..learning.optimiser import OptimiserState
 from ..learning.references import reference_for
 from ..learning.settings import TrainSettings
+from ..learning.start import parameters_of, with_parameters
 from ..models.parameters import Panels
 from ..models.rbm import RBM
 from ..models.rbm_target import RBMTarget
@@ -44,16 +45,17 @@ _PUBLISH_EVERY = 2.0
 def first_training_state(settings: TrainSettings, model: RBM, data: Data) -> TrainingState:
     """The state before the first step. Chains start from rows of the data."""
     reference = reference_for(settings.reference, model, data, settings.seed, Threads())
-    target, seed = RBMTarget.from_model(model, reference), settings.seed
-    rows = np.resize(shuffled(len(data), seed, philox.START, 0), settings.n_chains)
+    parameters, seed = parameters_of(model), settings.seed
+    target = RBMTarget.from_parameters(Panels.from_arrays(*parameters), reference, Threads())
+    rows = np.resize(epoch_of(data, seed, philox.START, 0), settings.n_chains)
     streams = philox.streams(range(settings.n_ladders), range(settings.n_temperatures))
     states = target.pack(binarise(data, rows, seed, philox.START, 1), seed, streams)
     return TrainingState(
-        chains=ChainState.fresh(states, settings.n_temperatures, model.weights.shape),
+        chains=ChainState.fresh(states, settings.n_temperatures, model),
         reference=reference,
         diagnostics=Diagnostics.empty(settings.n_temperatures),
         timing=Timing(),
-        optimiser=OptimiserState((model.weights, model.visible_bias, model.hidden_bias)),
+        optimiser=OptimiserState(parameters),
         model=model,
         metrics=(),
         this_epoch=Diagnostics.empty(settings.n_temperatures),
@@ -79,7 +81,7 @@ class Training(StoredJob):
         self._settings, self._state, self._callback = settings, state, callback
         self._data, self._validation = data, validation
         self._probes = tuple(Probe(x, settings.seed) for x in (data, validation) if x is not None)
-        self._per_epoch = settings.steps_per_epoch(len(data))
+        self._per_epoch = settings.steps_per_epoch(rows_per_epoch(data))
         self.steps = range(settings.epochs * self._per_epoch)
         self._stopped = False
         self._published = (-1, 0.0)
@@ -152,34 +154,29 @@ class Training(StoredJob):
 
     def _with_epoch_closed(self, state: TrainingState, server: ServerReport) -> TrainingState:
         fit, held_out = server.fits[0], server.fits[1] if len(server.fits) > 1 else None
-        if has_collapsed(fit, state.first_fit, self._data.n_units):
+        if has_collapsed(fit, state.first_fit, self._data.coding):
             raise self._divergence(
                 f"the pseudo-likelihood fell from {state.first_fit.pseudo_likelihood:.4g} at the "
                 f"start to {fit.pseudo_likelihood:.4g}, far below that of coin flips"
             )
         mixing = state.this_epoch
+        model = with_parameters(state.model, state.optimiser.parameters)
+        offset = model._in_bits().offset if model.visible == "spin" else 0.0
         row = EpochMetrics(
             epoch=len(state.metrics) + 1,
             seconds=state.timing.total,
             learning_rate=self._settings.rate_in(len(state.metrics)),
             pseudo_likelihood=fit.pseudo_likelihood,
-            free_energy=fit.free_energy,
+            free_energy=fit.free_energy + offset,
             validation_pseudo_likelihood=held_out.pseudo_likelihood if held_out else None,
-            validation_free_energy=held_out.free_energy if held_out else None,
+            validation_free_energy=held_out.free_energy + offset if held_out else None,
             acceptance=None if math.isnan(mixing.acceptance) else mixing.acceptance,
             returns=mixing.returns,
             effective_chains=mixing.effective_chains,
         )
-        weights, visible, hidden = state.optimiser.parameters
         return replace(
             state,
-            model=replace(
-                state.model,
-                weights=weights,
-                visible_bias=visible,
-                hidden_bias=hidden,
-                hidden_base_rates=server.hidden_rates,
-            ),
+            model=replace(model, hidden_base_rates=server.hidden_rates),
             metrics=(*state.metrics, row),
             diagnostics=state.diagnostics + mixing,
             this_epoch=Diagnostics.empty(self._settings.n_temperatures),
@@ -222,4 +219,6 @@ class Training(StoredJob):
         self._published = (len(state.metrics), time.monotonic())
 
     def _checkpoint(self) -> Checkpoint:
-        return self._state.to_checkpoint()
+        sets = {"data": self._data, "validation": self._validation}
+        weighted = {name: x.weights for name, x in sets.items() if x and x.weights is not None}
+        return self._state.to_checkpoint({f"{name}_weights": x for name, x in weighted.items()})

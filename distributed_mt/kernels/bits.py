@@ -71,23 +71,23 @@ SHARE = 2**32
 """Sums over chains count in this fraction of a ladder's weight, which makes them exact."""
 
 
-@kernel(reads(uint64, 2), reads(float64, 1), writes(int64, 1))
-def add_weighted(states: Array, weights: Array, sums: Array) -> None:
-    """Add each row's weight, in units of 1 / `SHARE`, to the sums of the units that are on."""
+@kernel(reads(uint64, 2), reads(float64, 1), reads(int64, 1), writes(int64, 2))
+def add_weighted(states: Array, weights: Array, groups: Array, sums: Array) -> None:
+    """Add each row's weight, in units of 1 / `SHARE`, to its group's sums at its set bits."""
     for row in range(len(states)):
-        weight = int64(weights[row] * SHARE + 0.5)
-        for word in range(len(sums) // WORD if weight else 0):
+        weight, ours = int64(weights[row] * SHARE + 0.5), sums[groups[row]]
+        for word in range(len(ours) // WORD if weight else 0):
             bits = states[row, word]
             while bits:
-                sums[WORD * word + lowest_one(bits)] += weight
+                ours[WORD * word + lowest_one(bits)] += weight
                 bits = without_lowest(bits)
 
 
-@kernel(reads(uint64, 2), reads(float32, 1), writes(float64, 1))
-def dot(states: Array, values: Array, out: Array) -> None:
-    """For each row, sum the `values` of the units that are on."""
+@kernel(reads(uint64, 2), reads(int64, 1), reads(float32, 2), writes(float64, 1))
+def dot(states: Array, groups: Array, table: Array, out: Array) -> None:
+    """For each row, sum the entries of its group's row of `table` at the bits that are on."""
     for row in range(len(states)):
-        sums = repeat(0.0, float64, WORD)
+        sums, values = repeat(0.0, float64, WORD), table[groups[row]]
         for word in range(states.shape[1]):
             chosen = select(to_mask(states[row, word]), load(values, WORD * word, WORD), 0.0)
             sums += convert(chosen, float64)

@@ -77,17 +77,20 @@ def refresh(
     known: Array,
     units: Array,
     marks: Array,
+    clamps: Array,
 ) -> None:
     """Bring one layer's fields up to date for a block of chains.
 
     The layer starts at word `target` of a state, and the one that feeds it at word `source`.
-    Chain c keeps its fields in row `rows[c]`. Where `known`, they hold for the state in `basis`.
+    Chain c starts from row `clamps[c]` of `bias`, and keeps its fields in row `rows[c]`. Those hold
+    for the state in `basis` and the row of `bias` in `known`, which is -1 for none.
     """
     layer, end = slice(source, source + panels.shape[1] // WORD), 0
     for chain in range(len(states)):
         row = rows[chain]
+        is_known = known[row] == clamps[chain]
         end = _list_changes(
-            states[chain][layer], basis[row][layer], known[row], units, end, marks[chain]
+            states[chain][layer], basis[row][layer], is_known, units, end, marks[chain]
         )
     for index in range(len(panels)):
         panel, column = panels[index], WORD * (target + index)
@@ -97,7 +100,10 @@ def refresh(
                 prefetch(fields, (upcoming, column + line))
             reuse, start = marks[chain, 0], marks[chain, 1]
             middle, stop = marks[chain, 2], marks[chain, 3]
-            sums = load(fields, (row, column), WORD) if reuse else load(bias, column, WORD)
+            if reuse:
+                sums = load(fields, (row, column), WORD)
+            else:
+                sums = load(bias, (clamps[chain], column), WORD)
             sums = add_rows(sums, panel, units, start, middle)
             for position in range(middle, stop):
                 sums -= load(panel, (units[uint64(position)], 0), WORD)

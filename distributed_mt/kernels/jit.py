@@ -39,8 +39,11 @@ def inlined(function: Function) -> Function:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
-def kernel(*signature: Any) -> Callable[[Function], Function]:
-    """Compile a function for exactly these argument types when it is first needed."""
+def kernel(*signature: Any, preloaded: bool = True) -> Callable[[Function], Function]:
+    """Compile a function for exactly these argument types when it is first needed.
+
+    One that most runs never call is not `preloaded`, so that they need not wait for it.
+    """
 
     def decorate(function: Function) -> Function:
         @functools.cache
@@ -51,14 +54,15 @@ def kernel(*signature: Any) -> Callable[[Function], Function]:
         def call(*arguments: Any) -> Any:
             return compiled()(*arguments)
 
-        _LOADERS.append(compiled)
+        if preloaded:
+            _LOADERS.append(compiled)
         return cast(Function, call)
 
     return decorate
 
 
 def load_kernels() -> None:
-    """Compile or load every kernel that has been imported, so that no step has to."""
+    """Compile or load the usual kernels that have been imported, so that no step has to."""
     for load in _LOADERS:
         load()
 

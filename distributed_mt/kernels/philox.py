@@ -30,6 +30,8 @@ WEIGHTS = 6
 MONITOR = 7
 DERIVE = 8
 SCORE = 9
+RESAMPLE = 10
+CHECK = 11
 
 _LOW = 0xFFFFFFFF
 
@@ -38,6 +40,17 @@ def streams(ladders: Any, temperatures: Any = 0) -> Array:
     """The stream of each (ladder, temperature), flattened with ladders varying slowest."""
     ladder = np.asarray(ladders, np.int64).reshape(-1, 1)
     return (ladder | np.asarray(temperatures, np.int64) << 32).ravel()
+
+
+@inlined
+def ladder_of(stream: int) -> int:
+    """The ladder that a stream belongs to."""
+    return stream & _LOW
+
+
+def ladders_of(streams: Array) -> Array:
+    """The same, outside a kernel."""
+    return streams & _LOW
 
 
 @inlined
@@ -80,6 +93,25 @@ def unit_noise(
     """
     first, second = _block(seed, purpose, tick, stream, block)
     return _open_interval(first), _open_interval(second)
+
+
+@inlined
+def chain_noise(
+    seed: int, purpose: int, tick: int, even: Vector, odd: Vector, block: int
+) -> tuple[Vector, Vector, Vector, Vector]:
+    """Uniforms like those of `unit_noise`, for units 4 × `block` onwards, with a lane per chain.
+
+    `even` and `odd` hold the streams of the chains in those lanes, 8 each.
+    """
+    position, low = repeat((purpose << 24) + block, int64, 8), repeat(tick & _LOW, int64, 8)
+    a, b = philox(position, even, low, (even >> 32 << 16) | (tick >> 32), seed)
+    c, d = philox(position, odd, low, (odd >> 32 << 16) | (tick >> 32), seed)
+    return (
+        _open_interval((a & _LOW) | (c << 32)),
+        _open_interval((a >> 32) | (c >> 32 << 32)),
+        _open_interval((b & _LOW) | (d << 32)),
+        _open_interval((b >> 32) | (d >> 32 << 32)),
+    )
 
 
 @inlined

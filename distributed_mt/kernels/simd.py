@@ -71,10 +71,10 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @_with_literals
 def repeat(_: Any, value: Any, lane: Any, width: Any) -> Any:
-    """`width` lanes of type `lane` that all hold `value`."""
+    """`width` lanes that all hold `value`. `lane` is their type, or an array's dtype."""
     if not isinstance(width, types.IntegerLiteral):
         return None
-    vector = VectorType(lane.instance_type, width.literal_value)
+    vector = VectorType(lane.dtype, width.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return as_vector(context, builder, values[0], value, vector)

@@ -17,7 +17,7 @@ def binarise(data: Data, rows: Array, seed: int, purpose: int, tick: int) -> Arr
     return np.concatenate(
         [
             bits.draw(data.probabilities(rows[part]), seed, purpose, tick, streams[part])
-            for part in row_chunks(len(rows), data.n_units)
+            for part in row_chunks(len(rows), data.coding.n_bits)
         ]
     )
 
@@ -27,11 +27,31 @@ def shuffled(n_rows: int, seed: int, purpose: int, tick: int) -> Array:
     return np.argsort(philox.long_uniforms(seed, purpose, tick, n_rows), kind="stable")
 
 
+def rows_per_epoch(data: Data) -> int:
+    """The number of rows that have any weight."""
+    return len(data) if data.weights is None else int(np.count_nonzero(data.weights))
+
+
+def epoch_of(data: Data, seed: int, purpose: int, tick: int) -> Array:
+    """An epoch's rows in a random order: each once, or as often as its weight says.
+
+    Weighted rows are picked by one comb of evenly spaced points, at a random offset, along their
+    weights laid end to end. So a row comes up its expected number of times, rounded up or down.
+    """
+    order = shuffled(rows_per_epoch(data), seed, purpose, tick)
+    if data.weights is None:
+        return order
+    counted = np.flatnonzero(data.weights)
+    ends = np.cumsum(data.weights[counted] / data.weights.max())
+    offset = philox.uniforms(seed, philox.RESAMPLE, tick, philox.streams(purpose), 1)[0, 0]
+    return counted[ends[:-1].searchsorted((order + offset) * (ends[-1] / len(order)), "right")]
+
+
 class Batches:
-    """Each epoch visits every row once, in a new order, and draws its binary values anew."""
+    """Each epoch has its own order of rows, and draws their binary values anew."""
 
     def __init__(self, data: Data, settings: TrainSettings) -> None:
-        self.per_epoch = settings.steps_per_epoch(len(data))
+        self.per_epoch = settings.steps_per_epoch(rows_per_epoch(data))
         self._data = data
         self._settings = settings
         self._epoch, self._order = -1, np.empty(0, np.int64)
@@ -41,6 +61,6 @@ class Batches:
         seed, size = self._settings.seed, self._settings.batch_size
         epoch, position = divmod(step, self.per_epoch)
         if epoch != self._epoch:
-            self._epoch, self._order = epoch, shuffled(len(self._data), seed, philox.SHUFFLE, epoch)
+            self._epoch, self._order = epoch, epoch_of(self._data, seed, philox.SHUFFLE, epoch)
         rows = self._order[position * size : (position + 1) * size]
         return Factors.evenly(binarise(self._data, rows, seed, philox.BINARISE, step))

@@ -7,17 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..coding import Coding
 from ..data import Data
-from ..kernels import philox
-from ..kernels.bits import WORD
+from ..kernels import bits, philox
 from ..kernels.gradient import ONE
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from ..models.parameters import Panels
-from ..models.rbm import softplus
 from ..models.rbm_statistics import Accumulator, Factors
 from ..models.rbm_target import RBMTarget
-from .batches import binarise, shuffled
+from .batches import binarise, epoch_of, shuffled
 
 _MOST_ROWS = 5000
 _ROWS_FOR_RATES = 1000
@@ -40,20 +39,31 @@ class Probe:
     """A fixed binary sample of a data set, so that one epoch can be compared with the next."""
 
     def __init__(self, data: Data, seed: int) -> None:
-        rows = shuffled(len(data), seed, philox.MONITOR, 0)[:_MOST_ROWS]
+        coding = data.coding
+        n_others = len(coding.values) - 1
+        rows = epoch_of(data, seed, philox.MONITOR, 0)[
+            : max(_ROWS_FOR_RATES, _MOST_ROWS // n_others)
+        ]
         self._n_units = data.n_units
         self._visible = binarise(data, rows, seed, philox.MONITOR, 1)
         # Going round the units evenly, not at random, takes most of the noise out of the estimate.
         units = np.resize(shuffled(data.n_units, seed, philox.MONITOR, 2), len(rows))
-        self._flipped = self._visible.copy()
-        flips = np.uint64(1) << (units % WORD).astype(np.uint64)
-        self._flipped[np.arange(len(rows)), units // WORD] ^= flips
+        values, at = (
+            coding.from_bits(bits.unpack(self._visible, coding.n_bits)),
+            np.arange(len(rows)),
+        )
+        positions, changed = np.searchsorted(coding.values, values[at, units]), []
+        for shift in range(1, n_others + 1):
+            values[at, units] = np.take(coding.values, positions + shift, mode="wrap")
+            changed.append(bits.pack(coding.to_bits(values)))
+        self._changed = np.concatenate(changed)
 
     def fit(self, target: RBMTarget, threads: Threads) -> Fit:
         """How well a model fits the sample."""
         energies = target.free_energies(self._visible, threads)
-        rises = target.free_energies(self._flipped, threads) - energies
-        return Fit(-self._n_units * float(softplus(-rises).mean()), float(energies.mean()))
+        falls = energies - target.free_energies(self._changed, threads).reshape(-1, len(energies))
+        surprise = np.logaddexp.reduce(falls, initial=0.0)
+        return Fit(-self._n_units * float(surprise.mean()), float(energies.mean()))
 
     def hidden_rates(self, target: RBMTarget, threads: Threads) -> Array:
         """(hidden,): the mean of p(h | v) over some of the sample."""
@@ -64,7 +74,7 @@ class Probe:
         return np.minimum(sums.to_arrays()[2] / ONE, 1.0)
 
 
-def has_collapsed(now: Fit, at_start: Fit, n_units: int) -> bool:
+def has_collapsed(now: Fit, at_start: Fit, coding: Coding) -> bool:
     """Whether a model predicts its training data far worse than both coin flips and its start."""
-    coin_flips = -n_units * math.log(2)
+    coin_flips = -coding.n_units * math.log(len(coding.values))
     return not now.pseudo_likelihood > 2 * min(coin_flips, at_start.pseudo_likelihood)

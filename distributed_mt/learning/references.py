@@ -5,9 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from ..data import Data
-from ..kernels import philox
+from ..errors import InputError
+from ..kernels import bits, philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
+from ..models.clamps import Clamps
+from ..models.custom import CustomModel
+from ..models.kinds import target_of
+from ..models.model import Model
 from ..models.rbm import RBM
 from ..models.rbm_target import RBMTarget
 from ..models.reference import Reference
@@ -18,34 +23,78 @@ _CHAINS = 256
 _STEPS = 400
 
 
-def reference_for(
-    kind: str, model: RBM, data: Data | None, seed: int, threads: Threads
-) -> Reference:
-    """The "uniform" reference, or the one "fitted" to base rates.
+def usual_reference(model: Model) -> str:
+    """The kind of reference that suits a model.
 
-    Those come from `data` if it is given, else from the ones stored at training, else from the
+    Spin systems are often symmetric, and the least error in fitted rates would favour one sign.
+    """
+    return "fitted" if isinstance(model, RBM) else "uniform"
+
+
+def reference_for(
+    kind: str,
+    model: Model,
+    data: Data | None,
+    seed: int,
+    threads: Threads,
+    clamps: Clamps | None = None,
+) -> Reference:
+    """The "uniform" reference, or the one "fitted" to base rates, with any `clamps` held.
+
+    The rates come from `data` if it is given, else from those stored at training, else from the
     model itself.
     """
-    uniform = Reference.uniform(*model.weights.shape)
     if kind == "uniform":
-        return uniform
-    visible, hidden = model.base_rates, model.hidden_base_rates
+        reference = Reference.uniform(model.coding, model.n_hidden)
+        return reference if clamps is None else reference.clamped(clamps.bits)
+    if isinstance(model, CustomModel):
+        raise InputError("a CustomModel is tempered as a whole; use reference='uniform'")
+    visible, hidden = _base_rates(model, data, seed, threads)
+    reference = Reference.from_base_rates(model.coding, visible, hidden)
+    if clamps is None:
+        return reference
+    given = _hidden_logits(model, clamps.bits, visible) if isinstance(model, RBM) else None
+    return reference.clamped(clamps.bits, given)
+
+
+def _base_rates(
+    model: Model, data: Data | None, seed: int, threads: Threads
+) -> tuple[Array, Array]:
+    if not isinstance(model, RBM):
+        return _own_rates(model, seed, threads)
     if data is not None:
-        target = RBMTarget.from_model(model, uniform)
-        visible, hidden = data.unit_means(), Probe(data, seed).hidden_rates(target, threads)
-    elif visible is None or hidden is None:
-        target = RBMTarget.from_model(model, uniform)
-        own_visible, hidden = _own_rates(target, philox.derived_seed(seed, 1), threads)
-        visible = own_visible if visible is None else visible
-    return Reference.from_base_rates(visible, hidden)
+        target = RBMTarget.from_model(model, Reference.uniform(model.coding, model.n_hidden))
+        return data.unit_means(), Probe(data, seed).hidden_rates(target, threads)
+    if model.base_rates is None:
+        return _own_rates(model, seed, threads)
+    hidden = model.hidden_base_rates
+    hidden = _own_rates(model, seed, threads)[1] if hidden is None else hidden
+    return model.coding.rates(model.base_rates), hidden
 
 
-def _own_rates(target: RBMTarget, seed: int, threads: Threads) -> tuple[Array, Array]:
-    """Rough means of both layers, from many chains that cool down and then stay cold."""
-    streams = philox.streams(range(_CHAINS))
-    states = target.draw_reference(seed, streams)
+def _own_rates(model: Model, seed: int, threads: Threads) -> tuple[Array, Array]:
+    """Rough means of both layers' bits, from many chains that cool down and then stay cold."""
+    target = target_of(model, Reference.uniform(model.coding, model.n_hidden))
+    seed, streams = philox.derived_seed(seed, 1), philox.streams(range(_CHAINS))
+    states = target.reference.draw(seed, streams)
     workspace = target.workspace(_CHAINS, threads, cache_bytes=1 << 28)
     for step in range(_STEPS):
         betas = np.full(_CHAINS, min(1.0, 2 * (step + 1) / _STEPS))
         target.sweep(states, Sweeps(betas, streams, seed, range(step, step + 1)), workspace)
-    return target.means(states)
+    n_bits, n_hidden = model._shape
+    hidden = bits.unpack(states[:, bits.words(n_bits) :], n_hidden)
+    return bits.unpack(states, n_bits).mean(axis=0), hidden.mean(axis=0)
+
+
+def _hidden_logits(model: RBM, clamps: Array, rates: Array) -> Array:
+    """(clamp, hidden): what the clamped units say of each hidden unit, less what the rest may undo.
+
+    This is the probit rule for a sigmoid's mean under a spread of inputs, with the spread that
+    the free units would give if they all moved together.
+    """
+    form, free = model._in_bits(), np.isnan(clamps)
+    weights = form.weights.astype(np.float64)
+    # Unlike a matrix product, einsum rounds alike on any number of threads.
+    centre = np.einsum("rb,bh->rh", np.where(free, rates, clamps), weights) + form.hidden
+    spread = np.einsum("rb,bh->rh", free * np.sqrt(rates * (1 - rates)), np.abs(weights))
+    return centre / np.sqrt(1 + np.pi / 8 * spread**2)

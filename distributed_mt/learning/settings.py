@@ -17,6 +17,8 @@ class TrainSettings(ChainSettings):
     learning_rate: float
     momentum: float
     weight_decay: float
+    l1: float = 0.0
+    reweight: float | None = None
 
     def steps_per_epoch(self, n_rows: int) -> int:
         """The number of minibatches, of which the last may be short."""

@@ -60,8 +60,9 @@ class Panels:
 
 
 def padded_units(visible: Array, hidden: Array, padding: float) -> Array:
-    """Both layers' values, each padded to whole words. float32."""
-    split = WORD * words(len(visible))
-    units = np.full(split + WORD * words(len(hidden)), padding, np.float32)
-    units[: len(visible)], units[split : split + len(hidden)] = visible, hidden
+    """Both layers' values side by side in the last axis, each padded to whole words. float32."""
+    n_visible, n_hidden = visible.shape[-1], hidden.shape[-1]
+    split = WORD * words(n_visible)
+    units = np.full((*visible.shape[:-1], split + WORD * words(n_hidden)), padding, np.float32)
+    units[..., :n_visible], units[..., split : split + n_hidden] = visible, hidden
     return units

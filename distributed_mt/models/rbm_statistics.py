@@ -76,7 +76,7 @@ class Accumulator:
         def add_part(thread: int, rows: slice, panels: slice, into: Panels) -> None:
             for block in blocks(rows):
                 gradient.accumulate(
-                    target.to_hidden, target.bias, target.reference, target.quantum,
+                    target.to_hidden, target.bias[0], target.reference.table[0], target.quantum,
                     panels.start, panels.stop,
                     factors.visible[block], factors.weights[block], factors.dither[block],
                     *self._scratch[thread], into.pairs, into.units,

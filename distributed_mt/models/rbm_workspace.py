@@ -7,10 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..kernels.bits import WORD
+from ..kernels.conditionals import LANES
 from ..kernels.fields import BLOCK, new_lists
 from ..kernels.jit import Array
 from ..kernels.memory import aligned
 from ..kernels.threads import Threads, shares
+from .target import Workspace
 
 
 def blocks(part: slice) -> Iterator[slice]:
@@ -20,19 +22,29 @@ def blocks(part: slice) -> Iterator[slice]:
         yield slice(part.start + share.start, part.start + share.stop)
 
 
-class FieldCache:
+class FieldCache(Workspace):
     """Each chain's fields if they fit in `cache_bytes`, else one block's for each thread."""
 
-    def __init__(self, n_chains: int, n_words: int, threads: Threads, cache_bytes: int) -> None:
-        self.threads = threads
+    def __init__(
+        self, n_chains: int, n_words: int, bits_per_unit: int, threads: Threads, cache_bytes: int
+    ) -> None:
+        super().__init__(threads)
         self._per_chain = n_chains * n_words * WORD * 4 <= cache_bytes
         self._block = min(BLOCK, n_chains)
         n_rows = n_chains if self._per_chain else self._block * threads.count
         self._rows = np.arange(n_rows)
         self.fields = aligned((n_rows, n_words * WORD), np.int32)
         self.basis = np.zeros((n_rows, n_words), np.uint64)
-        self.known = np.zeros(n_rows, np.bool_)
-        self.lists = [new_lists(n_words * WORD) for _ in range(threads.count)]
+        self.known = np.full(n_rows, -1)
+        self.scratch = [
+            (
+                *new_lists(n_words * WORD),
+                np.empty(BLOCK, np.int64),
+                aligned((bits_per_unit, LANES), np.float32),
+                aligned((LANES,), np.int32),
+            )
+            for _ in range(threads.count)
+        ]
         self._owner: object = None
 
     def follow(self, origins: Array) -> None:
@@ -43,7 +55,7 @@ class FieldCache:
     def claim(self, owner: object) -> None:
         """Forget the fields unless they came from the weights of `owner`."""
         if owner is not self._owner:
-            self.known[:] = False
+            self.known[:] = -1
             self._owner = owner
 
     def rows(self, thread: int, block: slice) -> Array:

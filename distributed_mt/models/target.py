@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
+from .reference import Reference
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,11 @@ class Sweeps:
     ticks: range
 
 
-class Workspace(Protocol):
-    """Scratch space and caches for a fixed number of chains. It never affects a result."""
+class Workspace:
+    """Threads, scratch space and caches for some chains. It never affects a result."""
+
+    def __init__(self, threads: Threads) -> None:
+        self.threads = threads
 
     def follow(self, origins: Array) -> None:
         """Hint that chain c is now the one that was at `origins[c]`, which is a permutation."""
@@ -37,28 +41,16 @@ Space = TypeVar("Space", bound=Workspace)
 
 
 class Target(Protocol[Space]):
-    """A model and a reference, which define the path p_β ∝ p_ref · exp(-β U), U = E - E_ref.
+    """A model and a reference, which define the path p_β ∝ p_ref · exp(-β U).
 
-    A state is a row of uint64 words whose first `n_visible` bits are what a draw shows.
+    A state is a row of uint64 words, which starts with the bits of the visible units.
+
+    Attributes:
+        offset: The constant in E = U + E_ref + offset.
     """
 
-    @property
-    def n_visible(self) -> int:
-        """The number of units that a draw shows."""
-
-    @property
-    def n_words(self) -> int:
-        """The length of a packed state."""
-
-    @property
-    def reference_log_partition(self) -> float:
-        """log Σ exp(-E_ref)."""
-
-    def reference_energies(self, states: Array) -> Array:
-        """E_ref: (chain,)."""
-
-    def draw_reference(self, seed: int, streams: Array) -> Array:
-        """Exact draws at β = 0: (stream, word)."""
+    reference: Reference
+    offset: float
 
     def pack(self, visible: Array, seed: int, streams: Array) -> Array:
         """Whole states for packed visible units, one per stream, with the rest drawn at β = 1."""

@@ -28,17 +28,20 @@ _GUTTER = 0.25
 
 
 def write_pictures(result: Run | Draws, store: Store) -> tuple[str, ...]:
-    """Put both sheets in a run's folder if its model is of images, and return their names."""
+    """Put the sheets in a run's folder if its model is of images, and return their names."""
     model = result.model
     if model.image_shape is None:
         return ()
     if isinstance(result, Draws):
         states = result._some_states(_TILES)
     else:
-        states = _annealed(model, result.settings.seed)
+        states = _annealed(result.model, result.settings.seed)
     samples, filters = PICTURES
+    least, *_, most = model.coding.values
     with store.writing(samples) as file:
-        _write_sheet(file, states.reshape(-1, *model.image_shape))
+        _write_sheet(file, ((states - least) / (most - least)).reshape(-1, *model.image_shape))
+    if not isinstance(model, RBM) or model.alphabet is not None:
+        return (samples,)
     with store.writing(filters) as file:
         _write_sheet(file, _filters(model).reshape(-1, *model.image_shape))
     return PICTURES

@@ -5,19 +5,25 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..data import Data, row_chunks
 from ..errors import InputError
 from ..kernels import bits
 from ..kernels.jit import Array
-from ..models.rbm import RBM
+from ..models.ising import Ising
+from ..models.model import Model
 from ..roles.timing import Timing
 from ..tempering.diagnostics import Diagnostics
 from ..tempering.recorder import DrawBlock, SampleSettings
 from ..tempering.state import ChainState
+from ..tempering.tallies import Lowest
+from . import arviz_layout
 from .summary import chain_lines, time_lines
+from .weighted_rows import WeightedRows
 
 _VALUES_AT_A_TIME = 1 << 21
 
@@ -25,6 +31,10 @@ _VALUES_AT_A_TIME = 1 << 21
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Draws:
     """Draws from a model. Those in a folder are read only when they are asked for.
+
+    States are int8: 0 or 1, -1 or +1, or positions in the model's alphabet. With a table of
+    clamps, ladder l holds row l of it, modulo their number, and every estimate gains a first axis
+    for the rows.
 
     Attributes:
         model: The model that was sampled.
@@ -36,7 +46,7 @@ class Draws:
         out: Its folder, if it has one.
     """
 
-    model: RBM
+    model: Model
     settings: SampleSettings
     diagnostics: Diagnostics
     final_state: ChainState
@@ -45,6 +55,7 @@ class Draws:
     out: str | None
     _layout: str | None
     _sums: Array
+    _lowest: Lowest | None
     _blocks: Sequence[Callable[[], DrawBlock]]
 
     def __repr__(self) -> str:
@@ -68,7 +79,7 @@ class Draws:
 
     @cached_property
     def energies(self) -> Array:
-        """(ladder, draw): the cold chain's energy E(v, h)."""
+        """(ladder, draw): the cold chain's energy, which for an RBM is E(v, h)."""
         return self._gather("energies", "cold", lambda block: block.energies[:, :, 0])
 
     @cached_property
@@ -86,11 +97,39 @@ class Draws:
         """(ladder, draw, temperature): the weights of `all_states`, which sum to 1 in each draw."""
         return self._gather("weights", "all", lambda block: block.weights)
 
+    @property
+    def doubts(self) -> list[str]:
+        """Each sign that the draws should not be trusted, in words, with what to do about it."""
+        if self.settings.n_temperatures == 1 or self.diagnostics.returns:
+            return []
+        return [
+            "no chain travelled from the hot end to the cold end, so these draws may miss modes "
+            "or weigh them wrongly; use more temperatures, a higher beta_min or more draws"
+        ]
+
+    @property
+    def lowest_state(self) -> Array:
+        """(unit,): the state of lowest energy that any chain had after any step. Not for RBMs."""
+        return self._by_clamp(self._lowest_states())
+
+    @property
+    def lowest_energy(self) -> Array:
+        """The energy of `lowest_state`."""
+        states = self._lowest_states()
+        if isinstance(self.model, Ising):  # free of the sweeps' rounding
+            return self._by_clamp(self.model.energy(states))
+        assert self._lowest is not None
+        return self._by_clamp(self._lowest.energies.min(keepdims=True))
+
     def mean(self) -> Array:
-        """(unit,): the visible units' means, by the method's estimator. It needs no kept draws."""
+        """The visible units' means by the method's estimator, (unit,), from no kept draws.
+
+        For categorical units it is the share of each state, (unit, state).
+        """
         self._require("mean", "none")
-        count = self.n_draws * self.settings.n_ladders
-        return np.minimum(self._sums[: self.model.n_visible] / count, 1.0)
+        coding = self.model.coding
+        rates = np.minimum(self._sums[:, : coding.n_bits] / self._draws_per_clamp, 1.0)
+        return self._by_clamp(coding.means(rates))
 
     def expectation(self, function: Callable[[Array], ArrayLike]) -> Array:
         """The mean of a function of the visible units, by the method's estimator.
@@ -100,9 +139,10 @@ class Draws:
         """
         weighted = self.settings.method == "mtw" and self.settings.n_temperatures > 1
         self._require("expectation", "all" if weighted else "cold")
-        total, stride, rows = np.float64(0), 2, _WeightedRows(self._blocks)
+        totals: list[Any] = [np.float64(0)] * len(self._sums)
+        stride, rows = 2, WeightedRows(self._blocks)
         while batch := rows.take(stride):
-            visible, weights = batch
+            visible, weights, ladders = batch
             states = self._unpacked(visible).astype(np.int64)
             values = np.asarray(function(states))
             if values.shape[:1] != (len(states),):
@@ -110,9 +150,28 @@ class Draws:
                     f"the function turned states of shape {states.shape} into {values.shape}; "
                     "make it return one result per row, as lambda v: v.sum(axis=1) does"
                 )
-            total = total + np.einsum("r,r...->...", weights, values)
-            stride = max(2, _VALUES_AT_A_TIME // max(values[0].size, states.shape[1]))
-        return np.asarray(total / (self.n_draws * self.settings.n_ladders))[()]
+            clamps = ladders % len(totals)
+            for clamp in np.unique(clamps):
+                at = slice(None) if len(totals) == 1 else clamps == clamp
+                totals[clamp] = totals[clamp] + np.einsum("r,r...->...", weights[at], values[at])
+            stride = max(2, _VALUES_AT_A_TIME // max(values[0].size, self.model.coding.n_bits))
+        return self._by_clamp(np.array(totals) / self._draws_per_clamp)
+
+    def to_data(self) -> Data:
+        """The cold states as rows, ladder by ladder, with the model's names and alphabet."""
+        model, coding = self.model, self.model.coding
+        return Data.from_array(
+            self.states.reshape(-1, model.n_visible), columns=model.columns,
+            image_shape=model.image_shape, visible=coding.visible, alphabet=coding.alphabet,
+        )  # fmt: skip
+
+    def to_xarray(self) -> Any:
+        """The cold states and energies as an `xarray.Dataset` for ArviZ. A ladder is a chain."""
+        return arviz_layout.to_xarray(
+            self.states, self.energies, columns=self.model.columns,
+            alphabet=self.model.coding.alphabet, n_clamps=self.settings.n_clamps,
+            attrs={"method": self.settings.method, "betas": self.settings.betas},
+        )  # fmt: skip
 
     def summary(self) -> str:
         """A few lines on the draws, the mixing and where the time went."""
@@ -122,7 +181,28 @@ class Draws:
         )
         could_use_ladders = self._layout != "ladders" and self.settings.n_ladders > 1
         times = time_lines(self.timing, could_use_ladders=could_use_ladders)
-        return "\n".join([headline, *chain_lines(self.settings, self.diagnostics), *times])
+        lines = [headline, *chain_lines(self.settings, self.diagnostics)]
+        if self._lowest is not None and not self.settings.n_clamps:
+            lines.append(f"Lowest:  energy {self.lowest_energy:.9g}")
+        return "\n".join(lines + times)
+
+    @property
+    def _draws_per_clamp(self) -> int:
+        return self.n_draws * self.settings.n_ladders // len(self._sums)
+
+    def _by_clamp(self, results: Array) -> Array:
+        return results if self.settings.n_clamps else results[0]
+
+    def _lowest_states(self) -> Array:
+        if self.model.n_hidden:
+            raise InputError(
+                "the lowest state is not tracked for an RBM; search its states instead"
+            )
+        if self._lowest is None:
+            raise InputError("this run has made no steps yet; let it go on, or resume it")
+        count = len(self._sums)
+        best = self._lowest.energies.reshape(-1, count).argmin(axis=0)
+        return self._unpacked(self._lowest.states[best * count + np.arange(count)])
 
     def _some_states(self, count: int) -> Array:
         """Up to `count` cold states, spread over the latest draws, without reading them all."""
@@ -147,27 +227,9 @@ class Draws:
         return np.concatenate([part(load()).swapaxes(0, 1).copy() for load in self._blocks], axis=1)
 
     def _unpacked(self, packed: Array) -> Array:
-        return bits.unpack(packed, self.model.n_visible).view(np.int8)
-
-
-class _WeightedRows:
-    """The states that have any weight, in batches that do not depend on where blocks end.
-
-    Blocks end where the clock said so, and a float sum must not.
-    """
-
-    def __init__(self, blocks: Sequence[Callable[[], DrawBlock]]) -> None:
-        self._blocks = iter(blocks)
-        self._visible, self._weights = np.empty((0, 0), np.uint64), np.empty(0)
-
-    def take(self, count: int) -> tuple[Array, Array] | None:
-        """The next `count` packed states and their weights, or as many as are left."""
-        while len(self._weights) < count and (load := next(self._blocks, None)):
-            block = load()
-            counted = block.weights > 0
-            left = self._visible.reshape(len(self._weights), block.visible.shape[-1])
-            self._visible = np.concatenate([left, block.visible[counted]])
-            self._weights = np.concatenate([self._weights, block.weights[counted]])
-        batch = self._visible[:count], self._weights[:count]
-        self._visible, self._weights = self._visible[count:], self._weights[count:]
-        return batch if len(batch[1]) else None
+        coding = self.model.coding
+        rows = packed.reshape(-1, packed.shape[-1])
+        states = np.empty((len(rows), coding.n_units), np.int8)
+        for chunk in row_chunks(len(rows), coding.n_bits):
+            states[chunk] = coding.from_bits(bits.unpack(rows[chunk], coding.n_bits))
+        return states.reshape(*packed.shape[:-1], -1)

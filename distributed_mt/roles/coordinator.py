@@ -33,11 +33,12 @@ class Coordinator:
         threads: Threads,
     ) -> None:
         self._groups = groups
-        self._states, self._step, self._shape = state.packed, state.step, state.shape
+        self._states, self._step = state.packed, state.step
+        self._layout = state.shape, state.coding
         self._exchanger = Exchanger(settings, groups[0].ladders, state.from_hot, threads)
-        self._recorder = (
-            Recorder(settings, target) if isinstance(settings, SampleSettings) else None
-        )
+        self._recorder = None
+        if isinstance(settings, SampleSettings):
+            self._recorder = Recorder(settings, target, groups[0].ladders)
         n_ladders, count = state.from_hot.shape
         self._first_slots = count * np.arange(n_ladders)[:, None]
         self._exchanging = Stopwatch()
@@ -63,7 +64,7 @@ class Coordinator:
     def report(self) -> LadderReport:
         """The ladders now, and what they did since the last report."""
         return LadderReport(
-            ChainState(self._states, self._exchanger.from_hot, self._step, self._shape),
+            ChainState(self._states, self._exchanger.from_hot, self._step, *self._layout),
             self._exchanger.collect(),
             None if self._recorder is None else self._recorder.collect(),
         )

@@ -14,9 +14,10 @@ from ..learning.batches import Batches
 from ..learning.monitor import Fit, Probe
 from ..learning.optimiser import Optimiser, OptimiserState
 from ..learning.settings import TrainSettings
+from ..models.fixed_point import FieldOverflowError
 from ..models.parameters import Panels
 from ..models.rbm_statistics import Accumulator, Factors
-from ..models.rbm_target import FieldOverflowError, RBMTarget
+from ..models.rbm_target import RBMTarget
 from ..models.reference import Reference
 from .messages import Dealt
 from .timing import Stopwatch, Timing
@@ -60,9 +61,9 @@ class ParameterServer:
         self._probes = probes
         self._threads = threads
         self._batches = Batches(data, settings)
-        self._optimiser = Optimiser(state, settings, threads)
-        self._accumulator = Accumulator(data.n_units, threads)
-        self._gradient = Panels.zeros(data.n_units, settings.n_hidden, np.int32)
+        self._optimiser = Optimiser(state, settings, data.coding, threads)
+        self._accumulator = Accumulator(data.coding.n_bits, threads)
+        self._gradient = Panels.zeros(data.coding.n_bits, settings.n_hidden, np.int32)
         self._target = RBMTarget.from_parameters(self._optimiser.parameters, reference, threads)
         self._overflowed = False
         self._updating = Stopwatch()

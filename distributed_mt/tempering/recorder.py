@@ -7,21 +7,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kernels import bits
+from ..kernels import bits, philox
 from ..kernels.jit import Array
 from ..models.target import Target
 from .settings import ChainSettings
+from .tallies import Lowest
 
 
 @dataclass(frozen=True, kw_only=True)
 class SampleSettings(ChainSettings):
-    """The resolved settings of a sampling run. It starts at `first_step`, which `init` may set."""
+    """The resolved settings of a sampling run.
+
+    Attributes:
+        first_step: Where it starts, which `init` may set.
+        n_clamps: The rows of a table of clamps, or 0 if there is none, or just one bare row.
+    """
 
     n_draws: int
     warmup: int
     thin: int
     keep: str
     first_step: int = 0
+    n_clamps: int = 0
 
     @property
     def warm_step(self) -> int:
@@ -33,9 +40,9 @@ class SampleSettings(ChainSettings):
         """How many of a ladder's chains a draw holds."""
         return {"none": 0, "cold": 1, "all": self.n_temperatures}[self.keep]
 
-    def bytes_per_draw(self, n_visible: int) -> int:
+    def bytes_per_draw(self, n_bits: int) -> int:
         """The memory that one draw of every ladder takes."""
-        return self.n_ladders * self.n_kept_temperatures * 8 * (bits.words(n_visible) + 2)
+        return self.n_ladders * self.n_kept_temperatures * 8 * (bits.words(n_bits) + 2)
 
     def draws_before(self, step: int) -> int:
         """How many draws the steps before `step` give."""
@@ -73,41 +80,55 @@ class DrawBlock:
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """What some steps drew. `sums` is (padded visible,): weighted, in units of 1 / `bits.SHARE`."""
+    """What some steps drew.
+
+    Attributes:
+        sums: (clamp, padded visible bit): weighted counts, in units of 1 / `bits.SHARE`.
+        lowest: None for a model with hidden units, whose energy is not that of what a draw shows.
+    """
 
     sums: Array
     block: DrawBlock | None
+    lowest: Lowest | None
 
     @classmethod
     def side_by_side(cls, parts: Sequence[Recording]) -> Recording:
         """Merge the recordings of different ladders over the same steps."""
         blocks = [part.block for part in parts if part.block is not None]
-        sums = np.sum([part.sums for part in parts], axis=0)
-        return cls(sums, DrawBlock.join(blocks, axis=1) if blocks else None)
+        lowest = [part.lowest for part in parts if part.lowest is not None]
+        return cls(
+            np.sum([part.sums for part in parts], axis=0),
+            DrawBlock.join(blocks, axis=1) if blocks else None,
+            Lowest.side_by_side(lowest) if lowest else None,
+        )
 
 
 class Recorder:
-    """Records some ladders at the steps that give a draw."""
+    """Records some ladders at the steps that give a draw, and watches for low energies at all."""
 
-    def __init__(self, settings: SampleSettings, target: Target) -> None:
+    def __init__(self, settings: SampleSettings, target: Target, ladders: range) -> None:
         self._settings = settings
-        self._target = target
-        self._n_words = bits.words(target.n_visible)
-        self._sums = np.zeros(bits.WORD * self._n_words, np.int64)
+        self._reference, self._offset = target.reference, target.offset
+        self._n_words = bits.words(target.reference.coding.n_bits)
+        self._streams = philox.streams(ladders, range(settings.n_temperatures))
+        self._sums = np.zeros((max(1, settings.n_clamps), bits.WORD * self._n_words), np.int64)
+        self._clamps = philox.ladders_of(self._streams) % len(self._sums)
         self._blocks: list[DrawBlock] = []
+        self._lowest: Lowest | None = None
 
     def record(self, step: int, states: Array, energies: Array, weights: Array) -> None:
-        """Take the ladders as they stand after `step`, if it gives a draw."""
+        """Take the ladders as they stand after `step`. `energies` are their U."""
+        if not self._reference.hidden.size:
+            self._lowest = Lowest.among(self._whole(states, energies), states).after(self._lowest)
         if self._settings.draws_before(step + 1) == self._settings.draws_before(step):
             return
-        bits.add_weighted(states.reshape(weights.size, -1), weights.reshape(-1), self._sums)
+        chains = states.reshape(weights.size, -1)
+        bits.add_weighted(chains, weights.reshape(-1), self._clamps, self._sums)
         if kept := self._settings.n_kept_temperatures:
-            states = np.ascontiguousarray(states[:, :kept])
-            from_reference = self._target.reference_energies(states.reshape(-1, states.shape[-1]))
             self._blocks.append(
                 DrawBlock(
-                    states[None, :, :, : self._n_words].copy(),
-                    energies[None, :, :kept] + from_reference.reshape(-1, kept),
+                    states[None, :, :kept, : self._n_words].copy(),
+                    self._whole(states[:, :kept], energies[:, :kept])[None],
                     (weights if self._settings.keep == "all" else np.ones((len(states), 1)))[None],
                 )
             )
@@ -115,6 +136,13 @@ class Recorder:
     def collect(self) -> Recording:
         """What was recorded since the last call."""
         block = DrawBlock.join(self._blocks, axis=0) if self._blocks else None
-        recording = Recording(self._sums, block)
-        self._sums, self._blocks = np.zeros_like(self._sums), []
+        recording = Recording(self._sums, block, self._lowest)
+        self._sums, self._blocks, self._lowest = np.zeros_like(self._sums), [], None
         return recording
+
+    def _whole(self, states: Array, energies: Array) -> Array:
+        """The model's energies E of the coldest few chains of each ladder, given their U."""
+        streams = self._streams.reshape(len(states), -1)[:, : states.shape[1]].ravel()
+        chains = np.ascontiguousarray(states).reshape(len(streams), -1)
+        from_reference = self._reference.energies(chains, streams).reshape(energies.shape)
+        return energies + from_reference + self._offset

@@ -40,6 +40,7 @@ def resolve_chains(
     *,
     methods: Collection[str],
     usual_beta_min: float,
+    usual_reference: str = "fitted",
     method: str,
     n_chains: int | None,
     n_temperatures: int | None,
@@ -62,7 +63,7 @@ def resolve_chains(
         _require_no_ladder(method, n_temperatures, beta_min, betas, n_exchanges)
         n_temperatures = 1
     if reference is None:
-        reference = "fitted" if beta_min is None and betas is None else "uniform"
+        reference = usual_reference if beta_min is None and betas is None else "uniform"
     n_chains, ladder = resolve_ladder(
         n_chains, n_temperatures, beta_min, betas, usual_beta_min=usual_beta_min
     )

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from ..coding import Coding
 from ..kernels import bits
 from ..kernels.jit import Array
+from ..models.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,19 +24,21 @@ class ChainState:
             at the cold end.
         step: Steps made so far. Random numbers are keyed by it, so going on from here never uses
             one twice.
-        shape: The model's layer sizes, the visible one first.
+        shape: The bits in each of the model's layers, the visible one first.
+        coding: What the visible bits stand for.
     """
 
     packed: Array
     from_hot: Array
     step: int
     shape: tuple[int, ...]
+    coding: Coding
 
     @classmethod
-    def fresh(cls, packed: Array, n_temperatures: int, shape: tuple[int, ...]) -> ChainState:
+    def fresh(cls, packed: Array, n_temperatures: int, model: Model) -> ChainState:
         """The state before the first step, from (chain, word) with ladders varying slowest."""
         packed = packed.reshape(-1, n_temperatures, packed.shape[-1])
-        return cls(packed, np.zeros(packed.shape[:2], np.bool_), 0, shape)
+        return cls(packed, np.zeros(packed.shape[:2], np.bool_), 0, model._shape, model.coding)
 
     @classmethod
     def join(cls, parts: Sequence[ChainState]) -> ChainState:
@@ -53,7 +57,7 @@ class ChainState:
         return replace(self, packed=self.packed[part], from_hot=self.from_hot[part])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.asarray(bits.unpack(self.packed, self.shape[0]).view(np.int8), dtype)
+        return np.asarray(self.coding.from_bits(bits.unpack(self.packed, self.shape[0])), dtype)
 
     def __repr__(self) -> str:
         ladders, temperatures = self.from_hot.shape

@@ -106,7 +106,7 @@ def test_keywords_become_flags_but_paths_and_names_stay(message, expected):
 @pytest.mark.parametrize(
     ("function", "groups"),
     [
-        (dmt.train, (flags.LEARNING, flags.CHAINS, flags.STORING, [flags.LAYOUT])),
+        (dmt.train, (flags.LEARNING, flags.UNITS, flags.CHAINS, flags.STORING, [flags.LAYOUT])),
         (dmt.sample, (flags.DRAWING, flags.CHAINS, flags.STORING, [flags.LAYOUT])),
         (dmt.log_partition, (flags.ANNEALING,)),
         (dmt.resume, (flags.RESUMING, [flags.CHECKPOINTS, flags.LAYOUT])),

@@ -8,7 +8,7 @@ import pytest
 
 import distributed_mt as dmt
 from distributed_mt.io import checkpoint, draws_file, run_folder
-from distributed_mt.models import rbm_file
+from distributed_mt.models import model_file
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 ROWS = np.array([[0, 0, 1, 1], [1, 1, 0, 0], [1, 1, 1, 0]] * 4)
@@ -19,7 +19,7 @@ def version_1(tmp_path):
     return shutil.copytree(FIXTURES / "version-1", tmp_path / "copy")
 
 
-@pytest.mark.parametrize("module", [checkpoint, draws_file, run_folder, rbm_file])
+@pytest.mark.parametrize("module", [checkpoint, draws_file, run_folder, model_file])
 def test_every_format_s_current_version_has_fixtures(module):
     assert (FIXTURES / f"version-{module.FORMAT.version}").is_dir()
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from distributed_mt.coding import Coding
 from distributed_mt.kernels import bits, philox
 from distributed_mt.kernels.threads import Threads
 from distributed_mt.models.rbm_target import RBMTarget
@@ -12,7 +13,7 @@ from tests import oracles
 
 def skewed_reference(model, seed=5):
     rng = np.random.default_rng(seed)
-    return Reference.from_base_rates(rng.random(model.n_visible), rng.random(model.n_hidden))
+    return Reference.from_base_rates(model.coding, rng.random(model.n_visible), rng.random(model.n_hidden))
 
 
 def layers(states, model):
@@ -29,7 +30,7 @@ def swept(target, states, betas, ticks, *, threads=1, cache_bytes=0, seed=1):
 
 
 def start(target, count):
-    return target.draw_reference(0, philox.streams(range(count)))
+    return target.reference.draw(0, philox.streams(range(count)))
 
 
 def twin_draw(logits, words):
@@ -80,7 +81,7 @@ def test_caches_threads_and_the_grouping_of_sweeps_change_no_bit():
 
 def test_cached_fields_are_dropped_when_the_model_changes():
     old, new = (
-        RBMTarget.from_model(oracles.random_rbm(90, 70, seed), Reference.uniform(90, 70))
+        RBMTarget.from_model(oracles.random_rbm(90, 70, seed), Reference.uniform(Coding("binary", 90), 70))
         for seed in (0, 1)
     )
     states, betas = start(old, 20), np.ones(20)
@@ -109,6 +110,6 @@ def test_sweeps_reach_the_exact_distribution_and_a_wrong_beta_does_not(beta):
 def test_the_largest_possible_field_does_not_overflow():
     for size in (1.0, 0.999999, 7.3, 500.0):
         model = oracles.dmt.RBM(np.full((256, 2), size), np.full(256, 40.0), np.zeros(2))
-        target = RBMTarget.from_model(model, Reference.uniform(256, 2))
+        target = RBMTarget.from_model(model, Reference.uniform(model.coding, 2))
         _, energies = swept(target, start(target, 1), np.ones(1), [range(1)])
         assert energies[0] == pytest.approx(-256 * (2 * size + 40), rel=1e-6)

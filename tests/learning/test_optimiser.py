@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from distributed_mt.coding import Coding
 from distributed_mt.kernels.gradient import ONE
 from distributed_mt.kernels.threads import Threads
 from distributed_mt.learning.optimiser import Optimiser, OptimiserState
@@ -14,8 +15,8 @@ def test_steps_are_those_of_the_numpy_twin(momentum):
     rng, shapes = np.random.default_rng(0), [(70, 130), (70,), (130,)]
     values = [rng.normal(size=shape) for shape in shapes]
     velocities, decays = [0.0] * 3, (0.1, 0, 0)
-    settings = SimpleNamespace(momentum=momentum, weight_decay=0.1)
-    optimiser = Optimiser(OptimiserState(tuple(values)), settings, Threads(2))
+    settings = SimpleNamespace(momentum=momentum, weight_decay=0.1, l1=0.0)
+    optimiser = Optimiser(OptimiserState(tuple(values)), settings, Coding("binary", 70), Threads(2))
     for rate in (0.5, 0.3, 0.1):
         gradients = [rng.uniform(-1, 1, shape) for shape in shapes]
         real = Panels.from_arrays(*gradients)

@@ -25,7 +25,7 @@ def ladders_follow_the_joint_distribution(**options):
         model, betas=betas, reference="fitted", n_chains=90_000, warmup=40, n_draws=1, keep="all",
         **options,
     )  # fmt: skip
-    reference = Reference.from_base_rates(*RATES.values())
+    reference = Reference.from_base_rates(model.coding, *RATES.values())
     cold, middle, hot = (
         oracles.tempered(model, beta, reference).reshape(4, 8).sum(axis=0) for beta in betas
     )
@@ -49,7 +49,7 @@ def test_that_check_rejects_exchanges_on_slightly_wrong_energies(monkeypatch):
 def gradient_error(**options):
     """The worst error of the model term, from chains that all start in the lighter mode."""
     model, settings = oracles.two_mode_rbm(), resolved(n_chains=2000, **options)
-    reference = Reference.uniform(*model.weights.shape)
+    reference = Reference.uniform(model.coding, model.n_hidden)
     state = first_chains(settings, model, reference, dmt.Data.from_array(np.zeros((1, 12))))
     slots = Slots(range(settings.n_ladders), range(settings.n_temperatures))
     target = RBMTarget.from_model(model, reference)

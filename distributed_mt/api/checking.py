@@ -1,0 +1,120 @@
+"""`check_exact`."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..errors import InputError, ReliabilityWarning
+from ..evaluation.brute_force import BruteForce, free_units
+from ..evaluation.check import ExactCheck, p_value
+from ..evaluation.states import bits_of, log2_states, numbers_of
+from ..files import PathLike
+from ..kernels import bits, philox
+from ..kernels.jit import Array
+from ..kernels.threads import Threads
+from ..models.clamps import clamps_for
+from ..models.functions import log_sum_exp
+from ..models.kinds import target_of
+from ..models.model import Model
+from ..models.reference import Reference
+from ..models.target import Sweeps
+from ..runtime.machine import usable_cpus
+from .loading import as_model
+from .sampling import sample
+
+_MOST_BITS = 20
+_BETAS = (1.0, 0.6, 0.25, 0.0)
+_OURS = ("n_draws", "n_chains", "keep", "thin", "init", "out")
+
+
+def check_exact(
+    model: Model | PathLike,
+    *,
+    n_samples: int = 20_000,
+    clamp: Any = None,
+    seed: int | None = 0,
+    **options: Any,
+) -> ExactCheck:
+    """Test the sampling of a small model against the exact probability of each of its states.
+
+    First, chains that start from exact draws must keep that distribution through one sweep and
+    through five, at several β. Then independent ladders that start from noise must reach it,
+    which a sweep that cannot get to every state fails. Use it as `assert check_exact(model)`.
+
+    Args:
+        model: An RBM, an Ising model or a CustomModel, with at most 2^20 states of its free
+            visible units.
+        n_samples: Independent draws for each test.
+        clamp: One row of clamped units, as for `sample`.
+        options: Passed to `sample` for the last test: by default `n_temperatures=4, warmup=100`.
+    """
+    model, seed = as_model(model), checks.seed(seed)
+    n_samples = checks.whole_number("n_samples", n_samples, least=1000)
+    if taken := [name for name in _OURS if name in options]:
+        raise InputError(f"the check sets {taken[0]} itself; leave it out")
+    clamps = clamps_for(model, clamp, seed)
+    check = _Check(model, None if clamps is None else clamps.only_row(), n_samples, seed)
+    p_values: dict[str, float] = {}
+    for beta in _BETAS[:1] if model.n_hidden else _BETAS:  # hidden units change p_β(v)'s form
+        p_values |= check.invariance(beta)
+    if options.get("method") != "gibbs" and "betas" not in options:
+        options.setdefault("n_temperatures", 4)
+    count = options.get("n_temperatures") or np.size(options.get("betas", 1))
+    with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
+        draws = sample(
+            model, n_draws=1, n_chains=n_samples * checks.whole_number("n_temperatures", count),
+            clamp=clamp, seed=seed, **{"warmup": 100, "progress": False, **options},
+        )  # fmt: skip
+    name = f"{draws.settings.method} reaches the distribution in {draws.settings.warmup} steps"
+    p_values[name] = check.fit(draws.states[:, 0], 1.0)
+    return ExactCheck(p_values, log_sum_exp(-check.energies))
+
+
+class _Check:
+    def __init__(self, model: Model, clamp: Array | None, n_samples: int, seed: int) -> None:
+        self._free, self._coding = free_units(model, clamp), model.coding
+        if log2_states(self._free) > _MOST_BITS:
+            raise InputError(
+                f"the check needs at most {_MOST_BITS} binary units, or as few states, and this "
+                f"model has {self._free.n_units}; give a smaller one of the same kind"
+            )
+        self._clamp = np.full(model.coding.n_bits, np.nan) if clamp is None else clamp
+        self._n_samples, self._seed, self._threads = n_samples, seed, Threads(usable_cpus())
+        self.energies = np.concatenate([*BruteForce(model, clamp, self._threads.count).energies()])
+        uniform = Reference.uniform(model.coding, model.n_hidden)
+        self._target = target_of(model, uniform.clamped(self._clamp[None]))
+
+    def invariance(self, beta: float) -> dict[str, float]:
+        """The p-values after one sweep and after five, from exact draws."""
+        seed = philox.derived_seed(self._seed, 2 + _BETAS.index(beta))
+        sums = np.cumsum(self._probabilities(beta))
+        noise = philox.long_uniforms(seed, philox.CHECK, 0, self._n_samples)
+        rows = np.tile(self._clamp, (self._n_samples, 1))
+        rows[:, np.isnan(self._clamp)] = bits_of(self._free, sums.searchsorted(noise * sums[-1]))
+        streams = philox.streams(range(self._n_samples))
+        states = self._target.pack(bits.pack(rows), seed, streams)
+        workspace = self._target.workspace(len(states), self._threads, cache_bytes=0)
+        p_values = {}
+        for name, ticks in (("one sweep keeps", range(1)), ("five sweeps keep", range(1, 5))):
+            self._target.sweep(
+                states, Sweeps(np.full(len(states), beta), streams, seed, ticks), workspace
+            )
+            values = self._coding.from_bits(bits.unpack(states, self._coding.n_bits))
+            p_values[f"{name} the distribution at β = {beta:g}"] = self.fit(values, beta)
+        return p_values
+
+    def fit(self, values: Array, beta: float) -> float:
+        """The p-value of independent draws, (draw, unit). It is 0 if a clamped unit moved."""
+        free = np.isnan(self._clamp)
+        if (self._coding.to_bits(values) != self._clamp)[:, ~free].any():
+            return 0.0
+        numbers = numbers_of(self._free, values[:, free[: self._coding.n_units]])
+        return p_value(numbers, self._probabilities(beta))
+
+    def _probabilities(self, beta: float) -> Array:
+        logs = -beta * self.energies
+        return np.exp(logs - log_sum_exp(logs))

@@ -1,0 +1,94 @@
+"""`impute`."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import checks
+from ..data import Data
+from ..errors import InputError, ReliabilityWarning
+from ..files import PathLike
+from ..jobs.progress import notices
+from ..kernels import philox
+from ..models.model import Model
+from ..models.rows import is_one_row, rows_for
+from ..results.imputation import Imputation
+from .loading import as_model
+from .sampling import sample
+
+_BITS_AT_A_TIME = 1 << 21
+_USUAL_TEMPERATURES = 4
+_OURS = ("clamp", "init", "keep", "n_chains", "out", "overwrite", "checkpoint_every")
+
+
+def impute(
+    model: Model | PathLike,
+    data: Data | ArrayLike | PathLike,
+    *,
+    n_ladders: int = 2,
+    n_draws: int = 500,
+    warmup: int = 100,
+    seed: int | None = 0,
+    **options: Any,
+) -> Imputation:
+    """The probabilities of the missing values of each row, given its other values.
+
+    Args:
+        model: An RBM or an Ising model, its file or its run folder.
+        data: Rows with gaps: NaN, empty cells, or unknown residues such as X.
+        n_ladders: Independent ladders for each row that has a gap.
+        n_draws: Draws from each of them.
+        options: Those of `sample` that say how chains move and where they run. A ladder has 4
+            temperatures by default, since clamped units leave few modes.
+
+    Warns:
+        ReliabilityWarning: If the result's `reliable` is false.
+    """
+    model, seed = as_model(model), checks.seed(seed)
+    n_ladders = checks.whole_number("n_ladders", n_ladders)
+    if taken := [name for name in _OURS if name in options]:
+        raise InputError(f"{taken[0]} does not apply to filling in values; leave it out")
+    if options.get("method") != "gibbs" and options.get("betas") is None:
+        options["n_temperatures"] = options.get("n_temperatures") or _USUAL_TEMPERATURES
+    per_ladder = options.get("n_temperatures") or np.size(options.get("betas", 1))
+    per_row = n_ladders * checks.whole_number("n_temperatures", per_ladder)
+    coding, doubts = model.coding, []
+    with notices(options.get("progress", True)):
+        data = rows_for(model, [data] if is_one_row(model, data) else data, "data", missing="keep")
+        chances = data.probabilities(slice(None))
+        gaps = np.isnan(chances)
+        incomplete, stride = (
+            np.flatnonzero(gaps.any(axis=1)),
+            max(1, _BITS_AT_A_TIME // coding.n_bits),
+        )
+        for start in range(0, len(incomplete), stride):
+            rows = incomplete[start : start + stride]
+            if len(incomplete) > stride:
+                logging.getLogger("distributed_mt").info(
+                    "Filling in rows %d to %d of %d.", start + 1, start + len(rows), len(incomplete)
+                )
+            with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
+                draws = sample(
+                    model, clamp=data[rows], n_chains=per_row * len(rows), n_draws=n_draws,
+                    warmup=warmup, keep="none", seed=philox.derived_seed(seed, 16 + start),
+                    **options,
+                )  # fmt: skip
+            chances[rows] = np.where(gaps[rows], coding.rates(draws.mean()), chances[rows])
+            doubts += draws.doubts
+    for doubt in doubts[:1]:
+        warnings.warn(doubt, ReliabilityWarning, stacklevel=2)
+    probabilities, missing = coding.by_unit(chances), gaps[:, : coding.n_units]
+    states = probabilities.argmax(axis=-1) if coding.alphabet else (probabilities > 0.5).astype(int)
+    filled = Data.from_array(
+        np.where(missing, np.take(coding.values, states), np.asarray(data)),
+        columns=data.columns or model.columns, image_shape=data.image_shape or model.image_shape,
+        visible=coding.visible, alphabet=coding.alphabet, weights=data.weights,
+    )  # fmt: skip
+    return Imputation(
+        probabilities=probabilities, filled=filled, missing=missing, reliable=not doubts
+    )

@@ -1,0 +1,92 @@
+"""Draws of a whole layer, whose units are independent given their fields.
+
+A bit's logit at β is its reference logit plus β times its field. `gain` is β in units of the
+fields' fixed point.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import float32, int32, uint64
+
+from .bits import WORD
+from .exponential import decay
+from .jit import Array, inlined
+from .philox import SWEEP, unit_noise
+from .simd import convert, load, repeat, select, store, to_word
+from .vector import Vector
+
+LANES = 16
+
+
+@inlined
+def bernoulli(logits: Vector, noise: Vector) -> Vector:
+    """A mask of the lanes that come out on."""
+    # Draw the less likely outcome, whose probability e / (1 + e) keeps its precision when tiny.
+    small = decay(logits)
+    return (logits > 0.0) ^ (noise * (small + 1.0) < small)
+
+
+@inlined
+def _logits(fields: Array, reference: Array, gain: float, bit: int) -> Vector:
+    return load(reference, bit, LANES) + convert(load(fields, bit, LANES), float32) * gain
+
+
+@inlined
+def draw_binary(
+    state: Array, layer: range, fields: Array, reference: Array, gain: float,
+    seed: int, tick: int, stream: int,
+) -> None:  # fmt: skip
+    """Draw the words `layer` of a state, each bit by itself."""
+    for word in layer:
+        bits = uint64(0)
+        for half in range(2):
+            bit = WORD * word + 32 * half
+            first, second = unit_noise(seed, SWEEP, tick, stream, 2 * word + half)
+            low = to_word(bernoulli(_logits(fields, reference, gain, bit), first))
+            high = to_word(bernoulli(_logits(fields, reference, gain, bit + LANES), second))
+            bits |= (low | high << uint64(LANES)) << uint64(32 * half)
+        state[word] = bits
+
+
+@inlined
+def _softmax(
+    fields: Array, reference: Array, gain: float, unit: int, n_units: int,
+    noise: Vector, sums: Array,
+) -> Vector:  # fmt: skip
+    """A state for each of some adjacent units. `sums` is scratch space, (state, lane)."""
+    peak, mode = repeat(-np.inf, float32, LANES), repeat(0, int32, LANES)
+    for state in range(len(sums)):
+        logits = _logits(fields, reference, gain, state * n_units + unit)
+        store(sums, (state, 0), logits)
+        mode, peak = select(logits > peak, state, mode), select(logits > peak, logits, peak)
+    # The likeliest state comes last, so that the others get the small, finely spaced uniforms.
+    running = repeat(0.0, float32, LANES)
+    for state in range(len(sums)):
+        running += select((mode ^ state) > 0, decay(load(sums, (state, 0), LANES) - peak), 0.0)
+        store(sums, (state, 0), running)
+    threshold, chosen = noise * (running + 1.0), mode
+    for state in range(len(sums) - 1, -1, -1):
+        chosen = select(threshold < load(sums, (state, 0), LANES), state, chosen)
+    return chosen
+
+
+@inlined
+def draw_categorical(
+    state: Array, layer: range, fields: Array, reference: Array, gain: float,
+    seed: int, tick: int, stream: int, n_units: int, sums: Array, chosen: Array,
+) -> None:  # fmt: skip
+    """Draw the first layer of a state, whose bits are laid out as `Coding` says.
+
+    Lanes beyond the last unit read on into the next layer, and are ignored.
+    """
+    for word in layer:
+        state[word] = 0
+    for start in range(0, n_units, 2 * LANES):
+        for half, noise in enumerate(unit_noise(seed, SWEEP, tick, stream, start // (2 * LANES))):
+            unit = start + LANES * half
+            if unit < n_units:
+                store(chosen, 0, _softmax(fields, reference, gain, unit, n_units, noise, sums))
+            for lane in range(min(LANES, n_units - unit)):
+                bit = uint64(chosen[lane] * n_units + unit + lane)
+                state[bit >> uint64(6)] |= uint64(1) << (bit & uint64(WORD - 1))

@@ -1,0 +1,105 @@
+"""Reads which visible units a user wants held at which values."""
+
+from __future__ import annotations
+
+import logging
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..coding import Coding
+from ..data import Data
+from ..errors import InputError
+from ..kernels import bits, philox
+from ..kernels.jit import Array
+from .custom import CustomModel
+from .model import Model
+from .rows import is_one_row, rows_for
+
+
+@dataclass(frozen=True, eq=False)
+class Clamps:
+    """Rows of values for some of the units.
+
+    Attributes:
+        bits: (clamp, bit), float32: 0 or 1, or NaN at the units that are free.
+        is_table: False if the user gave one bare row, whose results have no axis for it.
+    """
+
+    bits: Array
+    is_table: bool
+
+    def only_row(self) -> Array:
+        """(bit,), for a function that takes no more than one."""
+        if len(self.bits) > 1:
+            raise InputError(f"clamp has {len(self.bits)} rows; give one at a time")
+        return self.bits[0]
+
+
+def clamps_for(model: Model, given: Any, seed: int) -> Clamps | None:
+    """Check the option `clamp`: a mapping, a row or a table, with gaps where units are free."""
+    if given is None:
+        return None
+    if isinstance(model, CustomModel):
+        raise InputError(
+            "clamp does not apply to a CustomModel, whose own sweep decides what moves; leave "
+            "those units out of the model, and pass their values among its parameters"
+        )
+    if isinstance(given, Mapping):
+        return Clamps(_from_mapping(model, given)[None], is_table=False)
+    single = is_one_row(model, given)
+    data = rows_for(model, [given] if single else given, "clamp", missing="keep")
+    return Clamps(_certain_bits(data, seed), is_table=not single)
+
+
+def _certain_bits(data: Data, seed: int) -> Array:
+    chances = data.probabilities(slice(None))
+    if data.is_certain:
+        return chances
+    logging.getLogger("distributed_mt").info(
+        "Units are clamped to seeded Bernoulli draws from the values between 0 and 1."
+    )
+    streams = philox.streams(np.arange(len(data)))
+    drawn = bits.draw(np.nan_to_num(chances), seed, philox.SCORE, 0, streams)
+    return np.where(np.isnan(chances), chances, bits.unpack(drawn, data.n_units))
+
+
+def _from_mapping(model: Model, given: Mapping[Any, Any]) -> Array:
+    coding = model.coding
+    values, free = np.zeros(coding.n_units, np.int8), np.ones(coding.n_units, np.bool_)
+    for key, value in given.items():
+        unit = _unit_of(model, key)
+        if not free[unit]:
+            raise InputError(f"clamp names unit {unit} twice; give each unit one value")
+        values[unit], free[unit] = _value_of(coding, key, value), False
+    return np.where(np.tile(free, coding.bits_per_unit), np.float32("nan"), coding.to_bits(values))
+
+
+def _unit_of(model: Model, key: Any) -> int:
+    names, count = list(model.columns or ()), model.n_visible
+    if isinstance(key, str) and names.count(key) == 1:
+        return names.index(key)
+    position = int(key) if isinstance(key, str) and key.isdecimal() else key
+    if isinstance(position, numbers.Integral) and -count <= int(position) < count:
+        return int(position) % count
+    by_name = f", or a column's name such as {names[0]!r}" if names else ""
+    raise InputError(
+        f"clamp has the key {key!r}, which is not one of the model's units; give a position from "
+        f"0 to {count - 1}{by_name}"
+    )
+
+
+def _value_of(coding: Coding, key: Any, value: Any) -> int:
+    spellings = {str(number): number for number in coding.values}
+    spellings |= {"+1": 1} | {symbol: at for at, symbol in enumerate(coding.alphabet or ())}
+    if isinstance(value, str) and value in spellings:
+        return spellings[value]
+    if isinstance(value, numbers.Real | np.bool_) and value in coding.values:
+        return int(float(value))
+    raise InputError(
+        f"clamp sets unit {key!r} to {value!r}, which it cannot take; choose from "
+        + ", ".join(coding.alphabet or map(str, coding.values))
+    )

@@ -1,0 +1,120 @@
+"""The Ising model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..coding import Coding
+from ..data import Data
+from ..errors import InputError
+from ..kernels.jit import Array
+from .model import Model, digest_of, frozen_array
+from .model_file import Contents
+from .rows import by_rows
+
+_ROUNDING = 1e-6  # of the largest coupling: an asymmetry this small is not the user's mistake
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ising(Model):
+    """Spins of -1 or +1 with E(s) = -½ sᵀ couplings s - fieldsᵀ s, and p(s) ∝ exp(-E(s)).
+
+    For a temperature T, divide both by it. The arrays are copied and read-only.
+
+    Attributes:
+        couplings: (spin, spin), symmetric, so each pair appears twice. An array, or any SciPy
+            sparse matrix, which becomes a `csr_array`. The diagonal only shifts the energy.
+        fields: (spin,), or one number for all. None is zero.
+        image_shape: (height, width), if the spins lie on a grid.
+        columns: The spins' names, if they have any.
+    """
+
+    couplings: Any
+    fields: Any = None
+    _: KW_ONLY
+    image_shape: tuple[int, int] | None = None
+    columns: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        couplings = _symmetric(self.couplings)
+        count = couplings.shape[0]
+        fields = frozen_array("fields", 0.0 if self.fields is None else self.fields)
+        if fields.shape not in ((), (count,)):
+            raise InputError(
+                f"fields has shape {fields.shape}, but there are {count} spins; give one value "
+                "for each, or one for all"
+            )
+        self._settle(couplings=couplings, fields=np.broadcast_to(fields.astype(np.float64), count))
+
+    def __repr__(self) -> str:
+        return f"Ising({self.n_visible} spins)"
+
+    @property
+    def coding(self) -> Coding:
+        """The number and the kind of the units."""
+        return Coding("spin", self.couplings.shape[0])
+
+    def energy(self, spins: Data | ArrayLike) -> Array:
+        """E(s): (rows,) for (rows, spin), or a scalar for a single row."""
+        return by_rows(self, spins, "spins", self._free_energies)
+
+    def fingerprint(self) -> str:
+        """A hash that is equal for two models exactly when their couplings and fields are."""
+        return digest_of(repr(self), (*self._entries(), self.fields))
+
+    def _entries(self) -> tuple[Array, Array, Array]:
+        """The row, the column and the value of each coupling that is not 0, row by row."""
+        if isinstance(self.couplings, np.ndarray):
+            rows, columns = np.nonzero(self.couplings)
+            return rows, columns, self.couplings[rows, columns]
+        entries = self.couplings.tocoo()
+        return entries.row.astype(np.int64), entries.col.astype(np.int64), entries.data
+
+    def _free_energies(self, bits: Array) -> Array:
+        spins = 2 * bits - 1
+        return -np.einsum("ri,ri->r", spins, spins @ self.couplings / 2 + self.fields)
+
+    def _contents(self) -> Contents:
+        arrays = {"couplings": self.couplings, "fields": self.fields}
+        if not isinstance(self.couplings, np.ndarray):
+            *places, arrays["couplings"] = self._entries()
+            arrays["pairs"] = np.array(places)
+        return Contents("ising", self._labels(), arrays)
+
+
+def sparse_couplings(values: Array, pairs: Array, n_spins: int) -> Any:
+    """The matrix that `Ising._contents` lists."""
+    from scipy import sparse
+
+    return sparse.csr_array((values, tuple(pairs)), shape=(n_spins, n_spins))
+
+
+def _symmetric(couplings: Any) -> Any:
+    is_sparse = hasattr(couplings, "tocsr")
+    if is_sparse:
+        from scipy import sparse
+
+        frozen_array("couplings", couplings.tocoo().data)
+        matrix = sparse.csr_array(couplings, dtype=np.float64, copy=True)
+    else:
+        matrix = frozen_array("couplings", couplings).astype(np.float64)
+    if matrix.ndim != 2 or not 0 < matrix.shape[0] == matrix.shape[1]:
+        raise InputError(f"couplings has shape {matrix.shape}; give a square matrix")
+    gaps = abs(matrix - matrix.T)
+    if gaps.max() > _ROUNDING * abs(matrix).max():
+        i, j = divmod(int(gaps.argmax()), matrix.shape[0])
+        raise InputError(
+            f"couplings is not symmetric: [{i}, {j}] is {matrix[i, j]:g}, but [{j}, {i}] is "
+            f"{matrix[j, i]:g}; if each pair appears once, pass couplings + couplings.T"
+        )
+    matrix = (matrix + matrix.T) / 2
+    if is_sparse:
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    (matrix.data if is_sparse else matrix).flags.writeable = False
+    return matrix

@@ -1,0 +1,94 @@
+"""An Ising model made ready for the kernels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..kernels import heat_bath
+from ..kernels.bits import WORD
+from ..kernels.conditionals import LANES
+from ..kernels.jit import Array
+from ..kernels.memory import aligned
+from ..kernels.threads import Threads
+from .fixed_point import scale_for
+from .ising import Ising
+from .reference import Reference
+from .target import Sweeps, Workspace
+
+
+class Lanes(Workspace):
+    """Each thread's scratch space for `heat_bath.sweep`."""
+
+    def __init__(self, n_words: int, threads: Threads) -> None:
+        super().__init__(threads)
+        self.scratch = [
+            (
+                aligned((WORD * n_words, LANES), np.int32),
+                aligned((2, LANES), np.int64),
+                aligned((LANES,), np.int32),
+                aligned((LANES,), np.float32),
+            )
+            for _ in range(threads.count)
+        ]
+
+
+@dataclass(eq=False)
+class IsingTarget:
+    """Implements `Target`. See `kernels.heat_bath` for the arrays' meaning."""
+
+    reference: Reference
+    offset: float
+    starts: Array
+    partners: Array
+    couplings: Array
+    bias: Array
+    quantum: float
+
+    @classmethod
+    def from_model(cls, model: Ising, reference: Reference) -> IsingTarget:
+        """The path from `reference` to `model`, in terms of the bits x = (s + 1) / 2."""
+        count, (rows, columns, values) = model.n_visible, model._entries()
+        offset = float(model.fields.sum() - values.sum() / 2)
+        rows, columns, values = (x[rows != columns] for x in (rows, columns, values))
+        own = 2 * model.fields - reference.free_table[:, :count]
+        reach = 2 * np.bincount(rows, np.abs(values), count)
+        scale = scale_for(float((reach + np.abs(own)).max()))
+        # Rounding before the change of variables keeps s and -s exactly as likely as they were.
+        halves = np.rint(2 * scale * values)
+        bias = np.rint(scale * own) - np.bincount(rows, halves, count)
+        sizes = np.bincount(2 * rows + (columns > rows), minlength=2 * count)
+        return cls(
+            reference,
+            offset,
+            np.concatenate([[0], np.cumsum(sizes)]),
+            columns.astype(np.uint32),
+            (2 * halves).astype(np.int64).astype(np.int32),
+            bias.astype(np.int32),
+            1 / scale,
+        )
+
+    def pack(self, visible: Array, seed: int, streams: Array) -> Array:
+        """The spins are the whole state."""
+        return visible
+
+    def workspace(self, n_chains: int, threads: Threads, *, cache_bytes: int) -> Lanes:
+        """Scratch space. Nothing is cached."""
+        return Lanes(self.reference.table.shape[1] // WORD, threads)
+
+    def sweep(self, states: Array, order: Sweeps, workspace: Lanes) -> Array:
+        """Heat-bath sweeps over the spins in order, in place. Returns U: (chain,)."""
+        energies = np.empty(len(states))
+
+        def sweep_share(thread: int, vectors: slice) -> None:
+            part = slice(LANES * vectors.start, LANES * vectors.stop)
+            heat_bath.sweep(
+                self.starts, self.partners, self.couplings, self.bias, self.reference.table,
+                self.quantum, states[part], order.betas[part], order.streams[part], order.seed,
+                order.ticks.start, len(order.ticks), *workspace.scratch[thread], energies[part],
+            )  # fmt: skip
+
+        cost = LANES * (len(self.couplings) + 10 * len(self.starts)) * len(order.ticks)
+        workspace.threads.split(-(-len(states) // LANES), sweep_share, cost=cost)
+        return energies

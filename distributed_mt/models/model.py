@@ -1,0 +1,137 @@
+"""What every kind of model has."""
+
+from __future__ import annotations
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import checks
+from ..coding import Coding
+from ..data import Data
+from ..errors import InputError
+from ..files import PathLike
+from ..kernels.jit import Array
+from . import model_file
+from .model_file import Contents
+
+
+class Model(ABC):
+    """A distribution over visible units, known up to its partition function Z."""
+
+    columns: Sequence[str] | None
+    image_shape: tuple[int, int] | None
+
+    @property
+    @abstractmethod
+    def coding(self) -> Coding:
+        """The number and the kind of the visible units."""
+
+    @property
+    def n_visible(self) -> int:
+        """The number of visible units."""
+        return self.coding.n_units
+
+    @property
+    def n_hidden(self) -> int:
+        """The number of hidden units."""
+        return 0
+
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """A hash that tells this model from others."""
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to exactly `path`, or to a URI, as a NumPy archive that `load` opens."""
+        from ..store import Store  # it needs pyarrow, which workers can do without
+
+        with Store(path).writing() as file:
+            model_file.write(file, self._contents())
+
+    def require_fit(self, data: Data, name: str = "data") -> None:
+        """Raise unless the columns of `data` are this model's visible units."""
+        if data.n_units != self.n_visible:
+            raise InputError(
+                f"{name} has {data.n_units} columns, but the model has {self.n_visible} visible "
+                "units; give data with the columns that the model was trained on"
+            )
+        if data.coding != self.coding:
+            raise InputError(
+                f"{name} has {data.visible} units that are not coded like the model's; read it "
+                f"with visible={self.coding.visible!r} and the model's alphabet, if it has one"
+            )
+        if self.columns is not None and data.columns is not None:
+            for position, (ours, theirs) in enumerate(zip(self.columns, data.columns, strict=True)):
+                if ours != theirs:
+                    raise InputError(
+                        f"column {position + 1} of {name} is {theirs!r}, but the model has "
+                        f"{ours!r} there; put the columns in the model's order"
+                    )
+
+    @property
+    def _shape(self) -> tuple[int, int]:
+        """The bits in each layer of a state."""
+        return self.coding.n_bits, self.n_hidden
+
+    @abstractmethod
+    def _free_energies(self, bits: Array) -> Array:
+        """-log p(v) - log Z for visible units written as bits, (row, bit): (row,)."""
+
+    @abstractmethod
+    def _contents(self) -> Contents:
+        """What its file holds."""
+
+    def _labels(self) -> dict[str, Any]:
+        """What the file's header says about the visible units."""
+        return {
+            "visible": self.coding.visible,
+            "alphabet": self.coding.alphabet,
+            "image_shape": self.image_shape,
+            "columns": self.columns,
+        }
+
+    def _settle(self, **fields: object) -> None:
+        """Put checked values in a frozen model's fields, then check the labels against them."""
+        vars(self).update(fields)
+        if self.image_shape is not None:
+            shape = tuple(checks.whole_number("image_shape", side) for side in self.image_shape)
+            if len(shape) != 2 or shape[0] * shape[1] != self.n_visible:
+                raise InputError(
+                    f"image_shape={shape} does not fit {self.n_visible} visible units; "
+                    "give (height, width)"
+                )
+            vars(self)["image_shape"] = shape
+        if self.columns is not None:
+            if len(self.columns) != self.n_visible:
+                raise InputError(
+                    f"columns has {len(self.columns)} names; give one for each of the "
+                    f"{self.n_visible} visible units"
+                )
+            vars(self)["columns"] = tuple(map(str, self.columns))
+
+
+def frozen_array(name: str, values: ArrayLike) -> Array:
+    """A read-only copy of finite real numbers. float32 stays, and all else becomes float64."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        array = np.asarray(None)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} is not an array of real numbers; give a NumPy array")
+    array = np.array(array, np.float32 if array.dtype == np.float32 else np.float64, order="C")
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} holds NaN or infinity; give finite values")
+    array.flags.writeable = False
+    return array
+
+
+def digest_of(description: str, arrays: Iterable[Array]) -> str:
+    """A SHA-256 of some text and some numbers, whatever their precision."""
+    digest = hashlib.sha256(description.encode())
+    for values in arrays:
+        digest.update(np.asarray(values).astype("<f8").tobytes())
+    return digest.hexdigest()
