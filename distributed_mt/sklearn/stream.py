@@ -12,6 +12,7 @@ from ..jobs.driver import drive
 from ..jobs.states import TrainingState
 from ..jobs.training import Training, first_training_state
 from ..kernels.jit import Array
+from ..learning.batches import rows_per_epoch
 from ..learning.settings import TrainSettings
 from ..learning.start import starting_model
 from ..models.rbm import RBM
@@ -40,29 +41,31 @@ class Stream:
     def starting_at(cls, data: Data, settings: TrainSettings) -> Stream:
         """A new model. The first part may be a few rows, so its rates are drawn towards ½."""
         model = starting_model(data, settings.n_hidden, settings.seed, None)
-        rates = (len(data) * data.unit_means() + 1) / (len(data) + 2)
+        n_rows = rows_per_epoch(data)
+        rates = (n_rows * data.unit_means() + 1) / (n_rows + 2)
         return cls(replace(model, visible_bias=logits(rates).astype(np.float32)), 0)
 
     def after(self, data: Data, settings: TrainSettings, placement: Placement) -> Stream:
         """The stream after one pass over `data`, at a constant learning rate."""
-        rates = self._rates_with(data)
+        n_rows = rows_per_epoch(data)
+        rates = self._rates_with(data.unit_means(), n_rows)
         state = self._state_for(settings, data)
         if settings.reference == "fitted":
             state = replace(state, reference=replace(state.reference, visible=logits(rates)))
         # The pass is the next whole epoch of a run on these rows, so no step's number recurs.
-        per_epoch = settings.steps_per_epoch(len(data))
+        per_epoch = settings.steps_per_epoch(n_rows)
         epoch = -(-state.chains.step // per_epoch)
         state = replace(state, chains=replace(state.chains, step=epoch * per_epoch))
         steady = _Steady(**{**vars(settings), "epochs": epoch + 1})
         job = _Pass(steady, state, data, None, None, None)
         drive(job, placement, progress=False)
         model = RBM(*job.state.optimiser.parameters, base_rates=rates, columns=self.model.columns)
-        return Stream(model, self.n_rows + len(data), settings, replace(job.state, model=model))
+        return Stream(model, self.n_rows + n_rows, settings, replace(job.state, model=model))
 
-    def _rates_with(self, data: Data) -> Array:
+    def _rates_with(self, means: Array, n_rows: int) -> Array:
         assert self.model.base_rates is not None
-        share = len(data) / (self.n_rows + len(data))
-        return np.clip((1 - share) * self.model.base_rates + share * data.unit_means(), 0, 1)
+        share = n_rows / (self.n_rows + n_rows)
+        return np.clip((1 - share) * self.model.base_rates + share * means, 0, 1)
 
     def _state_for(self, settings: TrainSettings, data: Data) -> TrainingState:
         if self.state is None or self.settings is None:

@@ -27,6 +27,7 @@ from ..errors import InputError
 from ..io.readers import as_data
 from ..kernels import philox
 from ..kernels.jit import Array
+from ..learning.batches import rows_per_epoch
 from ..learning.settings import TrainSettings
 from ..learning.start import starting_model
 from ..models.rbm import RBM
@@ -123,7 +124,7 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             ).model  # fmt: skip
         else:
             model = starting_model(data, n_hidden, self._seed, None)
-        self._stream = Stream(self._named(model), len(data))
+        self._stream = Stream(self._named(model), rows_per_epoch(data))
         return self
 
     def partial_fit(
@@ -145,7 +146,7 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         data = _as_data(rows, sample_weight)
         if not fitted:
             self._begin(rows)
-        seed = philox.derived_seed(self._seed, 0)  # `fit` may have used the seed's own numbers
+        seed = philox.derived_seed(self._seed, 8)  # `fit` may have used the seed's own numbers
         rate = checks.number("learning_rate", self.learning_rate, positive=True)
         usual = _resolved(**self._options())
         settings = replace(usual, n_hidden=n_hidden, learning_rate=rate, seed=seed)

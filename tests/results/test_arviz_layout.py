@@ -22,8 +22,7 @@ def draws_from_two_modes(**options):
     """All units on or all off, equally likely, with a ladder starting in each in turn."""
     model = dmt.RBM(np.full((8, 4), 2.0), np.full(8, -4.0), np.full(4, -8.0), columns=NAMES)
     init = np.tile([[0], [1]], (2, 8))
-    draws = dmt.sample(model, n_draws=1000, init=init, progress=False, **options)
-    return laid_out(draws.states, draws.energies, columns=NAMES)
+    return dmt.sample(model, n_draws=1000, init=init, progress=False, **options).to_xarray()
 
 
 def test_arviz_finds_that_tempered_ladders_agree():
@@ -52,6 +51,13 @@ def test_only_ladders_with_the_same_clamp_are_chains_of_one_another():
     np.testing.assert_array_equal(dataset.state.sel(chain=2, row=1), states[7])
     np.testing.assert_array_equal(dataset.energy.sel(row=2), energies[2::3])
     assert az.rhat(dataset).energy.values == pytest.approx([1, 1, 1], abs=0.02)
+
+
+def test_each_row_of_clamped_draws_keeps_its_clamp():
+    model = dmt.RBM(np.ones((3, 2)), np.zeros(3), np.zeros(2))
+    clamp = np.array([[0, np.nan, np.nan], [1, np.nan, np.nan]])
+    dataset = dmt.sample(model, n_draws=20, clamp=clamp, progress=False).to_xarray()
+    assert dataset.state.sel(unit=0).mean(["chain", "draw"]).values.tolist() == [0, 1]
 
 
 def test_names_symbols_and_settings_survive_netcdf(tmp_path):

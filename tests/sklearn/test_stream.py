@@ -41,6 +41,13 @@ def test_chains_and_momentum_carry_on_as_in_one_run_at_a_constant_rate():
     assert whole.model_.fingerprint() == parts.model_.fingerprint()
 
 
+def test_rows_without_weight_might_as_well_be_absent():
+    padded, plain = (streamed(small(), ROWS[:30]) for _ in range(2))
+    padded.partial_fit(ROWS[:50], sample_weight=np.arange(50) < 20)
+    plain.partial_fit(ROWS[:20], sample_weight=np.ones(20))
+    assert padded.model_.fingerprint() == plain.model_.fingerprint()
+
+
 def test_a_pickled_stream_goes_on_with_the_same_bits_and_a_clone_starts_again():
     rbm = streamed(small(), ROWS[:30])
     assert streamed(clone(rbm), ROWS[:30]).model_.fingerprint() == rbm.model_.fingerprint()

@@ -82,8 +82,8 @@ def test_fit_gives_the_bits_of_train(options):
 
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])
 def test_sample_weights_set_how_much_each_row_counts(method):
-    rows = np.tile(np.eye(3), (400, 1))
-    rbm = getattr(small(), method)(rows, sample_weight=np.tile([3, 1, 0], 400))
+    kinds = np.random.default_rng(0).permutation(1200) % 3
+    rbm = getattr(small(), method)(np.eye(3)[kinds], sample_weight=np.array([3, 1, 0])[kinds])
     means = dmt.sample(rbm.model_, n_draws=300, progress=False).mean()
     assert means == pytest.approx([0.75, 0.25, 0], abs=0.1)
 
