@@ -31,11 +31,11 @@ if TYPE_CHECKING:
     from .data import Data
     from .evaluation.check import ExactCheck
     from .evaluation.estimate import Estimate
-    from .io.readers import read_data
     from .io.writing import write_data
     from .models.custom import CustomModel
     from .models.ising import Ising
     from .models.rbm import RBM
+    from .readers import read_data
     from .results.draws import Draws
     from .results.imputation import Imputation
     from .results.run import Epoch, Run
@@ -57,7 +57,7 @@ _HOMES = {
     "load": "api.loading",
     "log_likelihood": "api.evaluating",
     "log_partition": "api.evaluating",
-    "read_data": "io.readers",
+    "read_data": "readers",
     "resume": "api.resuming",
     "sample": "api.sampling",
     "similarity_weights": "api.weighting",

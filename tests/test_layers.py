@@ -8,9 +8,9 @@ import distributed_mt as dmt
 
 PACKAGE = Path(dmt.__file__).parent
 LAYERS = [
-    "version", "errors", "checks", "files", "store", "coding", "data", "kernels", "models",
-    "tempering", "learning", "evaluation", "roles", "runtime", "results", "io", "jobs", "api",
-    "sklearn", "report", "cli", "__main__", "__init__",
+    "version", "errors", "checks", "files", "store", "coding", "data", "readers", "kernels",
+    "models", "tempering", "learning", "evaluation", "roles", "runtime", "results", "io", "jobs",
+    "api", "sklearn", "report", "cli", "__main__", "__init__",
 ]  # fmt: skip
 
 

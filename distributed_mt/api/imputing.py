@@ -61,7 +61,7 @@ def impute(
     with notices(options.get("progress", True)):
         data = rows_for(model, [data] if is_one_row(model, data) else data, "data", missing="keep")
         chances = data.probabilities(slice(None))
-        gaps = np.isnan(chances)
+        gaps, unweighted = np.isnan(chances), data.with_weights(None)
         incomplete, stride = (
             np.flatnonzero(gaps.any(axis=1)),
             max(1, _BITS_AT_A_TIME // coding.n_bits),
@@ -74,7 +74,7 @@ def impute(
                 )
             with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
                 draws = sample(
-                    model, clamp=data[rows], n_chains=per_row * len(rows), n_draws=n_draws,
+                    model, clamp=unweighted[rows], n_chains=per_row * len(rows), n_draws=n_draws,
                     warmup=warmup, keep="none", seed=philox.derived_seed(seed, 16 + start),
                     **options,
                 )  # fmt: skip

@@ -11,7 +11,6 @@ from .. import checks
 from ..data import Data
 from ..errors import InputError
 from ..files import PathLike
-from ..io.readers import as_data
 from ..jobs.driver import drive
 from ..jobs.feasibility import require_feasible
 from ..jobs.progress import notices
@@ -21,6 +20,7 @@ from ..learning.settings import TrainSettings
 from ..learning.start import starting_model
 from ..models.rbm import RBM
 from ..models.rows import rows_for
+from ..readers import as_data
 from ..results.run import Run
 from ..runtime.base import Placement
 from ..tempering.methods import TRAINING_METHODS

@@ -15,10 +15,10 @@ from numpy.typing import ArrayLike
 from ..data import Data
 from ..errors import InputError
 from ..files import DAMAGE, PathLike
-from ..io.readers import as_data
 from ..jobs.progress import Progress, notices
 from ..kernels.jit import Array
 from ..learning.similarity import count_neighbours
+from ..readers import as_data
 from ..runtime.base import Placement
 
 _LONG = 10**11  # comparisons of two values: a few seconds

@@ -21,9 +21,9 @@ from ..coding import Coding
 from ..data import Data
 from ..errors import InputError
 from ..io.imputation_files import paths_in, write_imputation
-from ..io.readers import read_data
 from ..io.run_folder import SEQUENCES
 from ..io.writing import is_sequences, write_fasta
+from ..readers import read_data
 from ..report.pictures import write_pictures
 from ..results.draws import Draws
 from ..results.run import Run

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..data import Data
 from ..errors import InputError
-from .readers import as_data, read_data
+from ..readers import as_data, read_data
 
 
 def record_of(data: Data) -> dict[str, Any]:

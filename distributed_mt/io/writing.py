@@ -19,7 +19,7 @@ from distributed_mt.coding import Coding, numbered
 from distributed_mt.data import Data, row_chunks
 from distributed_mt.errors import InputError
 from distributed_mt.files import PathLike
-from distributed_mt.io.readers import as_data
+from distributed_mt.readers import as_data
 from distributed_mt.store import Store
 
 _GROUP_VALUES = 1 << 24  # in a row group of Parquet

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..data import Data, row_chunks
-from ..io.readers import as_data
 from ..kernels.jit import Array
+from ..readers import as_data
 from .model import Model
 
 

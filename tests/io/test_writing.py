@@ -4,8 +4,8 @@ import pytest
 from distributed_mt.coding import Coding, numbered
 from distributed_mt.data import Data
 from distributed_mt.errors import InputError
-from distributed_mt.io.readers import as_data, read_data
 from distributed_mt.io.writing import is_sequences, require_writable, write_data
+from distributed_mt.readers import as_data, read_data
 
 RANDOM = np.random.default_rng(0)
 KINDS = {

@@ -12,14 +12,15 @@ def test_packed_rows_give_the_same_units_sums_and_products(n_units, seed):
     packed = bits.pack(units)
     np.testing.assert_array_equal(bits.unpack(packed, n_units), units)
 
-    sums = np.zeros(64 * packed.shape[1], np.int64)
-    bits.add_weighted(packed, weights, sums)
-    np.testing.assert_allclose(sums[:n_units] / bits.SHARE, weights @ units, atol=1e-9)
-    assert not sums[n_units:].any()
+    sums, groups = np.zeros((2, 64 * packed.shape[1]), np.int64), rng.integers(2, size=5)
+    bits.add_weighted(packed, weights, groups, sums)
+    by_group = (weights * (groups == [[0], [1]])) @ units
+    np.testing.assert_allclose(sums[:, :n_units] / bits.SHARE, by_group, atol=1e-9)
+    assert not sums[:, n_units:].any()
 
-    values, out = rng.normal(size=len(sums)).astype(np.float32), np.empty(5)
-    bits.dot(packed, values, out)
-    np.testing.assert_allclose(out, units @ values[:n_units].astype(float), atol=1e-12)
+    table, out = rng.normal(size=sums.shape).astype(np.float32), np.empty(5)
+    bits.dot(packed, groups, table, out)
+    np.testing.assert_allclose(out, (units * table[groups, :n_units]).sum(axis=1), atol=1e-12)
 
 
 def test_draws_follow_their_probabilities_and_certainty_is_certain():

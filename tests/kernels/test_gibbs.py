@@ -13,7 +13,9 @@ from tests import oracles
 
 def skewed_reference(model, seed=5):
     rng = np.random.default_rng(seed)
-    return Reference.from_base_rates(model.coding, rng.random(model.n_visible), rng.random(model.n_hidden))
+    return Reference.from_base_rates(
+        model.coding, rng.random(model.n_visible), rng.random(model.n_hidden)
+    )
 
 
 def layers(states, model):
@@ -81,7 +83,9 @@ def test_caches_threads_and_the_grouping_of_sweeps_change_no_bit():
 
 def test_cached_fields_are_dropped_when_the_model_changes():
     old, new = (
-        RBMTarget.from_model(oracles.random_rbm(90, 70, seed), Reference.uniform(Coding("binary", 90), 70))
+        RBMTarget.from_model(
+            oracles.random_rbm(90, 70, seed), Reference.uniform(Coding("binary", 90), 70)
+        )
         for seed in (0, 1)
     )
     states, betas = start(old, 20), np.ones(20)

@@ -12,7 +12,7 @@ import logging, numpy as np
 from distributed_mt.kernels import bits
 logging.basicConfig(level=logging.INFO)
 out = np.empty(1)
-bits.dot(np.array([[5]], np.uint64), np.arange(64, dtype=np.float32), out)
+bits.dot(np.array([[5]], np.uint64), np.zeros(1, int), np.arange(64, dtype=np.float32)[None], out)
 print(out[0])
 """
 
@@ -42,9 +42,9 @@ def test_a_kernel_runs_with_nowhere_to_cache_it(tmp_path):
 
 
 def test_a_kernel_takes_read_only_input_and_refuses_other_types():
-    states, values, out = np.ones((1, 1), np.uint64), np.ones(64, np.float32), np.empty(1)
+    states, values, out = np.ones((1, 1), np.uint64), np.ones((1, 64), np.float32), np.empty(1)
     states.flags.writeable = False
-    bits.dot(states, values, out)
+    bits.dot(states, np.zeros(1, int), values, out)
     assert out[0] == 1
     with pytest.raises(TypeError):
-        bits.dot(states, values.astype(np.float64), out)
+        bits.dot(states, np.zeros(1, int), values.astype(np.float64), out)

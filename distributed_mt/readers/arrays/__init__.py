@@ -1,0 +1,1 @@
+"""Everything that comes as an array: IDX, .npy, .npz, .mat and sparse matrices."""
