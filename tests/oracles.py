@@ -126,7 +126,7 @@ def same_run(first, second):
 
 
 def _roots(states):
-    return np.sqrt(states.sum(axis=1))
+    return np.sqrt(np.abs(states.sum(axis=1)))
 
 
 def same_draws(first, second):
@@ -142,9 +142,63 @@ def same_draws(first, second):
             for n in names[first.settings.keep]
         )
         and (
-            first.settings.keep != "all" or first.expectation(_roots) == second.expectation(_roots)
+            first.settings.keep != "all"
+            or np.array_equal(first.expectation(_roots), second.expectation(_roots))
         )
         and np.array_equal(first.mean(), second.mean())
         and np.array_equal(first.final_state.packed, second.final_state.packed)
         and first.diagnostics.to_json() == second.diagnostics.to_json()
     )
+
+
+def random_potts(n_units, n_states, n_hidden, seed=0, scale=1.0, **extras):
+    rng = np.random.default_rng(seed)
+    shapes = (n_units, n_states, n_hidden), (n_units, n_states), n_hidden
+    return dmt.RBM(*(scale * rng.normal(size=shape) for shape in shapes), **extras)
+
+
+def random_ising(n_spins, seed=0, scale=0.5, **extras):
+    rng = np.random.default_rng(seed)
+    upper = np.triu(scale * rng.normal(size=(n_spins, n_spins)))
+    return dmt.Ising(upper + upper.T, scale * rng.normal(size=n_spins), **extras)
+
+
+SMALL_MODELS = {
+    "binary": lambda: random_rbm(5, 3),
+    "spin": lambda: random_rbm(5, 3, scale=0.6, visible="spin"),
+    "categorical": lambda: random_potts(4, 3, 3, alphabet="ACG"),
+    "ising": lambda: random_ising(6),
+}
+
+
+def inputs(model, states):
+    """The vector that a state puts into the energy: itself, or its one-hot form."""
+    if model.coding.alphabet is None:
+        return np.asarray(states, float)
+    return np.eye(len(model.alphabet))[states].reshape(len(states), -1)
+
+
+def log_weights(model, states):
+    """log p + log Z for states of any built-in model, straight from its definition."""
+    v = inputs(model, states)
+    if isinstance(model, dmt.Ising):
+        return ((v @ model.couplings) * v).sum(axis=1) / 2 + v @ model.fields
+    fields = v @ model.weights.reshape(-1, model.n_hidden) + model.hidden_bias
+    hidden = patterns(model.n_hidden)
+    return v @ model.visible_bias.ravel() + logsumexp(fields @ hidden.T, axis=1)
+
+
+def enumerated(model, clamp=None):
+    """Every state that agrees with a mapping of clamped units, their probabilities, and log Z."""
+    clamp, values = clamp or {}, model.coding.values
+    choices = [[clamp[unit]] if unit in clamp else values for unit in range(model.n_visible)]
+    states = np.array(list(itertools.product(*choices)))
+    logs = log_weights(model, states)
+    return states, np.exp(logs - logsumexp(logs)), logsumexp(logs)
+
+
+def follows(draws, states, probabilities):
+    """Whether independent draws are all among `states`, and pass `fits`."""
+    number = {state.tobytes(): n for n, state in enumerate(states.astype(np.int8))}
+    numbers = [number.get(draw.tobytes()) for draw in np.ascontiguousarray(draws, np.int8)]
+    return None not in numbers and fits(numbers, probabilities)

@@ -16,7 +16,7 @@ from ..files import PathLike
 from ..jobs.progress import notices
 from ..kernels import philox
 from ..models.model import Model
-from ..models.rows import is_one_row, rows_for
+from ..models.rows import as_table, rows_for
 from ..results.imputation import Imputation
 from .loading import as_model
 from .sampling import sample
@@ -59,7 +59,7 @@ def impute(
     per_row = n_ladders * checks.whole_number("n_temperatures", per_ladder)
     coding, doubts = model.coding, []
     with notices(options.get("progress", True)):
-        data = rows_for(model, [data] if is_one_row(model, data) else data, "data", missing="keep")
+        data = rows_for(model, as_table(model, data)[0], "data", missing="keep")
         chances = data.probabilities(slice(None))
         gaps, unweighted = np.isnan(chances), data.with_weights(None)
         incomplete, stride = (

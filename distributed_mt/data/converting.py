@@ -42,19 +42,9 @@ def converted(
     interpreter = Interpreter(Wording(name), visible, alphabet, missing)
     content = interpreter.read(map(block, row_chunks(*data.shape)))
     result = Data._from_content(content, data.columns, data.image_shape, name)
-    if data._origin and _reads_alike(data, result):
-        result._origin = {**data._origin, "visible": visible, "alphabet": alphabet}
-        if data.has_missing:
-            result._origin["missing"] = missing
+    if not data.has_missing:  # a run records the coding too, and so can convert the file again
+        result._origin = data._origin
     return result
-
-
-def _reads_alike(data: Data, result: Data) -> bool:
-    """Whether reading the file of `data` with the new options is sure to give `result`."""
-    scaled = (data._origin or {}).get("max_value") is not None
-    if data.alphabet is None:
-        return not scaled and result.alphabet is None and not data.has_missing
-    return result.alphabet == data.alphabet
 
 
 def _matched(

@@ -56,12 +56,13 @@ def p_value(numbers: Array, probabilities: Array) -> float:
     expected = len(numbers) * probabilities[order]
     counts = np.bincount(numbers, minlength=len(probabilities))[order]
     sizes = (_LEAST_EXPECTED, max(_LEAST_EXPECTED, len(numbers) / 8))
-    return min(1.0, 2 * min(_pooled(counts, expected, size) for size in sizes))
+    least = min(_pooled(counts, expected, size) for size in sizes)
+    return least * (2 - least)
 
 
 def _pooled(counts: Array, expected: Array, size: float) -> float:
     """χ² over runs of states, rarest first, that each expect at least about `size` draws."""
-    from scipy.special import chdtrc
+    from scipy.special import chdtrc, pdtrc  # slow to import
 
     running, starts = np.cumsum(expected), [0]
     while True:
@@ -71,8 +72,6 @@ def _pooled(counts: Array, expected: Array, size: float) -> float:
             break
         starts.append(start)
     if len(starts) == 1:  # one state has nearly all the mass, so only count the draws outside it
-        from scipy.special import pdtrc
-
         strays = int(counts[:-1].sum())
         return float(pdtrc(strays - 1, expected[:-1].sum())) if strays else 1.0
     counts, expected = np.add.reduceat(counts, starts), np.add.reduceat(expected, starts)

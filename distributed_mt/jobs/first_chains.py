@@ -14,20 +14,18 @@ from ..learning.batches import binarise
 from ..models.kinds import target_of
 from ..models.model import Model
 from ..models.reference import Reference
-from ..models.rows import is_one_row, rows_for
+from ..models.rows import as_table, rows_for
 from ..tempering.settings import ChainSettings
 from ..tempering.state import ChainState
 
 
 def rows_of(model: Model, init: Any) -> Data:
     """Visible units as data, with all the leading axes of an array made one."""
-    if is_one_row(model, init):
-        init = [init]
-    elif isinstance(init, np.ndarray | list | tuple):
+    if isinstance(init, np.ndarray | list | tuple):
         with suppress(ValueError):  # ragged or empty, which `Data` explains
             if np.ndim(init) > 2:
                 init = np.reshape(init, (-1, np.shape(init)[-1]))
-    return rows_for(model, init, "init")
+    return rows_for(model, as_table(model, init)[0], "init")
 
 
 def first_chains(

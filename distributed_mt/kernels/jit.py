@@ -6,6 +6,9 @@ import contextlib
 import functools
 import hashlib
 import logging
+import os
+import stat
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
@@ -98,7 +101,29 @@ def _announce_compilation() -> None:
     )
 
 
+class _TemporaryLocator(caching.UserWideCacheLocator):
+    """The last resort, when neither the package's folder nor the user's home can be written."""
+
+    def __init__(self, function: Callable[..., Any], source: str) -> None:
+        super().__init__(function, source)
+        self._folder = Path(tempfile.gettempdir(), f"distributed_mt-kernels-{os.getuid()}")
+        self._cache_path = str(self._folder / self.get_suitable_cache_subpath(source))
+
+    def ensure_cache_path(self) -> None:
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        # What is cached gets executed, so nobody else may be able to write there.
+        found = self._folder.lstat()
+        if found.st_uid != os.getuid() or not stat.S_ISDIR(found.st_mode) or found.st_mode & 0o022:
+            raise PermissionError(f"{self._folder} is not this user's alone")
+        super().ensure_cache_path()
+
+
 class _CacheNames(caching.CompileResultCacheImpl):
+    _locator_classes = (
+        *caching.CompileResultCacheImpl._locator_classes,
+        *([_TemporaryLocator] if os.name == "posix" else []),
+    )
+
     def get_filename_base(self, fullname: str, abiflags: str) -> str:
         # Numba misses edits to a callee in another file, and does not lock its index. With the
         # sources and the processor in the name, a file only ever has one possible content.

@@ -41,10 +41,15 @@ def epoch_of(data: Data, seed: int, purpose: int, tick: int) -> Array:
     order = shuffled(rows_per_epoch(data), seed, purpose, tick)
     if data.weights is None:
         return order
-    counted = np.flatnonzero(data.weights)
+    # Shuffled first, or the comb could fall in step with weights that repeat.
+    counted = np.flatnonzero(data.weights)[order]
     ends = np.cumsum(data.weights[counted] / data.weights.max())
     offset = philox.uniforms(seed, philox.RESAMPLE, tick, philox.streams(purpose), 1)[0, 0]
-    return counted[ends[:-1].searchsorted((order + offset) * (ends[-1] / len(order)), "right")]
+    teeth = (np.arange(len(order)) + offset) * (ends[-1] / len(order))
+    picked = ends[:-1].searchsorted(teeth, "right")
+    if (picked[1:] == picked[:-1]).any():  # a row's repeats must not share a minibatch
+        picked = picked[shuffled(len(picked), philox.derived_seed(seed, 7), purpose, tick)]
+    return counted[picked]
 
 
 class Batches:

@@ -45,10 +45,11 @@ class Optimiser:
         self._coding = coding
         self._threads = threads
 
-    def step(self, gradient: Panels, rate: float) -> None:
+    def step(self, gradient: Panels, epoch: int) -> None:
         """Move the parameters along the int32 `gradient`, which is left at zero."""
         momentum, decay = self._settings.momentum, self._settings.weight_decay
-        coding, threshold = self._coding, rate * self._settings.l1
+        coding, rate = self._coding, self._settings.rate_in(epoch)
+        threshold = rate * self._settings.l1_in(epoch)
         tables = (self.parameters, self._velocity, gradient)
 
         def step_share(_: int, part: slice) -> None:

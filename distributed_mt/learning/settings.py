@@ -24,6 +24,13 @@ class TrainSettings(ChainSettings):
         """The number of minibatches, of which the last may be short."""
         return -(-n_rows // self.batch_size)
 
+    def l1_in(self, epoch: int) -> float:
+        """The L1 penalty of an epoch: none for the first fifth of them, and all from half way.
+
+        Under the whole penalty, weights that start small would never leave zero.
+        """
+        return self.l1 * min(1.0, max(0.0, ((epoch + 1) / self.epochs - 0.2) / 0.3))
+
     def rate_in(self, epoch: int) -> float:
         """The learning rate of an epoch counted from 0. It falls linearly, as in the paper."""
         return self.learning_rate * (1 - epoch / self.epochs)

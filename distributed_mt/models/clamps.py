@@ -17,7 +17,7 @@ from ..kernels import bits, philox
 from ..kernels.jit import Array
 from .custom import CustomModel
 from .model import Model
-from .rows import is_one_row, rows_for
+from .rows import as_table, rows_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +50,8 @@ def clamps_for(model: Model, given: Any, seed: int) -> Clamps | None:
         )
     if isinstance(given, Mapping):
         return Clamps(_from_mapping(model, given)[None], is_table=False)
-    single = is_one_row(model, given)
-    data = rows_for(model, [given] if single else given, "clamp", missing="keep")
+    table, single = as_table(model, given)
+    data = rows_for(model, table, "clamp", missing="keep")
     return Clamps(_certain_bits(data, seed), is_table=not single)
 
 

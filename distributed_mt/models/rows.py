@@ -24,8 +24,14 @@ def rows_for(model: Model, source: Any, name: str, *, missing: str | None = None
     return data
 
 
-def is_one_row(model: Model, source: Any) -> bool:
-    """Whether `source` is a single row, or a single sequence, and not a table or its path."""
+def as_table(model: Model, source: Any) -> tuple[Any, bool]:
+    """`source` as a table if it is a single row or sequence, and whether it was."""
+    if not _is_one_row(model, source):
+        return source, False
+    return source[None] if isinstance(source, np.ndarray) else [source], True
+
+
+def _is_one_row(model: Model, source: Any) -> bool:
     if isinstance(source, str):
         is_sequence = model.coding.alphabet is not None and len(source) == model.n_visible
         return is_sequence and not os.path.exists(source)  # noqa: PTH110 (it may be too long)
@@ -43,8 +49,8 @@ def is_one_row(model: Model, source: Any) -> bool:
 
 def by_rows(model: Model, source: Any, name: str, formula: Callable[[Array], Array]) -> Array:
     """`formula` of float64 bits, (row, bit), for a table of rows or for a single one."""
-    single = is_one_row(model, source)
-    data = rows_for(model, [source] if single else source, name)
+    table, single = as_table(model, source)
+    data = rows_for(model, table, name)
     chunks = row_chunks(len(data), max(1, model.coding.n_bits // 16))
     parts = [formula(data.probabilities(chunk).astype(np.float64)) for chunk in chunks]
     return parts[0][0] if single else np.concatenate(parts)

@@ -86,8 +86,7 @@ class ParameterServer:
                     factors.append(part.factors(step, self._settings, self._target.n_visible))
             if factors:
                 self._accumulator.add(self._target, Factors.join(factors), self._gradient)
-            rate = self._settings.rate_in(step // self._batches.per_epoch)
-            self._optimiser.step(self._gradient, rate)
+            self._optimiser.step(self._gradient, step // self._batches.per_epoch)
             try:
                 self._target = RBMTarget.from_parameters(
                     self._optimiser.parameters, self._reference, self._threads

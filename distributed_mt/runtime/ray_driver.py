@@ -12,6 +12,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -24,7 +25,10 @@ def import_ray() -> Any:
         return importlib.import_module("ray")
     excepthook = sys.excepthook
     # An import that is cut short leaves half-made modules behind for the next attempt.
-    with _interrupts_postponed(), _environment(dict(os.environ)):
+    with _interrupts_postponed(), _environment(dict(os.environ)), warnings.catch_warnings():
+        # In a notebook without ipywidgets, Ray and its tqdm would each ask for it, in red.
+        warnings.filterwarnings("ignore", "IProgress not found")
+        logging.getLogger("ray.widgets.util").setLevel(logging.ERROR)
         try:
             return importlib.import_module("ray")
         finally:

@@ -24,13 +24,13 @@ from .. import checks
 from ..api.training import train
 from ..data import Data
 from ..errors import InputError
-from ..io.readers import as_data
 from ..kernels import philox
 from ..kernels.jit import Array
 from ..learning.batches import rows_per_epoch
 from ..learning.settings import TrainSettings
 from ..learning.start import starting_model
 from ..models.rbm import RBM
+from ..readers import as_data
 from ..runtime.base import Placement
 from .pseudo_likelihood import pseudo_likelihoods
 from .stream import Stream

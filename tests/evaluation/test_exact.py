@@ -38,3 +38,28 @@ def test_25_units_are_enumerated_and_26_are_not():
     assert dmt.log_partition(large, n_steps=100).method == "ais"
     with pytest.raises(dmt.InputError, match="at most 25 units"):
         dmt.exact_expectations(large)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        oracles.random_rbm(4, 7, visible="spin"),
+        oracles.random_rbm(7, 4, visible="spin"),
+        oracles.random_potts(7, 3, 12, scale=0.3),
+        oracles.random_potts(9, 3, 10),
+        oracles.random_potts(2, 21, 3, scale=200),
+    ],
+    ids=repr,
+)
+def test_other_units_are_enumerated_by_either_layer(model):
+    states, p, log_z = oracles.enumerated(model)
+    assert dmt.log_partition(model).value == pytest.approx(log_z, rel=1e-13)
+    np.testing.assert_allclose(-model.free_energy(states), oracles.log_weights(model, states))
+    ours, v, h = (
+        dmt.exact_expectations(model),
+        oracles.inputs(model, states),
+        model.hidden_features(states),
+    )
+    np.testing.assert_allclose(ours.visible, (p @ v).reshape(model.visible_bias.shape), atol=1e-11)
+    np.testing.assert_allclose(ours.hidden, p @ h, atol=1e-11)
+    np.testing.assert_allclose(ours.pairs, (v.T * p @ h).reshape(model.weights.shape), atol=1e-11)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import distributed_mt as dmt
 from tests.runtime import watching
 from tests.runtime.actors import actor_processes
 from tests.runtime.drivers import clean_environment
@@ -91,3 +92,43 @@ def test_a_download_is_kept_only_if_its_checksum_is_right(mnist_files, tmp_path,
     assert not (tmp_path / "folder").exists()
     (tmp_path / "digits.gz").write_bytes(gzip.compress(b"right"))
     assert gzip.decompress(download().read_bytes()) == b"right"
+
+
+def test_the_ferromagnet_takes_both_signs_equally_and_has_the_exact_energy():
+    printed = output_of("ferromagnet.py")
+    rows = {line.split()[0]: line.split()[1:] for line in printed.splitlines()}
+    energy, _, energy_error, up, _, up_error = rows["mtw"]
+    assert abs(float(energy) - figure(printed, "exact")) < 3 * float(energy_error) < 0.5
+    assert abs(float(up) - 0.5) < 3 * float(up_error) < 0.07
+    assert float(rows["gibbs"][3]) == 1
+
+
+@pytest.mark.parametrize("coupling", [0.3, 0.5])
+def test_the_ferromagnet_s_exact_solution_is_that_of_enumeration(monkeypatch, coupling):
+    monkeypatch.syspath_prepend(EXAMPLES)
+    example = importlib.import_module("ferromagnet")
+    enumerated = dmt.log_partition(example.lattice(4, coupling)).value
+    assert example.exact_log_partition(4, coupling) == pytest.approx(enumerated, rel=1e-12)
+
+
+def test_the_protein_model_beats_independent_sites_and_has_the_data_s_correlations(
+    shared_data, tmp_path
+):
+    quick = "--epochs", 40, "--annealing-steps", 1000, "--out", tmp_path / "new.fasta"
+    printed = output_of("ww_domain.py", shared_data / "proteins" / "WW_domain_MSA.fasta", *quick)
+    assert figure(printed, "RBM") > figure(printed, "independent sites") + 10
+    assert figure(printed, "Pearson") > 0.85
+    assert dmt.read_data(tmp_path / "new.fasta").shape == (20_000, 31)
+
+
+def test_hidden_sites_of_genomes_are_imputed_better_than_by_the_majority(shared_data):
+    haplotypes = shared_data / "genomes" / "805_SNP_1000G_real.hapt.gz"
+    printed = output_of("genomes.py", haplotypes, "--epochs", 10, "--held-out", 15)
+    assert figure(printed, "RBM") > figure(printed, "majority value") + 0.02
+
+
+@pytest.mark.ray
+def test_a_model_defined_in_the_driver_script_passes_its_check_and_runs_on_ray():
+    printed = output_of("own_model.py", "local")
+    exact = figure(printed, "on an endless ring")
+    assert figure(printed, "mean energy per site") == pytest.approx(exact, abs=0.01)

@@ -12,11 +12,21 @@ from distributed_mt.models import model_file
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 ROWS = np.array([[0, 0, 1, 1], [1, 1, 0, 0], [1, 1, 1, 0]] * 4)
+PINNED_2 = {
+    "train": "9ab8213396bdcb72",
+    "sample": [3, 3, 1, 1, 3, 1, 3, 3],
+    "symbols": [1, 1, 1, 0, 1, 2, 1, 0],
+}
 
 
 @pytest.fixture
 def version_1(tmp_path):
     return shutil.copytree(FIXTURES / "version-1", tmp_path / "copy")
+
+
+@pytest.fixture
+def version_2(tmp_path):
+    return shutil.copytree(FIXTURES / "version-2", tmp_path / "copy")
 
 
 @pytest.mark.parametrize("module", [checkpoint, draws_file, run_folder, model_file])
@@ -47,6 +57,35 @@ def test_version_1_draws_open_and_go_on_to_the_same_bits(version_1):
     longer = dmt.resume(version_1 / "sample", n_draws=8)
     assert (longer.states[0] @ [1, 2, 4, 8]).tolist() == [0, 10, 2, 10, 10, 15, 14, 15]
     assert longer.energies.sum() == pytest.approx(-21)
+
+
+def test_version_2_models_open_whole(version_2):
+    potts, spin, ising = (
+        dmt.load(version_2 / f"{n}.npz") for n in ("categorical", "spin", "ising")
+    )
+    np.testing.assert_array_equal(potts.weights, np.arange(12).reshape(2, 3, 2) / 8 - 1)
+    assert (potts.alphabet, potts.columns) == (("low", "mid", "high"), ("a", "b"))
+    assert potts.base_rates.tolist() == [[0.25, 0.25, 0.5]] * 2
+    assert (spin.visible, spin.base_rates.tolist()) == ("spin", [-0.5, 0.5])
+    assert ising.couplings.toarray().tolist() == [[0, 1, 0], [1, 0, -0.5], [0, -0.5, 0]]
+    assert (ising.fields.tolist(), ising.columns) == ([0.25, 0, 0], ("x", "y", "z"))
+
+
+def test_a_version_2_training_run_opens_and_goes_on_to_the_same_bits(version_2):
+    run = dmt.load(version_2 / "train")
+    assert (run.status, run.settings.l1, run.model.alphabet) == ("stopped", 1e-3, ("A", "B", "C"))
+    resumed = dmt.resume(version_2 / "train", data=ROWS + ROWS[::-1], validation=ROWS)
+    assert resumed.model.fingerprint()[:16] == PINNED_2["train"]
+
+
+def test_version_2_draws_open_and_go_on_to_the_same_bits(version_2):
+    draws = dmt.load(version_2 / "sample")
+    np.testing.assert_allclose(draws.expectation(lambda v: v), draws.mean(), atol=1e-8)
+    assert draws.lowest_state.tolist() == [[1, 1, -1]] * 2
+    longer = dmt.resume(version_2 / "sample", n_draws=8)
+    assert longer.states[0].sum(axis=1).tolist() == PINNED_2["sample"]
+    symbols = dmt.resume(version_2 / "symbols", n_draws=8)
+    assert symbols.states[0, :, 0].tolist() == PINNED_2["symbols"]
 
 
 def test_a_run_from_a_later_release_is_refused(version_1):

@@ -15,7 +15,9 @@ def test_steps_are_those_of_the_numpy_twin(momentum):
     rng, shapes = np.random.default_rng(0), [(70, 130), (70,), (130,)]
     values = [rng.normal(size=shape) for shape in shapes]
     velocities, decays = [0.0] * 3, (0.1, 0, 0)
-    settings = SimpleNamespace(momentum=momentum, weight_decay=0.1, l1=0.0)
+    settings = SimpleNamespace(
+        momentum=momentum, weight_decay=0.1, rate_in=lambda x: x, l1_in=lambda _: 0
+    )
     optimiser = Optimiser(OptimiserState(tuple(values)), settings, Coding("binary", 70), Threads(2))
     for rate in (0.5, 0.3, 0.1):
         gradients = [rng.uniform(-1, 1, shape) for shape in shapes]

@@ -27,7 +27,9 @@ def test_free_energy_and_features_are_those_of_the_joint_distribution():
 def test_the_kernel_s_free_energy_is_the_model_s():
     model = oracles.random_rbm(100, 70)
     visible = np.random.default_rng(0).integers(2, size=(300, 100))
-    target = RBMTarget.from_model(model, Reference.from_base_rates(model.coding, np.full(100, 0.3), np.ones(70)))
+    target = RBMTarget.from_model(
+        model, Reference.from_base_rates(model.coding, np.full(100, 0.3), np.ones(70))
+    )
     ours = target.free_energies(bits.pack(visible), Threads(2))
     np.testing.assert_allclose(ours, model.free_energy(visible), atol=1e-4)
 

@@ -12,8 +12,8 @@ from tests import oracles
 
 
 def summed(model, parts, threads=1):
-    reference = Reference.from_base_rates(model.coding, 
-        np.full(model.n_visible, 0.2), np.full(model.n_hidden, 0.7)
+    reference = Reference.from_base_rates(
+        model.coding, np.full(model.n_visible, 0.2), np.full(model.n_hidden, 0.7)
     )
     target, sums = (
         RBMTarget.from_model(model, reference),

@@ -1,10 +1,12 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 
 import distributed_mt as dmt
 from distributed_mt.runtime.machine import usable_cpus
 from tests import oracles
+from tests.models import own
 from tests.runtime.actors import actor_processes
 from tests.runtime.watching import wait_for
 
@@ -47,6 +49,24 @@ def test_dense_sums_from_several_coordinators_give_the_same_bits():
     options = {**TRAINING, "method": "pcd", "n_temperatures": None, "n_chains": 1100}
     on_ray = dmt.train(DATA, cluster="local", n_workers=2, **options)
     assert oracles.same_run(on_ray, dmt.train(DATA, **options))
+
+
+@pytest.mark.parametrize("kind", ["categorical", "ising", "own"])
+def test_every_kind_of_model_gives_the_same_bits_on_ray(kind):
+    place, options = {"cluster": "local", "n_workers": 2}, SAMPLING
+    if kind == "categorical":
+        states = np.random.default_rng(0).integers(5, size=(200, 40))
+        learning = {"visible": kind, "l1": 1e-4, "row_weights": np.arange(200), **TRAINING}
+        run = dmt.train(states, **learning, **place)
+        assert oracles.same_run(run, dmt.train(states, **learning))
+        model, options = run.model, {**SAMPLING, "clamp": np.where(states > 2, -1, states)[:5]}
+    elif kind == "ising":
+        model = oracles.random_ising(100, scale=0.1)
+    else:
+        model, place = own.ring(np.linspace(-1, 1, 70)), {**place, "layout": "ladders"}
+    on_ray, here = dmt.sample(model, **options, **place), dmt.sample(model, **options)
+    assert oracles.same_draws(on_ray, here)
+    assert model.n_hidden or np.array_equal(on_ray.lowest_state, here.lowest_state)
 
 
 def test_annealing_on_ray_gives_the_same_bits(serial):

@@ -62,7 +62,9 @@ def test_each_rule_leaves_the_joint_distribution_unchanged(rule, energies):
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 def test_with_a_skewed_reference_rules_need_the_energy_less_the_reference_s(rule):
     model = oracles.random_rbm(3, 2)
-    reference = Reference.from_base_rates(model.coding, np.array([0.1, 0.8, 0.3]), np.array([0.9, 0.4]))
+    reference = Reference.from_base_rates(
+        model.coding, np.array([0.1, 0.8, 0.3]), np.array([0.9, 0.4])
+    )
     chains = [3, 12, 21, 30]
     visible, hidden = (layer[chains] for layer in oracles.joint_states(model))
     truth = np.log([oracles.tempered(model, beta, reference)[chains] for beta in BETAS])
