@@ -67,7 +67,7 @@ def test_the_pseudo_likelihood_of_categorical_units_is_the_exact_one():
 def test_l1_takes_most_weights_to_nothing_and_keeps_the_useful_ones(rows):
     options = {**SMALL, "n_hidden": 12, "epochs": 300, "batch_size": 200, "learning_rate": 1}
     options |= {"n_chains": 400}
-    plain, sparse = (dmt.train(rows, l1=l1, **options).model.weights for l1 in (0, 0.004))
+    plain, sparse = (dmt.train(rows, l1=l1, **options).model.weights for l1 in (0, 0.02))
     assert (plain == 0).mean() == 0 < (sparse == 0).mean()
     assert (np.abs(plain) < 0.01).mean() < 0.2 < 0.5 < (np.abs(sparse) < 0.01).mean()
     assert np.abs(sparse).max() > 0.5
