@@ -37,6 +37,13 @@ def choice(name: str, value: Any, options: Collection[str]) -> str:
     return value
 
 
+def switch(name: str, value: Any) -> bool:
+    """True or False."""
+    if value not in (True, False):
+        raise InputError(f"{name}={value!r} is not valid; give {name}=True or {name}=False")
+    return bool(value)
+
+
 def seed(value: Any) -> int:
     """A 64-bit seed. None asks for a fresh one."""
     if value is None:

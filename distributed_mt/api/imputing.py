@@ -21,7 +21,7 @@ from ..results.imputation import Imputation
 from .loading import as_model
 from .sampling import sample
 
-_BITS_AT_A_TIME = 1 << 21
+_BITS_AT_A_TIME = 1 << 19
 _USUAL_TEMPERATURES = 4
 _OURS = ("clamp", "init", "keep", "n_chains", "out", "overwrite", "checkpoint_every")
 

@@ -78,9 +78,11 @@ def _read_run(folder: RunFolder, description: dict[str, Any]) -> Run:
         raise InputError(
             f"{folder.name}/{METRICS} is damaged; resume the run to write it again"
         ) from error
+    settings = stored_settings(TrainSettings, description)
     return Run(
         model=as_rbm(folder.read_model()),
-        settings=stored_settings(TrainSettings, description),
+        kept_epoch=summary.get("kept_epoch", metrics.num_rows),
+        settings=settings.on_ladder(tuple(summary.get("betas", settings.betas))),
         metrics=metrics,
         diagnostics=Diagnostics.from_json(summary["diagnostics"]),
         timing=Timing(**summary["timing"]),
@@ -91,8 +93,6 @@ def _read_run(folder: RunFolder, description: dict[str, Any]) -> Run:
 
 def _read_draws(folder: RunFolder, description: dict[str, Any]) -> Draws:
     stored = read_checkpoint(folder.store)
-    settings, state = (
-        stored_settings(SampleSettings, description),
-        SamplingState.from_checkpoint(stored),
-    )
+    settings = stored_settings(SampleSettings, description)
+    state = SamplingState.from_checkpoint(stored, settings)
     return draws_of(folder.read_model(), settings, state, stored.facts["status"], folder)

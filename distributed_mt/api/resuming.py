@@ -121,7 +121,7 @@ def _training(
     data = data.with_weights(stored.arrays.get("data_weights"))
     if validation is not None:
         validation = validation.with_weights(stored.arrays.get("validation_weights"))
-    state = TrainingState.from_checkpoint(stored)
+    state = TrainingState.from_checkpoint(stored, settings)
     return Training(settings, state, data, validation, callback, output)
 
 
@@ -141,7 +141,7 @@ def _sampling(
             "the model is not the one that this run began with; pass the original as model=..."
         )
     require_feasible(settings, model._shape, placement, stored=True)
-    state = SamplingState.from_checkpoint(read_checkpoint(output.folder.store))
+    state = SamplingState.from_checkpoint(read_checkpoint(output.folder.store), settings)
     return Sampling(settings, state, model, output)
 
 

@@ -30,6 +30,9 @@ from ..tempering.settings import ChainSettings, resolve_chains
 from ..tempering.state import ChainState
 from .loading import as_model
 
+_MOST_GROUPS = 16
+_SMALL_MODEL = 50_000  # weights, up to which a sweep costs little more than its exchanges
+
 
 def sample(
     model: Model | PathLike,
@@ -44,8 +47,10 @@ def sample(
     beta_min: float | None = None,
     betas: ArrayLike | None = None,
     reference: str | None = None,
+    tune: bool | None = None,
     n_sweeps: int = 1,
     n_exchanges: int | None = None,
+    n_weighings: int | None = None,
     pairing: str | None = None,
     init: ChainState | Data | ArrayLike | PathLike | None = None,
     clamp: Any = None,
@@ -69,7 +74,9 @@ def sample(
         thin: Steps per draw.
         method: "mtw", "mt", "pt", or "gibbs" for no tempering.
         keep: Which chains' states to keep: "cold", "all" or "none".
-        beta_min: The hottest β of an evenly spaced ladder: 0 by default.
+        n_chains: All chains. By default about 100, or more for a ladder that tunes its length.
+        beta_min: The hottest β: 0 by default.
+        tune: As for `train`, but tuning ends with the warm-up.
         reference: As for `train`. "fitted" takes the base rates stored at training, or else
             measures the model's own. Models other than RBMs have "uniform" by default.
         init: Where the chains start: an earlier `final_state`, or visible units as (unit,),
@@ -81,25 +88,37 @@ def sample(
         out: A folder or URI that the draws stream to, beside the settings and checkpoints.
 
     Warns:
-        ReliabilityWarning: If no chain made its way from the hot end to the cold end.
+        ReliabilityWarning: If no chain went from the hot end to the cold end, or ladders disagree.
     """
-    model = as_model(model)
-    if isinstance(init, ChainState):
-        n_chains = init.from_hot.size if n_chains is None else n_chains
+    model, seed = as_model(model), checks.seed(seed)
+    with notices(progress):
+        clamps = clamps_for(model, clamp, seed)
+        start = init if init is None or isinstance(init, ChainState) else rows_of(model, init)
+    n_clamps = len(clamps.bits) if clamps is not None and clamps.is_table else 0
+    is_exact = n_chains is not None or isinstance(start, ChainState)
+    has_ladders = start is not None and (isinstance(start, ChainState) or len(start) > 1)
+    if isinstance(start, ChainState):
+        n_chains = start.from_hot.size if n_chains is None else n_chains
         if n_temperatures is None and betas is None and method != "gibbs":
-            n_temperatures = init.from_hot.shape[1]
+            n_temperatures = len(start.betas)
     chains = resolve_chains(
         methods=SAMPLING_METHODS, usual_beta_min=0.0, usual_reference=usual_reference(model),
         method=method, n_chains=n_chains,
         n_temperatures=n_temperatures, beta_min=beta_min, betas=betas, reference=reference,
-        n_sweeps=n_sweeps, n_exchanges=n_exchanges, pairing=pairing, seed=seed,
+        n_sweeps=n_sweeps, n_exchanges=n_exchanges, pairing=pairing, seed=seed, tune=tune,
+        n_weighings=n_weighings,
     )  # fmt: skip
-    with notices(progress):
-        clamps = clamps_for(model, clamp, chains.seed)
-    n_clamps = len(clamps.bits) if clamps is not None and clamps.is_table else 0
+    if isinstance(start, ChainState) and chains.tuning != "nothing":
+        if len(start.betas) == chains.n_temperatures and start.betas[-1] == chains.betas[-1]:
+            chains = replace(chains, betas=start.betas)
+    elif has_ladders and chains.tuning == "ladder":  # the rows may be one for each ladder
+        chains = replace(chains, tuning="spacing")
+    elif n_chains is None and chains.tuning == "ladder":
+        chains = replace(chains, n_chains=_chains_for(model))
     settings = SampleSettings(
-        **vars(_shared_among(n_clamps, chains, is_exact=n_chains is not None)),
+        **vars(_shared_among(n_clamps, chains, is_exact=is_exact)),
         n_clamps=n_clamps,
+        most_groups=_MOST_GROUPS,
         n_draws=checks.whole_number("n_draws", n_draws),
         warmup=checks.whole_number("warmup", warmup, least=0),
         thin=checks.whole_number("thin", thin),
@@ -113,15 +132,19 @@ def sample(
     output = Output.for_new_run(out, checkpoint_every, overwrite)
     require_feasible(settings, model._shape, placement, stored=output is not None)
     with notices(progress):
-        if init is not None and not isinstance(init, ChainState):
-            init = rows_of(model, init)
         threads = placement.local_threads()
         hot_end = reference_for(settings.reference, model, None, settings.seed, threads, clamps)
-        state = first_sampling_state(first_chains(settings, model, hot_end, init), hot_end)
+        state = first_sampling_state(first_chains(settings, model, hot_end, start), hot_end)
         job = Sampling(settings, state, model, output)
         del state  # the job drops it after a step, and it may be large
         drive(job, placement, progress=progress)
     return checked(job.result())
+
+
+def _chains_for(model: Model) -> int:
+    """Enough for several ladders of whatever length is needed, and a number with many divisors."""
+    n_bits, n_hidden = model._shape
+    return 1200 if n_bits * (n_hidden or n_bits) <= _SMALL_MODEL else 360
 
 
 def _shared_among(n_clamps: int, chains: ChainSettings, *, is_exact: bool) -> ChainSettings:

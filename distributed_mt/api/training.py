@@ -30,6 +30,7 @@ from .weighting import checked_identity, weighted
 
 _USUAL_HIDDEN = 100
 _USUAL_BETA_MIN = 0.95
+_USUAL_RATES = {"adam": 0.005, "sgd": 0.05}
 
 
 def train(
@@ -42,12 +43,18 @@ def train(
     beta_min: float | None = None,
     betas: ArrayLike | None = None,
     reference: str | None = None,
+    tune: bool | None = None,
     n_sweeps: int = 1,
     n_exchanges: int | None = None,
+    n_weighings: int | None = None,
     pairing: str | None = None,
     epochs: int = 50,
     batch_size: int = 100,
-    learning_rate: float = 0.05,
+    optimiser: str | None = None,
+    learning_rate: float | None = None,
+    schedule: str = "linear",
+    centred: bool = True,
+    average: float = 0.25,
     momentum: float = 0.0,
     weight_decay: float = 0.0,
     l1: float = 0.0,
@@ -56,6 +63,7 @@ def train(
     row_weights: ArrayLike | PathLike | None = None,
     reweight: float | None = None,
     validation: Data | ArrayLike | PathLike | None = None,
+    keep_best: bool = False,
     callback: Callback | None = None,
     init: RBM | PathLike | None = None,
     seed: int | None = 0,
@@ -118,9 +126,16 @@ def train(
     chains = resolve_chains(
         methods=TRAINING_METHODS, usual_beta_min=_USUAL_BETA_MIN, method=method, n_chains=n_chains,
         n_temperatures=n_temperatures, beta_min=beta_min, betas=betas, reference=reference,
-        n_sweeps=n_sweeps, n_exchanges=n_exchanges, pairing=pairing, seed=seed,
+        n_sweeps=n_sweeps, n_exchanges=n_exchanges, pairing=pairing, seed=seed, tune=tune,
+        n_weighings=n_weighings,
     )  # fmt: skip
     init = None if init is None else as_rbm(init, "init")
+    if optimiser is None:  # a rate or a momentum that is given was chosen for plain ascent
+        optimiser = "adam" if learning_rate is None and not momentum else "sgd"
+    if learning_rate is None:
+        learning_rate = _USUAL_RATES[checks.choice("optimiser", optimiser, _USUAL_RATES)]
+    if checks.switch("keep_best", keep_best) and validation is None:
+        raise InputError("keep_best=True needs rows to judge by; give validation too")
     settings = TrainSettings(
         **vars(chains),
         n_hidden=_hidden_units(n_hidden, init),
@@ -129,6 +144,12 @@ def train(
         learning_rate=checks.number("learning_rate", learning_rate, positive=True),
         momentum=checks.number("momentum", momentum, below=1),
         weight_decay=checks.number("weight_decay", weight_decay),
+        optimiser=checks.choice("optimiser", optimiser, _USUAL_RATES),
+        centred=checks.switch("centred", centred),
+        schedule=checks.choice("schedule", schedule, ("linear", "constant")),
+        average=checks.number("average", average, below=1),
+        keep_best=bool(keep_best),
+        finds_beta_min=chains.tuning != "nothing" and beta_min is None,
         l1=checks.number("l1", l1),
         reweight=None if reweight is None else checked_identity("reweight", reweight),
     )
@@ -147,7 +168,7 @@ def train(
         shape = (data.coding.n_bits, settings.n_hidden)
         require_feasible(settings, shape, placement, stored=output is not None)
         data = weighted(data, row_weights, settings.reweight, progress=progress)
-        model = starting_model(data, settings.n_hidden, settings.seed, init)
+        model = starting_model(data, settings, init)
         if validation is not None:
             validation = rows_for(model, validation, "validation")
         state = first_training_state(settings, model, data)

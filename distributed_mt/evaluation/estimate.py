@@ -10,7 +10,7 @@ import numpy as np
 from ..kernels.jit import Array
 from ..models.functions import log_sum_exp
 
-_STANDARD_ERRORS = 3.0
+STANDARD_ERRORS = 3.0
 _LEAST_EFFECTIVE_RUNS = 16.0
 
 
@@ -44,7 +44,7 @@ class Estimate:
         value = log_sum_exp(log_weights) - math.log(count)
         relative = np.exp(log_weights - value)
         effective = count / float(np.mean(relative**2))
-        margin = _STANDARD_ERRORS * float(relative.std(ddof=1)) / math.sqrt(count)
+        margin = STANDARD_ERRORS * float(relative.std(ddof=1)) / math.sqrt(count)
         reliable = effective >= max(_LEAST_EFFECTIVE_RUNS, count / 4)
         note = (
             f"by AIS over {n_steps} steps, where {effective:.0f} of {count} runs carry the weight; "

@@ -47,10 +47,11 @@ class Annealing:
             for chains in shares(n_chains, count)
         ]  # fmt: skip
 
-    def advance(self, steps: range) -> None:
+    def advance(self, steps: range) -> bool:
         betas = self._betas[steps.start : steps.stop + 1]
         parts = self._runtime.get([role.anneal(steps.start, betas) for role in self._annealers])
         self._particles, self.step = Particles.join(parts), steps.stop
+        return False
 
     def remark(self) -> str:
         return f"β = {self._betas[self.step]:.2f}"

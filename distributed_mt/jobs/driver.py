@@ -46,8 +46,11 @@ class Job(Protocol):
     def launch(self, runtime: Runtime, layout: str) -> None:
         """Host the roles, as of `step`."""
 
-    def advance(self, steps: range) -> None:
-        """Make some steps. The state then moves on all at once, or else stays as it was."""
+    def advance(self, steps: range) -> bool:
+        """Make some steps. The state then moves on all at once, or else stays as it was.
+
+        Returns whether the roles are now out of date, as they are after tuning.
+        """
 
     def remark(self) -> str:
         """A few words for the progress bar."""
@@ -104,7 +107,7 @@ class _Driver:
         length = 1
         while job.step < (stop := job.next_stop()):
             steps, began = range(job.step, min(stop, job.step + length)), time.monotonic()
-            job.advance(steps)
+            is_outdated = job.advance(steps)
             pace = len(steps) / max(time.monotonic() - began, 1e-6)
             length = max(1, min(8 * length, int(pace * job.segment_seconds)))
             self._recovered()
@@ -113,6 +116,10 @@ class _Driver:
             if job.step < job.steps.stop and self._runtime.has_grown():
                 _log.warning("A node has joined; spreading out from step %d.", job.step)
                 return
+            if is_outdated and job.step < job.next_stop():
+                self._runtime.vacate()
+                job.launch(self._runtime, self._layout)
+                self._runtime.start()
 
     def _keep(self) -> None:
         with uninterrupted():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,10 +42,11 @@ def first_chains(
                 "temperatures, or its model; leave out n_chains and n_temperatures, or pass "
                 "rows of np.asarray(init)"
             )
-        return init
+        is_same = init.betas == settings.betas
+        return replace(init, betas=settings.betas, levels=init.levels if is_same else None)
     streams = philox.streams(range(n_ladders), range(count))
     if init is None:
-        return ChainState.fresh(reference.draw(seed, streams), count, model)
+        return ChainState.fresh(reference.draw(seed, streams), settings.betas, model)
     if len(init) not in (1, n_ladders, settings.n_chains):
         raise InputError(
             f"init has {len(init)} rows; give 1, one per ladder ({n_ladders}) or one per chain "
@@ -52,4 +54,6 @@ def first_chains(
         )
     rows = np.arange(settings.n_chains) // (settings.n_chains // len(init))
     visible = binarise(init, rows, seed, philox.START, 1)
-    return ChainState.fresh(target_of(model, reference).pack(visible, seed, streams), count, model)
+    return ChainState.fresh(
+        target_of(model, reference).pack(visible, seed, streams), settings.betas, model
+    )

@@ -15,7 +15,6 @@ from ..coding import Coding
 from ..io import draws_file
 from ..io.checkpoint import Checkpoint
 from ..io.run_folder import RunFolder
-from ..kernels import bits
 from ..models.kinds import target_of
 from ..models.model import Model
 from ..models.reference import Reference
@@ -24,25 +23,28 @@ from ..roles.timing import Timing
 from ..runtime.base import Runtime
 from ..runtime.ensemble import Ensemble
 from ..tempering.diagnostics import Diagnostics
-from ..tempering.recorder import DrawBlock, SampleSettings
+from ..tempering.gaps import Gaps
+from ..tempering.precision import batch_length
+from ..tempering.recorder import DrawBlock, Recording, SampleSettings
 from ..tempering.state import ChainState
 from ..tempering.tallies import Totals
 from .states import SamplingState
 from .stored import Output, StoredJob
+from .warmup import after_round, round_ends
 
 _BYTES_PER_PART = 1 << 23
 
 
 def first_sampling_state(chains: ChainState, reference: Reference) -> SamplingState:
     """The state before the first step."""
-    shape = len(reference.table), bits.WORD * bits.words(chains.shape[0])
     return SamplingState(
         chains=chains,
         reference=reference,
         diagnostics=Diagnostics.empty(chains.from_hot.shape[1]),
+        gaps=Gaps.empty(len(chains.betas)),
         timing=Timing(),
         run=secrets.token_hex(8),
-        sums=Totals.of(np.zeros(shape, np.int64)),
+        sums=Totals.of(np.zeros((0, 0), np.int64)),
     )
 
 
@@ -62,14 +64,16 @@ def draws_of(
     blocks += [partial(replace, block) for block in state.held]
     return Draws(
         model=model,
-        settings=settings,
+        settings=settings.on_ladder(state.chains.betas),
         diagnostics=state.diagnostics,
         final_state=state.chains,
         timing=state.timing,
         status=status,
         out=None if folder is None else folder.name,
         _layout=layout,
-        _sums=state.sums.values(),
+        _sums=state.sums,
+        _marks=state.marks,
+        _reference=state.reference,
         _lowest=state.lowest,
         _blocks=blocks,
     )
@@ -89,7 +93,8 @@ class Sampling(StoredJob):
         self, settings: SampleSettings, state: SamplingState, model: Model, output: Output | None
     ) -> None:
         super().__init__(settings, output)
-        self._settings, self._state, self._model = settings, state, model
+        self._settings = settings.on_ladder(state.chains.betas)
+        self._state, self._model = state, model
         self._target = target_of(model, state.reference)
         self.steps = range(
             settings.first_step, settings.warm_step + settings.n_draws * settings.thin
@@ -104,29 +109,52 @@ class Sampling(StoredJob):
     def next_stop(self) -> int:
         settings = self._settings
         if self.step < settings.warm_step:
-            return settings.warm_step
+            return min(end for end in round_ends(settings) if end > self.step)
         # A segment's draws have to fit a file, and their fixed-point sums 63 bits.
         most = _BYTES_PER_PART // max(1, settings.bytes_per_draw(self._model.coding.n_bits))
         most = max(1, min(most, 2**30 // settings.n_ladders))
-        return min(self.step + most * settings.thin, self.steps.stop)
+        drawn = settings.draws_before(self.step)
+        end_of_batch = (drawn // batch_length(drawn) + 1) * batch_length(drawn)
+        stop = settings.warm_step + min(drawn + most, end_of_batch) * settings.thin
+        return min(stop, self.steps.stop)
 
     def launch(self, runtime: Runtime, layout: str) -> None:
         self._layout = layout
         self._ensemble = Ensemble(runtime, layout, self._settings, self._target, self._state.chains)
 
-    def advance(self, steps: range) -> None:
-        state, began = self._state, time.perf_counter()
+    def advance(self, steps: range) -> bool:
+        state, settings, began = self._state, self._settings, time.perf_counter()
         self._ensemble.sample(steps)
         report, timing = self._ensemble.report()
-        recording, is_warm = report.recording, steps.start >= self._settings.warm_step
+        recording = report.recording
         assert recording is not None
-        self._state = replace(
+        state = replace(
             state,
             chains=report.state,
-            diagnostics=state.diagnostics + report.diagnostics if is_warm else state.diagnostics,
             timing=state.timing + timing.within(time.perf_counter() - began),
-            sums=state.sums.plus(recording.sums),
             lowest=recording.lowest and recording.lowest.after(state.lowest),
+        )
+        if steps.start >= settings.warm_step:
+            self._state = self._with_draws(state, report.diagnostics, recording)
+            return False
+        state = replace(state, gaps=Gaps.total([state.gaps, report.gaps]))
+        self._state = after_round(state, settings) if steps.stop in round_ends(settings) else state
+        self._settings = settings.on_ladder(self._state.chains.betas)
+        return self._state.chains is not state.chains
+
+    def _with_draws(
+        self, state: SamplingState, diagnostics: Diagnostics, recording: Recording
+    ) -> SamplingState:
+        settings, step = self._settings, state.chains.step
+        sums, drawn = state.sums.plus(recording.sums), settings.draws_before(step)
+        marks = state.marks
+        if drawn > settings.draws_before(step - 1):
+            marks = (*marks, (drawn, sums.values()))
+        return replace(
+            state,
+            diagnostics=state.diagnostics + diagnostics,
+            sums=sums,
+            marks=tuple(mark for mark in marks if not mark[0] % batch_length(drawn)),
             held=state.held if recording.block is None else (*state.held, recording.block),
         )
 

@@ -55,7 +55,7 @@ class StoredJob(ABC):
     def __init__(self, settings: ChainSettings, output: Output | None) -> None:
         self.status = "running"
         self.segment_seconds = 1.0 + settings.n_chains / 100_000  # large states take time to fetch
-        self._settings_to_store = settings
+        self._first_settings = settings
         self._output = output
         self._checkpointed: float | None = None
         if output is not None:
@@ -124,17 +124,18 @@ class StoredJob(ABC):
         if not folder.is_locked:
             folder.create(overwrite=output.overwrite)
         self._publish(folder, everything=True)
-        if self._checkpointed is None and folder.store.is_file(SETTINGS):
+        is_new = self._checkpointed is None and not folder.store.is_file(SETTINGS)
+        if self._checkpointed is None and not is_new:
             self._describe(output)  # an extended run's checkpoint must not outrun its settings
         folder.write_checkpoint(self._checkpoint())
-        if self._checkpointed is None:
+        if is_new:
             self._describe(output)  # last, since this file is what makes the folder a run
         self._checkpointed = time.monotonic()
 
     def _describe(self, output: Output) -> None:
         description = {
             "kind": self.kind,
-            "settings": asdict(self._settings_to_store),
+            "settings": asdict(self._first_settings),
             "checkpoint_every": output.checkpoint_every,
             **self._inputs(),
         }

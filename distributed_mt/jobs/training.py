@@ -13,6 +13,9 @@ import pyarrow.parquet as pq
 
 from ..data import Data
 from ..errors import DivergenceError
+from ..evaluation.exact import Enumeration
+from ..evaluation.likelihood import mean_free_energy
+from ..evaluation.states import log2_states
 from ..io.checkpoint import Checkpoint
 from ..io.data_record import record_of
 from ..io.run_folder import METRICS, SUMMARY, RunFolder
@@ -29,17 +32,20 @@ from ..models.rbm import RBM
 from ..models.rbm_target import RBMTarget
 from ..results.run import Epoch, EpochMetrics, Run, metrics_table
 from ..roles.parameter_server import ParameterServer, ServerReport
-from ..roles.timing import Timing
+from ..roles.timing import Stopwatch, Timing
 from ..runtime.base import Runtime
 from ..runtime.ensemble import Ensemble
 from ..tempering.diagnostics import Diagnostics
+from ..tempering.gaps import Gaps
 from ..tempering.state import ChainState
+from .ladder_following import follow_model, next_tuning
 from .states import TrainingState
 from .stored import Output, StoredJob
 
 Callback = Callable[[Epoch], object]
 
 _PUBLISH_EVERY = 2.0
+_MOST_BITS_TO_SCORE = 16
 
 
 def first_training_state(settings: TrainSettings, model: RBM, data: Data) -> TrainingState:
@@ -50,17 +56,27 @@ def first_training_state(settings: TrainSettings, model: RBM, data: Data) -> Tra
     rows = np.resize(epoch_of(data, seed, philox.START, 0), settings.n_chains)
     streams = philox.streams(range(settings.n_ladders), range(settings.n_temperatures))
     states = target.pack(binarise(data, rows, seed, philox.START, 1), seed, streams)
-    return TrainingState(
-        chains=ChainState.fresh(states, settings.n_temperatures, model),
+    probe = Probe(data, seed)
+    state = TrainingState(
+        chains=ChainState.fresh(states, settings.betas, model),
         reference=reference,
         diagnostics=Diagnostics.empty(settings.n_temperatures),
+        gaps=Gaps.empty(settings.n_temperatures),
         timing=Timing(),
         optimiser=OptimiserState(parameters),
         model=model,
         metrics=(),
         this_epoch=Diagnostics.empty(settings.n_temperatures),
-        first_fit=Probe(data, seed).fit(target, Threads()),
+        first_fit=probe.fit(target, Threads()),
     )
+    return (
+        state if settings.tuning == "nothing" else follow_model(state, settings, probe, Threads())
+    )
+
+
+def _merit(row: EpochMetrics) -> float:
+    exact = row.validation_likelihood
+    return (row.validation_pseudo_likelihood if exact is None else exact) or 0.0
 
 
 class Training(StoredJob):
@@ -78,12 +94,15 @@ class Training(StoredJob):
         output: Output | None,
     ) -> None:
         super().__init__(settings, output)
-        self._settings, self._state, self._callback = settings, state, callback
+        self._settings = settings.on_ladder(state.chains.betas)
+        self._state, self._callback = state, callback
         self._data, self._validation = data, validation
         self._probes = tuple(Probe(x, settings.seed) for x in (data, validation) if x is not None)
+        assert state.model.base_rates is not None
+        self._rates = data.coding.rates(state.model.base_rates)
         self._per_epoch = settings.steps_per_epoch(rows_per_epoch(data))
         self.steps = range(settings.epochs * self._per_epoch)
-        self._stopped = False
+        self._stopped, self._tuning = False, Stopwatch()
         self._published = (-1, 0.0)
 
     @property
@@ -92,7 +111,8 @@ class Training(StoredJob):
 
     def next_stop(self) -> int:
         end_of_epoch = (self.step // self._per_epoch + 1) * self._per_epoch
-        return self.step if self._stopped else min(end_of_epoch, self.steps.stop)
+        tuning = end_of_epoch if self._settings.tuning == "nothing" else next_tuning(self.step)
+        return self.step if self._stopped else min(end_of_epoch, tuning, self.steps.stop)
 
     def launch(self, runtime: Runtime, layout: str) -> None:
         state, threads = self._state, runtime.helper_threads
@@ -103,11 +123,11 @@ class Training(StoredJob):
         self._ensemble = Ensemble(runtime, layout, self._settings, target, state.chains)
         self._server = runtime.host(
             ParameterServer, self._settings, state.optimiser, state.reference,
-            runtime.share(self._data, lasting=True), self._probes, threads, runtime.remote,
-            worker=False,
+            runtime.share(self._data, lasting=True), self._rates,
+            runtime.share(self._probes, lasting=True), threads, runtime.remote, worker=False,
         )  # fmt: skip
 
-    def advance(self, steps: range) -> None:
+    def advance(self, steps: range) -> bool:
         began, end_of_epoch = time.perf_counter(), steps.stop % self._per_epoch == 0
         for step in steps:
             model_term = self._ensemble.learn(step, self._target)
@@ -123,15 +143,24 @@ class Training(StoredJob):
             chains=ladders.state,
             optimiser=server.optimiser,
             this_epoch=self._state.this_epoch + ladders.diagnostics,
-            timing=self._state.timing + (timing + updating).within(time.perf_counter() - began),
+            gaps=Gaps.total([self._state.gaps, ladders.gaps]),
         )
+        is_tuned = self._settings.tuning != "nothing" and steps.stop == next_tuning(steps.start)
+        if is_tuned:
+            with self._tuning:
+                threads = self._runtime.helper_threads
+                state = follow_model(state, self._settings, self._probes[0], threads)
+        worked = timing + updating + Timing(exchange=self._tuning.collect())
+        state = replace(state, timing=state.timing + worked.within(time.perf_counter() - began))
         self._state = self._with_epoch_closed(state, server) if end_of_epoch else state
+        self._settings = self._settings.on_ladder(state.chains.betas)
         if end_of_epoch and self._callback is not None:
             metrics = self._state.metrics[-1]
             try:
-                self._callback(Epoch(metrics.epoch, self._state.model, metrics))
+                self._callback(Epoch(metrics.epoch, self._latest, metrics))
             except StopIteration:
                 self._stopped = self.step < self.steps.stop
+        return is_tuned
 
     def remark(self) -> str:
         if not self._state.metrics:
@@ -144,6 +173,7 @@ class Training(StoredJob):
         state = self._state
         return Run(
             model=state.model,
+            kept_epoch=state.kept_epoch,
             settings=self._settings,
             metrics=metrics_table(state.metrics),
             diagnostics=state.diagnostics,
@@ -160,8 +190,8 @@ class Training(StoredJob):
                 f"start to {fit.pseudo_likelihood:.4g}, far below that of coin flips"
             )
         mixing = state.this_epoch
-        model = with_parameters(state.model, state.optimiser.parameters)
-        offset = model._in_bits().offset if model.visible == "spin" else 0.0
+        model = with_parameters(state.model, state.optimiser.result)
+        model, offset = replace(model, hidden_base_rates=server.hidden_rates), model._offset
         row = EpochMetrics(
             epoch=len(state.metrics) + 1,
             seconds=state.timing.total,
@@ -173,14 +203,31 @@ class Training(StoredJob):
             acceptance=None if math.isnan(mixing.acceptance) else mixing.acceptance,
             returns=mixing.returns,
             effective_chains=mixing.effective_chains,
+            n_temperatures=self._settings.n_temperatures,
+            beta_min=self._settings.betas[-1],
+            validation_likelihood=self._validation_likelihood(model),
         )
+        self._latest = model
+        if self._settings.keep_best and state.kept_epoch:
+            is_kept = _merit(row) > _merit(state.metrics[state.kept_epoch - 1])
+        else:
+            is_kept = True
         return replace(
             state,
-            model=replace(model, hidden_base_rates=server.hidden_rates),
+            model=model if is_kept else state.model,
+            kept_epoch=row.epoch if is_kept else state.kept_epoch,
             metrics=(*state.metrics, row),
             diagnostics=state.diagnostics + mixing,
             this_epoch=Diagnostics.empty(self._settings.n_temperatures),
         )
+
+    def _validation_likelihood(self, model: RBM) -> float | None:
+        """The exact one, if the best model is to be kept and that is quick to find."""
+        is_quick = min(model.n_hidden, log2_states(model.coding)) <= _MOST_BITS_TO_SCORE
+        if self._validation is None or not (self._settings.keep_best and is_quick):
+            return None
+        log_z = Enumeration(model._in_bits(), self._runtime.helper_threads.count).log_partition()
+        return -mean_free_energy(model, self._validation, self._settings.seed) - log_z
 
     def _divergence(self, sign: str) -> DivergenceError:
         settings, good = self._settings, len(self._state.metrics)
@@ -188,7 +235,7 @@ class Training(StoredJob):
         advice += ", or less momentum" if settings.momentum else ""
         if settings.learning_rate * settings.weight_decay > 1:
             advice += ", or less weight_decay"
-        kept = f"The model of epoch {good}" if good else "The starting model"
+        kept = f"The model of epoch {self._state.kept_epoch}" if good else "The starting model"
         place = f"{self.out}/model.npz" if self.out else "this error's run.model"
         return DivergenceError(
             f"training diverged in epoch {good + 1}: {sign}; {advice}. {kept} is kept in {place}",
@@ -212,6 +259,8 @@ class Training(StoredJob):
             pq.write_table(metrics_table(state.metrics), file)
         summary = {
             "status": self.status,
+            "kept_epoch": state.kept_epoch,
+            "betas": state.chains.betas,
             "timing": asdict(state.timing),
             "diagnostics": state.diagnostics.to_json(),
         }

@@ -46,7 +46,7 @@ def _list_both_ways(
     reads(int32, 3), reads(int32, 1), reads(float32, 1), float64, int64, int64,
     reads(uint64, 2), reads(float32, 1), reads(float32, 1),
     writes(uint32, 1), writes(int64, 2), writes(uint32, 1), writes(int64, 1), writes(int32, 2),
-    writes(int32, 3), writes(int32, 1),
+    writes(int32, 1), writes(int32, 3), writes(int32, 1),
 )  # fmt: skip
 def accumulate(
     to_hidden: Array,
@@ -63,13 +63,15 @@ def accumulate(
     owners: Array,
     ends: Array,
     terms: Array,
+    positive_sums: Array,
     pair_sums: Array,
     unit_sums: Array,
 ) -> None:
     """Add a block of rows to the sums of some panels. Panel 0 takes the visible units with it.
 
     `weights` are signed and in units of 1 / `ONE`. A term's size is rounded down after `dither`
-    is added to it, so a uniform dither rounds without bias.
+    is added to it, so a uniform dither rounds without bias. `positive_sums`, (hidden,), gets the
+    hidden units' terms from just the rows of positive weight.
     """
     n_visible = to_hidden.shape[1]
     _list_both_ways(visible, n_visible, units, marks, owners, ends)
@@ -88,6 +90,8 @@ def accumulate(
             signed = 0 - sizes if weights[row] < 0 else sizes
             store(terms, (row, 0), signed)
             hidden_sums += signed
+            if weights[row] > 0:
+                store(positive_sums, WORD * panel, load(positive_sums, WORD * panel, WORD) + sizes)
         store(unit_sums, column, load(unit_sums, column, WORD) + hidden_sums)
         start = 0
         for unit in range(n_visible):

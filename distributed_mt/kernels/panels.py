@@ -14,28 +14,38 @@ from .jit import Array, inlined, kernel, reads, writes
 from .simd import convert, interleave, load, reinterpret, repeat, select, store, total
 
 
+@inlined
+def measure_row(panel: Array, row: int, column_sums: Array) -> float:
+    """Add a row's |weight| to `column_sums`, and return their sum."""
+    sizes = reinterpret(reinterpret(load(panel, (row, 0), WORD), int32) & 0x7FFFFFFF, float32)
+    store(column_sums, 0, load(column_sums, 0, WORD) + sizes)
+    return total(sizes)
+
+
 @kernel(reads(float32, 3), writes(float32, 2), writes(float32, 2))
 def measure(panels: Array, row_sums: Array, column_sums: Array) -> None:
     """Sum |weight| along each row, (panel, row), and down each column, (panel, 64)."""
     for panel in range(len(panels)):
-        columns = repeat(0.0, float32, WORD)
+        store(column_sums, (panel, 0), repeat(0.0, float32, WORD))
         for row in range(panels.shape[1]):
-            bits = reinterpret(load(panels, (panel, row, 0), WORD), int32)
-            sizes = reinterpret(bits & 0x7FFFFFFF, float32)
-            columns += sizes
-            row_sums[panel, row] = total(sizes)
-        store(column_sums, (panel, 0), columns)
+            row_sums[panel, row] = measure_row(panels[panel], row, column_sums[panel])
+
+
+@inlined
+def quantise_row(panel: Array, row: int, scale: float, out: Array) -> None:
+    """Round `scale` × a row's weights to the nearest integers."""
+    scaled = load(panel, (row, 0), WORD) * scale
+    # Just under a half, so that a large float, already whole, is not rounded up.
+    half = select(scaled < 0.0, repeat(-0.49999997, float32, WORD), 0.49999997)
+    store(out, (row, 0), convert(scaled + half, int32))
 
 
 @kernel(reads(float32, 3), float32, writes(int32, 3))
 def quantise(panels: Array, scale: float, out: Array) -> None:
-    """Round `scale` × weight to the nearest integer."""
+    """`quantise_row` for every row."""
     for panel in range(len(panels)):
         for row in range(panels.shape[1]):
-            scaled = load(panels, (panel, row, 0), WORD) * scale
-            # Just under a half, so that a large float, already whole, is not rounded up.
-            half = select(scaled < 0.0, repeat(-0.49999997, float32, WORD), 0.49999997)
-            store(out, (panel, row, 0), convert(scaled + half, int32))
+            quantise_row(panels[panel], row, scale, out[panel])
 
 
 @inlined

@@ -143,6 +143,18 @@ def select(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def square_root(_: Any, vector: Any) -> Any:
+    """Each lane's square root, which IEEE 754 fixes to the last bit."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(values[0].type, [values[0].type])
+        name = f"llvm.sqrt.v{vector.width}f{vector.lane.bitwidth}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+    return vector(vector), emit
+
+
+@intrinsic
 def to_word(_: Any, mask: Any) -> Any:
     """A mask of at most 64 lanes as an integer, lane 0 in the lowest bit."""
 

@@ -1,6 +1,6 @@
 """The odds of every swap that involves one slot of a ladder, many lanes at a time.
 
-Rows of energies and of betas are padded to a multiple of `LANES`; only `count` slots are real.
+Rows of energies and of betas are `padded`; only `count` slots are real.
 """
 
 from __future__ import annotations
@@ -15,10 +15,15 @@ from .simd import lane_numbers, largest, load, repeat, select, store, total
 LANES = 8
 
 
+def whole_lanes(count: int) -> int:
+    """`count`, rounded up to a multiple of `LANES`."""
+    return count + -count % LANES
+
+
 def padded(values: Array) -> Array:
-    """A float64 copy whose last axis is a multiple of `LANES` long."""
+    """A float64 copy whose last axis has whole lanes, and one more entry for their neighbours."""
     count = values.shape[-1]
-    out = np.zeros((*values.shape[:-1], count + -count % LANES))
+    out = np.zeros((*values.shape[:-1], whole_lanes(count) + 1))
     out[..., :count] = values
     return out
 

@@ -65,12 +65,16 @@ class Probe:
         surprise = np.logaddexp.reduce(falls, initial=0.0)
         return Fit(-self._n_units * float(surprise.mean()), float(energies.mean()))
 
+    def some_rows(self, count: int, turn: int) -> Array:
+        """Packed rows of the sample, other ones at each `turn` as far as it has any."""
+        return self._visible.take(np.arange(count) + count * turn, axis=0, mode="wrap")
+
     def hidden_rates(self, target: RBMTarget, threads: Threads) -> Array:
         """(hidden,): the mean of p(h | v) over some of the sample."""
         visible = self._visible[:_ROWS_FOR_RATES]
         factors = Factors.evenly(visible)
         sums = Panels.zeros(target.n_visible, target.n_hidden, np.int32)
-        Accumulator(target.n_visible, threads).add(target, factors, sums)
+        Accumulator(target.n_visible, target.n_hidden, threads).add(target, factors, sums)
         return np.minimum(sums.to_arrays()[2] / ONE, 1.0)
 
 

@@ -1,4 +1,4 @@
-"""Stochastic gradient ascent with momentum and penalties."""
+"""Stochastic gradient ascent: plain or by Adam, centred or not, with penalties and averaging."""
 
 from __future__ import annotations
 
@@ -7,64 +7,172 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..coding import Coding
-from ..kernels.ascent import ascend, fix_gauge, shrink
+from ..kernels.ascent import ascend_biases, ascend_weights, blend
+from ..kernels.bits import WORD
+from ..kernels.gauge import fix_gauge
+from ..kernels.gradient import ONE
 from ..kernels.jit import Array
+from ..kernels.memory import aligned
 from ..kernels.threads import Threads
-from ..models.parameters import Panels
+from ..models.parameters import Panels, padded_units
+from ..models.rbm_target import Rounded
 from .settings import TrainSettings
 
 Arrays = tuple[Array, Array, Array]
 """One value for each weight, visible bias and hidden bias."""
 
+_FORGETTING = 0.001  # 1 - β₂ of Adam
+_CENTRE_FORGETTING = 0.01
+_AVERAGE_EVERY = 4
+
 
 @dataclass(frozen=True, eq=False)
 class OptimiserState:
-    """All that the optimiser remembers. `velocity` is None until momentum has given it one."""
+    """All that the optimiser remembers. What the settings have no use for is None.
+
+    Attributes:
+        squares: Adam's running mean of the squared gradient.
+        average: The mean of the late parameters, over `n_averaged` steps.
+        hidden_centres: (hidden,), the running mean of the hidden units on the data.
+    """
 
     parameters: Arrays
     velocity: Arrays | None = None
+    squares: Arrays | None = None
+    average: Arrays | None = None
+    hidden_centres: Array | None = None
+    n_updates: int = 0
+    n_averaged: int = 0
+
+    @property
+    def result(self) -> Arrays:
+        """The parameters that learning has arrived at."""
+        return self.parameters if self.average is None else self.average
 
 
 class Optimiser:
     """velocity ← momentum × velocity + gradient - weight_decay × weights, then a step along it.
 
-    Each weight then moves towards 0 by rate × l1, and those of a categorical unit are shifted to
-    sum to 0 over its states. Biases are not penalised.
+    Adam divides that step by the gradient's running root mean square. Each weight then moves
+    towards 0 by rate × l1, and those of a categorical unit are shifted to sum to 0 over its states.
+
+    A centred step is the same step in a model whose units have their means subtracted (Montavon
+    and Müller). There, a change of the weights leaves the units' mean inputs as they are.
     """
 
     def __init__(
-        self, state: OptimiserState, settings: TrainSettings, coding: Coding, threads: Threads
+        self,
+        state: OptimiserState,
+        settings: TrainSettings,
+        coding: Coding,
+        visible_centres: Array,
+        threads: Threads,
     ) -> None:
         self.parameters = Panels.from_arrays(*state.parameters)
-        self._velocity = (
-            Panels.zeros(self.parameters.n_visible, self.parameters.n_hidden, np.float32)
-            if state.velocity is None
-            else Panels.from_arrays(*state.velocity)
-        )
-        self._settings = settings
-        self._coding = coding
-        self._threads = threads
+        self._velocity = self._table(state.velocity, bool(settings.momentum))
+        self._squares = self._table(state.squares, settings.optimiser == "adam")
+        self._average = None if state.average is None else Panels.from_arrays(*state.average)
+        self._n_updates, self._n_averaged = state.n_updates, state.n_averaged
+        self._settings, self._coding, self._threads = settings, coding, threads
+        n_panels, self._split, _ = self.parameters.pairs.shape
+        hidden = np.zeros(self.parameters.n_hidden)
+        hidden = hidden if state.hidden_centres is None else state.hidden_centres
+        self._centres = padded_units(visible_centres, hidden, 0.0)
+        self._by_row = np.zeros((2, n_panels, self._split), np.float32)
+        self._by_column = np.zeros((2, n_panels, WORD), np.float32)
 
-    def step(self, gradient: Panels, epoch: int) -> None:
-        """Move the parameters along the int32 `gradient`, which is left at zero."""
-        momentum, decay = self._settings.momentum, self._settings.weight_decay
-        coding, rate = self._coding, self._settings.rate_in(epoch)
-        threshold = rate * self._settings.l1_in(epoch)
-        tables = (self.parameters, self._velocity, gradient)
+    def step(self, gradient: Panels, on_data: Array, epoch: int, scale: float) -> Rounded | None:
+        """Move the parameters along the int32 `gradient`, which is left at zero.
+
+        `on_data` is the data's part of the hidden biases' gradient. Returns the new weights
+        rounded at `scale`, where that came at little cost.
+        """
+        settings, coding, split = self._settings, self._coding, self._split
+        weights, biases = self.parameters.pairs, self.parameters.units
+        self._n_updates += 1
+        rule, slopes = self._rule(epoch), gradient.units.astype(np.float32) * np.float32(1 / ONE)
+        gradient.units[:] = 0
+        if settings.centred:
+            share = np.float32(max(_CENTRE_FORGETTING, 1 / self._n_updates))
+            self._centres[split:] += share * (on_data / ONE - self._centres[split:])
+        rounded, threshold = aligned(weights.shape, np.int32), float(rule[3])
+        rounded[:, coding.n_bits :] = 0
+        if coding.alphabet is not None:  # the penalty is applied along with the gauge
+            rule[3] = 0
 
         def step_share(_: int, part: slice) -> None:
-            values, velocity, sums = (table.pairs[part].reshape(-1) for table in tables)
-            ascend(values, velocity, sums, rate, momentum, decay)
+            ascend_weights(
+                weights, self._velocity.pairs.reshape(-1), self._squares.pairs.reshape(-1),
+                gradient.pairs, part.start, part.stop, coding.n_bits, rule, settings.centred,
+                self._centres, slopes, self._by_row, self._by_column, scale, rounded,
+            )  # fmt: skip
             if coding.alphabet is not None:
-                weights = self.parameters.pairs[part]
-                fix_gauge(weights, coding.n_units, coding.bits_per_unit, threshold)
-            elif threshold:
-                shrink(values, threshold)
+                fix_gauge(
+                    weights, part.start, part.stop, coding.n_units, coding.bits_per_unit,
+                    threshold, self._centres, self._by_row[1], self._by_column[1],
+                )  # fmt: skip
 
-        self._threads.split(len(gradient.pairs), step_share, cost=8 * gradient.pairs[0].size)
-        ascend(self.parameters.units, self._velocity.units, gradient.units, rate, momentum, 0.0)
+        self._threads.split(len(weights), step_share, cost=16 * weights[0].size)
+        ascend_biases(biases, self._velocity.units, self._squares.units, slopes, rule)
+        if settings.centred:
+            biases[:split] -= self._by_row[1].sum(axis=0)
+            biases[split:] -= self._by_column[1].ravel()
+        self._keep_average(epoch)
+        if coding.alphabet is not None:
+            return None
+        return Rounded(rounded, scale, self._by_row[0], self._by_column[0])
 
     def state(self) -> OptimiserState:
         """A copy of what it remembers."""
-        velocity = self._velocity.to_arrays() if self._settings.momentum else None
-        return OptimiserState(self.parameters.to_arrays(), velocity)
+        settings, hidden = (
+            self._settings,
+            slice(self._split, self._split + self.parameters.n_hidden),
+        )
+        return OptimiserState(
+            self.parameters.to_arrays(),
+            self._velocity.to_arrays() if settings.momentum else None,
+            self._squares.to_arrays() if settings.optimiser == "adam" else None,
+            None if self._average is None else self._average.to_arrays(),
+            self._centres[hidden].copy() if settings.centred else None,
+            self._n_updates,
+            self._n_averaged,
+        )
+
+    @property
+    def result(self) -> Panels:
+        """As in `OptimiserState`."""
+        return self.parameters if self._average is None else self._average
+
+    def _table(self, stored: Arrays | None, is_used: bool) -> Panels:
+        if stored is not None:
+            return Panels.from_arrays(*stored)
+        shape = (self.parameters.n_visible, self.parameters.n_hidden) if is_used else (0, 0)
+        return Panels.zeros(*shape, np.float32)
+
+    def _rule(self, epoch: int) -> Array:
+        settings, count = self._settings, self._n_updates
+        rate, momentum = settings.rate_in(epoch), settings.momentum
+        return np.array(
+            [
+                rate,
+                momentum,
+                settings.weight_decay,
+                rate * settings.l1_in(epoch),
+                _FORGETTING if settings.optimiser == "adam" else 0,
+                (1 - momentum) / (1 - momentum**count),
+                1 / (1 - (1 - _FORGETTING) ** count),
+            ],
+            np.float32,
+        )
+
+    def _keep_average(self, epoch: int) -> None:
+        if not self._settings.averages_in(epoch):
+            self._average, self._n_averaged = None, 0  # a run that was extended starts anew
+            return
+        if self._average is None:
+            self._average = Panels.from_arrays(*self.parameters.to_arrays())
+        elif not self._n_averaged % _AVERAGE_EVERY:
+            share = 1 / (1 + self._n_averaged // _AVERAGE_EVERY)
+            blend(self._average.pairs.reshape(-1), self.parameters.pairs.reshape(-1), share)
+            blend(self._average.units, self.parameters.units, share)
+        self._n_averaged += 1

@@ -9,7 +9,7 @@ from ..tempering.settings import ChainSettings
 
 @dataclass(frozen=True, kw_only=True)
 class TrainSettings(ChainSettings):
-    """The resolved settings of a training run."""
+    """The resolved settings of a training run. The defaults are what version 1 did."""
 
     n_hidden: int
     epochs: int
@@ -19,6 +19,12 @@ class TrainSettings(ChainSettings):
     weight_decay: float
     l1: float = 0.0
     reweight: float | None = None
+    optimiser: str = "sgd"
+    centred: bool = False
+    schedule: str = "linear"
+    average: float = 0.0
+    keep_best: bool = False
+    finds_beta_min: bool = False
 
     def steps_per_epoch(self, n_rows: int) -> int:
         """The number of minibatches, of which the last may be short."""
@@ -32,5 +38,9 @@ class TrainSettings(ChainSettings):
         return self.l1 * min(1.0, max(0.0, ((epoch + 1) / self.epochs - 0.2) / 0.3))
 
     def rate_in(self, epoch: int) -> float:
-        """The learning rate of an epoch counted from 0. It falls linearly, as in the paper."""
-        return self.learning_rate * (1 - epoch / self.epochs)
+        """The learning rate of an epoch counted from 0. The paper's falls linearly."""
+        return self.learning_rate * (1 if self.schedule == "constant" else 1 - epoch / self.epochs)
+
+    def averages_in(self, epoch: int) -> bool:
+        """Whether an epoch is among the last, whose parameters are averaged."""
+        return epoch >= self.epochs - round(self.average * self.epochs)

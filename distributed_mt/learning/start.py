@@ -6,25 +6,24 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..coding import Coding
 from ..data import Data
 from ..kernels import philox
+from ..kernels.jit import Array
 from ..models.bit_form import BitForm
 from ..models.rbm import RBM
 from ..models.reference import visible_logits
 from .optimiser import Arrays
+from .settings import TrainSettings
 
 _WEIGHT_SPREAD = 0.01
+_INPUT_SPREAD = 1.0  # of a unit's input from the other layer, at most
 
 
-def starting_model(data: Data, n_hidden: int, seed: int, init: RBM | None) -> RBM:
-    """`init`, or else independent units at the data's rates with small random weights."""
+def starting_model(data: Data, settings: TrainSettings, init: RBM | None) -> RBM:
+    """`init`, or else nearly independent units at the data's rates."""
     coding, rates = data.coding, data.unit_means()
-    if init is None:
-        noise = philox.long_uniforms(seed, philox.WEIGHTS, 0, coding.n_bits * n_hidden)
-        weights = (noise.reshape(-1, n_hidden) - 0.5) * (_WEIGHT_SPREAD * 12**0.5)
-        form = BitForm(coding, weights, visible_logits(coding, rates), np.zeros(n_hidden))
-    else:
-        form = init._in_bits()
+    form = _random_form(coding, rates, settings) if init is None else init._in_bits()
     return RBM(
         *BitForm(coding, *_rounded(form.in_gauge())).parameters(),
         visible=coding.visible,
@@ -44,6 +43,19 @@ def with_parameters(model: RBM, parameters: Arrays) -> RBM:
     """The inverse of `parameters_of`."""
     weights, visible, hidden = BitForm(model.coding, *parameters).parameters()
     return replace(model, weights=weights, visible_bias=visible, hidden_bias=hidden)
+
+
+def _random_form(coding: Coding, rates: Array, settings: TrainSettings) -> BitForm:
+    n_hidden, biases = settings.n_hidden, visible_logits(coding, rates)
+    noise = philox.long_uniforms(settings.seed, philox.WEIGHTS, 0, coding.n_bits * n_hidden)
+    noise = noise.reshape(-1, n_hidden) - 0.5
+    if not settings.centred:
+        return BitForm(coding, noise * (_WEIGHT_SPREAD * 12**0.5), biases, np.zeros(n_hidden))
+    # From tiny weights, every hidden unit would grow along the data's first principal component,
+    # and saturate there. These are large enough to set each off in a direction of its own.
+    variance = max(float((rates * (1 - rates)).sum()), n_hidden / 4, 1.0)
+    weights = noise * _INPUT_SPREAD * (12 / variance) ** 0.5
+    return BitForm(coding, weights, biases - weights.sum(axis=1) / 2, -(rates[:, None] * weights).sum(axis=0))
 
 
 def _rounded(form: BitForm) -> Arrays:

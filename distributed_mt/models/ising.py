@@ -67,6 +67,10 @@ class Ising(Model):
         """A hash that is equal for two models exactly when their couplings and fields are."""
         return digest_of(repr(self), (*self._entries(), self.fields))
 
+    @property
+    def _offset(self) -> float:
+        return float(self.fields.sum() - self._entries()[2].sum() / 2)
+
     def _entries(self) -> tuple[Array, Array, Array]:
         """The row, the column and the value of each coupling that is not 0, row by row."""
         if isinstance(self.couplings, np.ndarray):

@@ -50,7 +50,6 @@ class IsingTarget:
     def from_model(cls, model: Ising, reference: Reference) -> IsingTarget:
         """The path from `reference` to `model`, in terms of the bits x = (s + 1) / 2."""
         count, (rows, columns, values) = model.n_visible, model._entries()
-        offset = float(model.fields.sum() - values.sum() / 2)
         rows, columns, values = (x[rows != columns] for x in (rows, columns, values))
         own = 2 * model.fields - reference.free_table[:, :count]
         reach = 2 * np.bincount(rows, np.abs(values), count)
@@ -61,7 +60,7 @@ class IsingTarget:
         sizes = np.bincount(2 * rows + (columns > rows), minlength=2 * count)
         return cls(
             reference,
-            offset,
+            model._offset,
             np.concatenate([[0], np.cumsum(sizes)]),
             columns.astype(np.uint32),
             (2 * halves).astype(np.int64).astype(np.int32),

@@ -77,6 +77,11 @@ class Model(ABC):
         """The bits in each layer of a state."""
         return self.coding.n_bits, self.n_hidden
 
+    @property
+    def _offset(self) -> float:
+        """The constant that its energy gains on being written in bits."""
+        return 0.0
+
     @abstractmethod
     def _free_energies(self, bits: Array) -> Array:
         """-log p(v) - log Z for visible units written as bits, (row, bit): (row,)."""

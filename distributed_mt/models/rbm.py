@@ -105,6 +105,10 @@ class RBM(Model):
         parameters = (self.weights, self.visible_bias, self.hidden_bias)
         return digest_of(repr(self.weights.shape) + kind, parameters)
 
+    @property
+    def _offset(self) -> float:
+        return self._in_bits().offset if self.visible == "spin" else 0.0
+
     def _in_bits(self) -> BitForm:
         return BitForm.of(self.coding, self.weights, self.visible_bias, self.hidden_bias)
 

@@ -56,8 +56,9 @@ class Factors:
 class Accumulator:
     """Carries sums out. The statistic is always that of the model at β = 1."""
 
-    def __init__(self, n_visible: int, threads: Threads) -> None:
+    def __init__(self, n_visible: int, n_hidden: int, threads: Threads) -> None:
         self._threads = threads
+        self._positive = np.zeros((threads.count, WORD * words(n_hidden)), np.int32)
         n_rows = WORD * words(n_visible)
         self._scratch = [
             (
@@ -65,9 +66,16 @@ class Accumulator:
                 np.empty(BLOCK * n_rows, np.uint32),
                 np.empty(n_rows + 1, np.int64),
                 aligned((BLOCK, WORD), np.int32),
+                positive,
             )
-            for _ in range(threads.count)
+            for positive in self._positive
         ]
+
+    def collect_positive(self) -> Array:
+        """(padded hidden,): the hidden units' sums over rows of positive weight, since last asked."""
+        sums = self._positive.sum(axis=0)
+        self._positive[:] = 0
+        return sums
 
     def add(self, target: RBMTarget, factors: Factors, sums: Panels) -> None:
         """Add `factors` to the int32 `sums`."""

@@ -22,6 +22,16 @@ from .reference import Reference
 from .target import Sweeps
 
 
+@dataclass(frozen=True, eq=False)
+class Rounded:
+    """Weights that were rounded at a guess of the `scale`, and what `panels.measure` says of them."""
+
+    weights: Array
+    scale: float
+    row_sums: Array
+    column_sums: Array
+
+
 @dataclass(eq=False)
 class RBMTarget:
     """Implements `Target`. `n_visible` counts bits; see `kernels.gibbs` for the arrays' meaning."""
@@ -45,18 +55,22 @@ class RBMTarget:
 
     @classmethod
     def from_parameters(
-        cls, parameters: Panels, reference: Reference, threads: Threads
+        cls,
+        parameters: Panels,
+        reference: Reference,
+        threads: Threads,
+        ready: Rounded | None = None,
     ) -> RBMTarget:
         """Round the parameters to the finest fixed point in which no field can overflow."""
         weights = parameters.pairs
         bias = parameters.units.astype(np.float64) - reference.free_table
-        scale = scale_for(float((_reach(weights, threads) + np.abs(bias)).max()))
-        to_hidden = aligned(weights.shape, np.int32)
-        threads.split(
-            len(weights),
-            lambda _, part: panels.quantise(weights[part], scale, to_hidden[part]),
-            cost=8 * weights[0].size,
+        rows, columns = (
+            (ready.row_sums, ready.column_sums) if ready else _measured(weights, threads)
         )
+        reach = np.concatenate([rows.sum(axis=0), columns.ravel()])
+        scale = scale_for(float((reach + np.abs(bias)).max()))
+        is_ready = ready is not None and ready.scale == scale
+        to_hidden = ready.weights if ready and is_ready else _quantised(weights, scale, threads)
         bias = np.rint(bias * scale).astype(np.int32)
         return cls(parameters.n_visible, parameters.n_hidden, to_hidden, bias, reference, 1 / scale)
 
@@ -139,8 +153,17 @@ class RBMTarget:
         return self._to_visible
 
 
-def _reach(weights: Array, threads: Threads) -> Array:
-    """For every unit, the sum of the sizes of its weights."""
+def _quantised(weights: Array, scale: float, threads: Threads) -> Array:
+    out = aligned(weights.shape, np.int32)
+    threads.split(
+        len(weights),
+        lambda _, part: panels.quantise(weights[part], scale, out[part]),
+        cost=8 * weights[0].size,
+    )
+    return out
+
+
+def _measured(weights: Array, threads: Threads) -> tuple[Array, Array]:
     rows = np.empty(weights.shape[:2], np.float32)
     columns = np.empty((len(weights), WORD), np.float32)
     threads.split(
@@ -148,4 +171,4 @@ def _reach(weights: Array, threads: Threads) -> Array:
         lambda _, part: panels.measure(weights[part], rows[part], columns[part]),
         cost=4 * weights[0].size,
     )
-    return np.concatenate([rows.sum(axis=0), columns.ravel()])
+    return rows, columns

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,20 +12,26 @@ from numpy.typing import ArrayLike
 
 from ..data import Data, row_chunks
 from ..errors import InputError
+from ..evaluation.estimate import Estimate
 from ..kernels import bits
 from ..kernels.jit import Array
 from ..models.ising import Ising
 from ..models.model import Model
+from ..models.reference import Reference
 from ..roles.timing import Timing
 from ..tempering.diagnostics import Diagnostics
+from ..tempering.precision import Cells
 from ..tempering.recorder import DrawBlock, SampleSettings
 from ..tempering.state import ChainState
-from ..tempering.tallies import Lowest
+from ..tempering.tallies import Lowest, Totals
 from . import arviz_layout
+from .estimates import bridged_log_partition, cells_of
 from .summary import chain_lines, time_lines
 from .weighted_rows import WeightedRows
 
 _VALUES_AT_A_TIME = 1 << 21
+_MOST_R_HAT = 1.1
+_LEAST_DRAWS_TO_COMPARE = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -38,7 +44,7 @@ class Draws:
 
     Attributes:
         model: The model that was sampled.
-        settings: The settings, with every default resolved.
+        settings: The settings, with every default resolved and the ladder as it was tuned.
         diagnostics: The exchanges after warm-up.
         final_state: Where the chains ended. Pass it as `init` to go on from there.
         timing: Where the time went.
@@ -54,7 +60,9 @@ class Draws:
     status: str
     out: str | None
     _layout: str | None
-    _sums: Array
+    _sums: Totals
+    _marks: Sequence[tuple[int, Array]]
+    _reference: Reference
     _lowest: Lowest | None
     _blocks: Sequence[Callable[[], DrawBlock]]
 
@@ -100,12 +108,35 @@ class Draws:
     @property
     def doubts(self) -> list[str]:
         """Each sign that the draws should not be trusted, in words, with what to do about it."""
-        if self.settings.n_temperatures == 1 or self.diagnostics.returns:
-            return []
-        return [
-            "no chain travelled from the hot end to the cold end, so these draws may miss modes "
-            "or weigh them wrongly; use more temperatures, a higher beta_min or more draws"
-        ]
+        doubts, is_tempered = [], self.settings.n_temperatures > 1
+        if is_tempered and not self.diagnostics.returns:
+            doubts.append(
+                "no chain travelled from the hot end to the cold end, so these draws may miss "
+                "modes or weigh them wrongly; use more temperatures, a higher beta_min or more draws"
+            )
+        if self.n_draws >= _LEAST_DRAWS_TO_COMPARE and self._worst_r_hat > _MOST_R_HAT:
+            doubts.append(
+                f"the {'ladders' if is_tempered else 'chains'} disagree (R-hat "
+                f"{self._worst_r_hat:.2f}), so they have not mixed and the estimates depend on "
+                f"where they started; use {'' if is_tempered else 'a tempered method, or '}more "
+                "warmup and n_draws, or more n_sweeps"
+            )
+        return doubts
+
+    @cached_property
+    def log_partition(self) -> Estimate | None:
+        """The ladder's own estimate of log Z, to check `dmt.log_partition` against.
+
+        It is None unless the ladder reaches β = 0 and had a warm-up, or with a table of clamps.
+        """
+        levels, first = self.final_state.levels, bits.WORD * bits.words(self.model.coding.n_bits)
+        if levels is None or not self.n_draws:
+            return None
+        sums = self._cells.sums[:, :, 0, first:]
+        cells = replace(self._cells, sums=sums.reshape(*sums.shape[:2], 2, -1))
+        at_zero = self._reference.log_partition - self.model._offset
+        estimate = bridged_log_partition(cells, self.settings.betas, levels, at_zero)
+        return replace(estimate, reliable=estimate.reliable and not self.doubts)
 
     @property
     def lowest_state(self) -> Array:
@@ -128,8 +159,24 @@ class Draws:
         """
         self._require("mean", "none")
         coding = self.model.coding
-        rates = np.minimum(self._sums[:, : coding.n_bits] / self._draws_per_clamp, 1.0)
-        return self._by_clamp(coding.means(rates))
+        sums = self._sums.by_clamp(self._n_clamps)[:, : coding.n_bits]
+        return self._by_clamp(coding.means(np.minimum(sums / self._draws_per_clamp, 1.0)))
+
+    def standard_error(self) -> Array:
+        """That of each of `mean()`, from how ladders and batches of draws differ."""
+        span = 2 if self.model.coding.visible == "spin" else 1
+        return span * self._per_unit(self._bit_cells.standard_error())
+
+    def ess(self) -> Array:
+        """For each of `mean()`, how many independent draws would be as precise. NaN if constant."""
+        rates, errors = self._bit_cells.mean(), self._bit_cells.standard_error()
+        variances = np.where(rates * (1 - rates) > 1e-9, rates * (1 - rates), np.nan)
+        with np.errstate(divide="ignore"):
+            return self._per_unit(variances / errors**2)
+
+    def r_hat(self) -> Array:
+        """For each of `mean()`, the split R-hat across ladders: 1 if they agree. NaN if constant."""
+        return self._per_unit(self._bit_cells.r_hat())
 
     def expectation(self, function: Callable[[Array], ArrayLike]) -> Array:
         """The mean of a function of the visible units, by the method's estimator.
@@ -139,7 +186,7 @@ class Draws:
         """
         weighted = self.settings.method == "mtw" and self.settings.n_temperatures > 1
         self._require("expectation", "all" if weighted else "cold")
-        totals: list[Any] = [np.float64(0)] * len(self._sums)
+        totals: list[Any] = [np.float64(0)] * self._n_clamps
         stride, rows = 2, WeightedRows(self._blocks)
         while batch := rows.take(stride):
             visible, weights, ladders = batch
@@ -182,13 +229,43 @@ class Draws:
         could_use_ladders = self._layout != "ladders" and self.settings.n_ladders > 1
         times = time_lines(self.timing, could_use_ladders=could_use_ladders)
         lines = [headline, *chain_lines(self.settings, self.diagnostics)]
+        if self.n_draws and not np.isnan(self._worst_r_hat):
+            lines.append(
+                f"Means:   standard errors up to {np.nanmax(self.standard_error()):.2g}, median ESS "
+                f"{np.nanmedian(self.ess()):,.0f}, R-hat up to {self._worst_r_hat:.3f}"
+            )
+        if self.log_partition is not None:
+            lines.append(f"log Z:   {self.log_partition}")
         if self._lowest is not None and not self.settings.n_clamps:
             lines.append(f"Lowest:  energy {self.lowest_energy:.9g}")
         return "\n".join(lines + times)
 
+    @cached_property
+    def _cells(self) -> Cells:
+        self._require("an error", "none")
+        return cells_of(self.settings, self.n_draws, self._sums.values(), self._marks)
+
+    @property
+    def _bit_cells(self) -> Cells:
+        return replace(self._cells, sums=self._cells.sums[..., : self.model.coding.n_bits])
+
+    @cached_property
+    def _worst_r_hat(self) -> float:
+        """But for the worst hundredth, which among many estimates stray by chance."""
+        values = self.r_hat()
+        values = values[~np.isnan(values)]
+        return float(np.quantile(values, 0.99, method="higher")) if values.size else np.nan
+
+    def _per_unit(self, per_bit: Array) -> Array:
+        return self._by_clamp(self.model.coding.by_unit(per_bit))
+
+    @property
+    def _n_clamps(self) -> int:
+        return max(1, self.settings.n_clamps)
+
     @property
     def _draws_per_clamp(self) -> int:
-        return self.n_draws * self.settings.n_ladders // len(self._sums)
+        return self.n_draws * self.settings.n_ladders // self._n_clamps
 
     def _by_clamp(self, results: Array) -> Array:
         return results if self.settings.n_clamps else results[0]
@@ -200,7 +277,7 @@ class Draws:
             )
         if self._lowest is None:
             raise InputError("this run has made no steps yet; let it go on, or resume it")
-        count = len(self._sums)
+        count = self._n_clamps
         best = self._lowest.energies.reshape(-1, count).argmin(axis=0)
         return self._unpacked(self._lowest.states[best * count + np.arange(count)])
 

@@ -28,12 +28,15 @@ class EpochMetrics:
     acceptance: float | None
     returns: int
     effective_chains: float
+    n_temperatures: int | None = None
+    beta_min: float | None = None
+    validation_likelihood: float | None = None
 
 
 def metrics_table(rows: Sequence[EpochMetrics]) -> pa.Table:
     """A row per epoch."""
     schema = pa.schema(
-        (field.name, pa.int64() if field.type == "int" else pa.float64())
+        (field.name, pa.int64() if str(field.type).startswith("int") else pa.float64())
         for field in fields(EpochMetrics)
     )
     return pa.Table.from_pylist([asdict(row) for row in rows], schema)
@@ -53,8 +56,9 @@ class Run:
     """A training run.
 
     Attributes:
-        model: The model after the last good epoch.
-        settings: The settings, with every default resolved.
+        model: The model after the last good epoch or, with `keep_best`, the best one.
+        kept_epoch: The number of that epoch.
+        settings: The settings, with every default resolved and the ladder as it ended.
         metrics: A pyarrow table with a row per epoch; see `EpochMetrics`.
         diagnostics: The exchanges, over the whole run.
         timing: Where the time went.
@@ -64,6 +68,7 @@ class Run:
     """
 
     model: RBM
+    kept_epoch: int
     settings: TrainSettings
     metrics: pa.Table
     diagnostics: Diagnostics
@@ -81,7 +86,9 @@ class Run:
             f"Trained: {self.model} by {self.settings.method}, "
             f"{self.metrics.num_rows} of {self.settings.epochs} epochs, {self.status}"
         ]
-        for last in self.metrics.to_pylist()[-1:]:
+        if self.kept_epoch < self.metrics.num_rows:
+            lines.append(f"Kept:    epoch {self.kept_epoch}, the best on validation data")
+        for last in self.metrics.to_pylist()[: self.kept_epoch][-1:]:
             fit = f"Fit:     pseudo-likelihood {last['pseudo_likelihood']:.2f} nats per row"
             held_out = last["validation_pseudo_likelihood"]
             lines.append(fit if held_out is None else f"{fit}, {held_out:.2f} on validation data")

@@ -13,9 +13,10 @@ def chain_lines(settings: ChainSettings, diagnostics: Diagnostics) -> list[str]:
     """The ladder, and how well chains moved along it."""
     if settings.n_temperatures == 1:
         return [f"Chains:  {settings.n_chains:,}, untempered"]
+    tuned = "" if settings.tuning == "nothing" else " (tuned)"
     lines = [
         f"Chains:  {settings.n_chains:,} = {settings.n_ladders:,} × {settings.n_temperatures} "
-        f"temperatures, β from 1 to {settings.betas[-1]:g}, {settings.reference} reference"
+        f"temperatures{tuned}, β from 1 to {settings.betas[-1]:g}, {settings.reference} reference"
     ]
     if diagnostics.proposals.any():
         lines.append(

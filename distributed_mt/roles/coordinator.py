@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,11 +35,11 @@ class Coordinator:
     ) -> None:
         self._groups = groups
         self._states, self._step = state.packed, state.step
-        self._layout = state.shape, state.coding
+        self._first = replace(state, packed=state.packed[:0].copy())
         self._exchanger = Exchanger(settings, groups[0].ladders, state.from_hot, threads)
         self._recorder = None
         if isinstance(settings, SampleSettings):
-            self._recorder = Recorder(settings, target, groups[0].ladders)
+            self._recorder = Recorder(settings, target, groups[0].ladders, state.levels)
         n_ladders, count = state.from_hot.shape
         self._first_slots = count * np.arange(n_ladders)[:, None]
         self._exchanging = Stopwatch()
@@ -63,9 +64,10 @@ class Coordinator:
 
     def report(self) -> LadderReport:
         """The ladders now, and what they did since the last report."""
+        from_hot = self._exchanger.from_hot
         return LadderReport(
-            ChainState(self._states, self._exchanger.from_hot, self._step, *self._layout),
-            self._exchanger.collect(),
+            replace(self._first, packed=self._states, from_hot=from_hot, step=self._step),
+            *self._exchanger.collect(),
             None if self._recorder is None else self._recorder.collect(),
         )
 

@@ -9,6 +9,7 @@ from ..kernels.bits import words
 from ..kernels.jit import Array
 from ..models.rbm_statistics import Factors
 from ..tempering.diagnostics import Diagnostics
+from ..tempering.gaps import Gaps
 from ..tempering.recorder import Recording
 from ..tempering.settings import ChainSettings
 from ..tempering.state import ChainState
@@ -70,4 +71,5 @@ class LadderReport:
 
     state: ChainState
     diagnostics: Diagnostics
+    gaps: Gaps
     recording: Recording | None

@@ -43,7 +43,7 @@ class ParameterServer:
     """Adds the data term to the chains' weighted statistics (eq. 2), and updates the model.
 
     If it `works_ahead`, it sums the next step's data term while the groups are sweeping. Steps
-    must then come in order.
+    must then come in order. `rates` are the means of the data's bits.
     """
 
     def __init__(
@@ -52,6 +52,7 @@ class ParameterServer:
         state: OptimiserState,
         reference: Reference,
         data: Data,
+        rates: Array,
         probes: tuple[Probe, ...],
         threads: Threads,
         works_ahead: bool,
@@ -61,8 +62,8 @@ class ParameterServer:
         self._probes = probes
         self._threads = threads
         self._batches = Batches(data, settings)
-        self._optimiser = Optimiser(state, settings, data.coding, threads)
-        self._accumulator = Accumulator(data.coding.n_bits, threads)
+        self._optimiser = Optimiser(state, settings, data.coding, rates, threads)
+        self._accumulator = Accumulator(data.coding.n_bits, settings.n_hidden, threads)
         self._gradient = Panels.zeros(data.coding.n_bits, settings.n_hidden, np.int32)
         self._target = RBMTarget.from_parameters(self._optimiser.parameters, reference, threads)
         self._overflowed = False
@@ -86,10 +87,15 @@ class ParameterServer:
                     factors.append(part.factors(step, self._settings, self._target.n_visible))
             if factors:
                 self._accumulator.add(self._target, Factors.join(factors), self._gradient)
-            self._optimiser.step(self._gradient, step // self._batches.per_epoch)
+            rounded = self._optimiser.step(
+                self._gradient,
+                self._accumulator.collect_positive(),
+                step // self._batches.per_epoch,
+                1 / self._target.quantum,
+            )
             try:
                 self._target = RBMTarget.from_parameters(
-                    self._optimiser.parameters, self._reference, self._threads
+                    self._optimiser.parameters, self._reference, self._threads, rounded
                 )
             except FieldOverflowError:
                 self._overflowed = True
@@ -101,8 +107,11 @@ class ParameterServer:
         """What the server remembers, and at the end of an epoch how well the model fits."""
         with self._updating:
             state, target = self._optimiser.state(), self._target
-            if not end_of_epoch:
+            if not end_of_epoch or self._overflowed:
                 return ServerReport(state, self._overflowed)
+            if state.average is not None:
+                result = self._optimiser.result
+                target = RBMTarget.from_parameters(result, self._reference, self._threads)
             fits = tuple(probe.fit(target, self._threads) for probe in self._probes)
             rates = self._probes[0].hidden_rates(target, self._threads)
             return ServerReport(state, self._overflowed, fits, rates)

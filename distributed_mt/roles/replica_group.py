@@ -81,7 +81,8 @@ class ReplicaGroup:
 
     @cached_property
     def _accumulator(self) -> Accumulator:
-        return Accumulator(self._target.reference.coding.n_bits, self._threads)
+        assert isinstance(self._target, RBMTarget)
+        return Accumulator(self._target.n_visible, self._target.n_hidden, self._threads)
 
     def _origins(self, sources: Array) -> Array:
         """Where each chain was in this group. Newcomers take the places of those that left."""

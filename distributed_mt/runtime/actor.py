@@ -84,12 +84,14 @@ class Actor:
         return ray.get_runtime_context().get_node_id(), lacking
 
     def build(self, courier: Any, role: Callable[..., Any], *arguments: Any) -> None:
-        """Construct the role, and get its kernels ready."""
+        """Construct the role, in place of any earlier one, and get its kernels ready."""
         from distributed_mt.kernels.jit import load_kernels  # only possible after `prepare`
 
         load_kernels()
+        is_first, self.role = not hasattr(self, "role"), None
         self.courier, self.role = courier, role(*arguments)
-        gc.freeze()  # or every full collection would walk all of Numba
+        if is_first:
+            gc.freeze()  # or every full collection would walk all of Numba
 
     def share_memory(self) -> None:
         """Learn that all the run's actors are on this node."""

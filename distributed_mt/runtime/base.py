@@ -88,7 +88,10 @@ class Runtime(Protocol):
     helper_threads: Threads
 
     def recruit(self, demand: Demand) -> int:
-        """Drop all hosted roles, and settle how many workers to host next."""
+        """Drop all hosted roles and, unless they were vacated, settle anew how many workers."""
+
+    def vacate(self) -> None:
+        """Drop all hosted roles, but keep their places, and the number of workers, for the next."""
 
     def host(
         self,

@@ -11,6 +11,7 @@ import contextlib
 import mmap
 import os
 import pickle
+import weakref
 from collections import Counter
 from typing import Any
 
@@ -30,6 +31,7 @@ class _Buffer:
         os.ftruncate(self._descriptor, size)
         self.memory = mmap.mmap(self._descriptor, size)
         self.path = f"/proc/{os.getpid()}/fd/{self._descriptor}"
+        weakref.finalize(self, os.close, self._descriptor)
 
 
 def can_share_memory() -> bool:

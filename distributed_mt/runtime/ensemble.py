@@ -13,6 +13,7 @@ from ..roles.messages import LadderReport, Slots
 from ..roles.replica_group import ReplicaGroup
 from ..roles.timing import Timing
 from ..tempering.diagnostics import Diagnostics
+from ..tempering.gaps import Gaps
 from ..tempering.recorder import Recording, SampleSettings
 from ..tempering.settings import ChainSettings
 from ..tempering.state import ChainState
@@ -44,7 +45,8 @@ class Ensemble:
         self._cache_bytes = FIELD_CACHE_BYTES if isinstance(settings, SampleSettings) else 0
         self._workers: list[Any] = []
         self._coordinators: list[Coordinator] = []
-        n_workers = runtime.recruit(demand_of(settings, layout))
+        demand = demand_of(settings, layout)
+        n_workers = min(runtime.recruit(demand), demand.most)  # tuning may have left fewer ladders
         shared = runtime.share(target)
         host = self._host_whole_ladders if self._self_contained else self._host_temperatures
         self._sets = [
@@ -81,6 +83,7 @@ class Ensemble:
         merged = LadderReport(
             ChainState.join([report.state for report in reports]),
             Diagnostics.side_by_side(report.diagnostics for report in reports),
+            Gaps.total(report.gaps for report in reports),
             Recording.side_by_side(recordings) if recordings else None,
         )
         return merged, timing

@@ -20,6 +20,9 @@ class InProcess:
     def recruit(self, demand: Demand) -> int:
         return 1
 
+    def vacate(self) -> None:
+        pass
+
     def host(
         self,
         role: Callable[..., T],

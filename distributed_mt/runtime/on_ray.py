@@ -40,9 +40,8 @@ def _actor_class(role: type) -> Any:
 class _StandIn:
     """Looks like the role, but its methods return promises."""
 
-    def __init__(self, handle: Any, returns: Mapping[str, int]) -> None:
-        self.handle, self._returns = handle, returns
-        self.node = ""
+    def __init__(self, role: Any, handle: Any, returns: Mapping[str, int], node: str) -> None:
+        self.role, self.handle, self._returns, self.node = role, handle, returns, node
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         count = self._returns.get(name, 1)
@@ -66,6 +65,8 @@ class OnRay:
         self._archive = ray.put(shipping.parcel().archive)
         self._shared: dict[int, tuple[Any, Any]] = {}
         self._hosted: list[_StandIn] = []
+        self._vacant: list[_StandIn] = []
+        self._is_vacated = False
         self._prepared: list[Any] = []
         self._built: list[Any] = []
         self._queued: deque[Sequence[Any]] = deque()
@@ -74,11 +75,18 @@ class OnRay:
         self._looked = time.monotonic()
 
     def recruit(self, demand: Demand) -> int:
+        if self._is_vacated:
+            self._is_vacated = False
+            return self._staff.count
         self._watch.check_head()
         self.close()
         self._demand = demand
         self._staff: Staff = self._staffing.choose(demand, settle=self._has_run)
         return self._staff.count
+
+    def vacate(self) -> None:
+        self._vacant, self._is_vacated = self._hosted + self._vacant, True
+        self._hosted, self._prepared, self._built = [], [], []
 
     def host(
         self,
@@ -87,14 +95,15 @@ class OnRay:
         worker: bool,
         returns: Mapping[str, int] | None = None,
     ) -> T:
-        options = self._staff.options if worker else self._helper_options()
-        handle = _actor_class(cast(type, role)).options(**options).remote()
-        self._hosted.append(_StandIn(handle, returns or {}))
-        self._prepared.append(
-            handle.prepare.remote(
-                shipping.parcel().digest, [self._archive], shipping.LEAST_VERSIONS
-            )
-        )
+        if vacant := next((other for other in self._vacant if other.role is role), None):
+            self._vacant.remove(vacant)
+            handle, node = vacant.handle, vacant.node
+        else:
+            options = self._staff.options if worker else self._helper_options()
+            handle, node = _actor_class(cast(type, role)).options(**options).remote(), ""
+            parcel = shipping.parcel().digest, [self._archive], shipping.LEAST_VERSIONS
+            self._prepared.append(handle.prepare.remote(*parcel))
+        self._hosted.append(_StandIn(role, handle, returns or {}, node))
         self._built.append(handle.build.remote(Courier(), role, *arguments))
         return cast(T, self._hosted[-1])
 
@@ -106,18 +115,9 @@ class OnRay:
         return self._shared[id(value)][1]
 
     def start(self) -> None:
-        self._told = 0.0
-        self._watch.nodes = self._staff.nodes.values()
-        self._watch.wait(self._prepared, self._still_starting)
-        prepared = self.get(self._prepared)
-        nodes = {**self._staff.nodes, **{node.id: node for node in living_nodes()}}
-        for role, (node, lacking) in zip(self._hosted, prepared, strict=True):
-            if lacking:
-                raise ClusterError(shipping.install_advice(nodes[node].host, lacking))
-            role.node = node
-        self._watch.nodes = [
-            nodes[id] for id in {role.node for role in self._hosted} if id in nodes
-        ]
+        is_new = not any(role.node for role in self._hosted)
+        if self._prepared:
+            self._place_newcomers()
         here = ray.get_runtime_context().get_node_id()
         # A runtime environment may put an actor in a container, out of the others' reach.
         is_plain = "runtime_env" not in self._staff.options
@@ -126,10 +126,26 @@ class OnRay:
         self.get(self._built)
         self._has_run = True
         workers, hosts = self._staff.count, len(self._watch.nodes)
-        _log.info(
-            "Running on Ray with %d worker%s on %d node%s.",
-            workers, "s" * (workers != 1), hosts, "s" * (hosts != 1),
-        )  # fmt: skip
+        if is_new:
+            _log.info(
+                "Running on Ray with %d worker%s on %d node%s.",
+                workers, "s" * (workers != 1), hosts, "s" * (hosts != 1),
+            )  # fmt: skip
+
+    def _place_newcomers(self) -> None:
+        self._told = 0.0
+        self._watch.nodes = self._staff.nodes.values()
+        self._watch.wait(self._prepared, self._still_starting)
+        prepared = self.get(self._prepared)
+        nodes = {**self._staff.nodes, **{node.id: node for node in living_nodes()}}
+        newcomers = [role for role in self._hosted if not role.node]
+        for role, (node, lacking) in zip(newcomers, prepared, strict=True):
+            if lacking:
+                raise ClusterError(shipping.install_advice(nodes[node].host, lacking))
+            role.node = node
+        self._watch.nodes = [
+            nodes[id] for id in {role.node for role in self._hosted + self._vacant} if id in nodes
+        ]
 
     def node_of(self, role: object) -> str:
         return cast(_StandIn, role).node
@@ -152,7 +168,8 @@ class OnRay:
         return self._staffing.could_grow(self._staff, self._demand)
 
     def close(self) -> None:
-        hosted, self._hosted, self._prepared, self._built = self._hosted, [], [], []
+        self.vacate()
+        hosted, self._vacant, self._is_vacated = self._vacant, [], False
         self._queued.clear()
         for role in hosted if ray.is_initialized() and not self._watch.is_beheaded else []:
             ray.kill(role.handle)

@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 
 from ..kernels.threads import shares
 from ..roles.messages import Slots
+from ..tempering.ladder import usual_count
 from ..tempering.settings import ChainSettings
 from .base import Demand
 
@@ -15,6 +16,8 @@ def demand_of(settings: ChainSettings, layout: str) -> Demand:
     count = settings.n_temperatures
     if layout == "ladders":
         return Demand(usual=settings.n_ladders, most=settings.n_ladders)
+    if settings.tuning == "ladder":  # the workers stay while the count changes
+        count = usual_count(settings.n_chains)
     usual = count if count > 1 else settings.n_chains
     return Demand(usual=usual, most=settings.n_chains, shareable=count)
 

@@ -40,7 +40,7 @@ class Stream:
     @classmethod
     def starting_at(cls, data: Data, settings: TrainSettings) -> Stream:
         """A new model. The first part may be a few rows, so its rates are drawn towards ½."""
-        model = starting_model(data, settings.n_hidden, settings.seed, None)
+        model = starting_model(data, settings, None)
         n_rows = rows_per_epoch(data)
         rates = (n_rows * data.unit_means() + 1) / (n_rows + 2)
         return cls(replace(model, visible_bias=logits(rates).astype(np.float32)), 0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,9 @@ class Diagnostics:
         return cls(**{**vars(merged), "n_steps": first.n_steps})
 
     def __add__(self, later: Diagnostics) -> Diagnostics:
+        if later.swaps.shape != self.swaps.shape:  # the matrices start anew with the new ladder
+            empty = Diagnostics.empty(len(later.swaps))
+            return replace(self, proposals=empty.proposals, swaps=empty.swaps) + later
         return Diagnostics(*(getattr(self, f.name) + getattr(later, f.name) for f in fields(self)))
 
     def __repr__(self) -> str:

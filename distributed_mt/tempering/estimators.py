@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from numba import float64
+from numba import boolean, float64, int64
 
 from ..kernels.jit import Array, kernel, reads, writes
 from ..kernels.swap_odds import all_odds
@@ -41,3 +41,19 @@ def weighted_average(energies: Array, betas: Array, scratch: Array, weights: Arr
             weights[ladder, j] = weight
             leaving += weight
         weights[ladder, 0] = max(0.0, 1.0 - leaving)
+
+
+@kernel(writes(float64, 2), reads(int64, 2), boolean, int64, writes(float64, 2))
+def average_by_chain(
+    weights: Array, sources: Array, is_last: bool, count: int, by_chain: Array
+) -> None:
+    """Add one of `count` weighings to the chains' sums, and after the last write their means.
+
+    Exchanges leave the joint distribution unchanged, so each weighing is unbiased, and so is the
+    mean of a fixed number of them. `sources` says which chain is in each slot now.
+    """
+    for ladder in range(len(weights)):
+        for slot, chain in enumerate(sources[ladder]):
+            by_chain[ladder, chain] += weights[ladder, slot]
+            if is_last:
+                weights[ladder, slot] = by_chain[ladder, chain] / count

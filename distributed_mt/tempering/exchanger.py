@@ -8,9 +8,11 @@ import numpy as np
 
 from ..kernels import philox
 from ..kernels.jit import Array
-from ..kernels.swap_odds import padded
-from ..kernels.threads import Threads
+from ..kernels.swap_odds import padded, whole_lanes
+from ..kernels.threads import Threads, shares
 from .diagnostics import EFFECTIVE_UNIT, Diagnostics
+from .estimators import average_by_chain
+from .gaps import Gaps, add_gaps
 from .methods import method_named
 from .settings import ChainSettings
 
@@ -45,50 +47,71 @@ class Exchanger:
         self._betas = padded(np.array(settings.betas))
         self._threads = threads
         self._scratch = np.empty((threads.count, 2, len(self._betas) + 16))
+        rule, attempts = self._method.rule, settings.n_exchanges
+        self._noise_width = attempts * rule.noise_width(settings.n_temperatures) if rule else 0
+        self._stride = max(1, _NOISE_AT_A_TIME // max(1, self._noise_width))
+        self._runs = shares(attempts, max(1, min(attempts, settings.n_weighings)))
         self._reset_counts()
 
     def rearrange(self, step: int, energies: Array) -> Arrangement:
-        """Exchange, then weigh. `energies` is (ladder, temperature)."""
+        """Exchange, and weigh. `energies` is (ladder, temperature)."""
         n_ladders, count = energies.shape
         energies, weights = padded(energies), np.empty((n_ladders, count))
         sources = np.empty((n_ladders, count), np.int64)
         sources[:] = np.arange(count)
 
         def rearrange_share(thread: int, part: slice) -> None:
-            if self._settings.n_exchanges:
-                self._exchange(step, thread, energies[part], sources[part], self._streams[part])
-            self._method.estimator(
-                energies[part], self._betas, self._scratch[thread], weights[part]
-            )
+            if not self._settings.n_exchanges:
+                self._method.estimator(
+                    energies[part], self._betas, self._scratch[thread], weights[part]
+                )
+                return
+            add_gaps(energies[part], self._betas, self._gaps[thread])
+            for start in range(part.start, part.stop, self._stride):
+                some = slice(start, min(start + self._stride, part.stop))
+                self._exchange(
+                    step, thread, energies[some], sources[some], weights[some], self._streams[some]
+                )
 
         cost = 30 * (count + 30) * self._settings.n_exchanges
         self._threads.split(n_ladders, rearrange_share, cost=cost)
         self._count(sources, weights)
         return Arrangement(sources, energies[:, :count], weights)
 
-    def collect(self) -> Diagnostics:
+    def collect(self) -> tuple[Diagnostics, Gaps]:
         """The counts since the last call."""
         proposals, swaps = self._attempts.sum(axis=0)
         counts = Diagnostics(proposals, swaps, self._returns, self._n_steps, self._effective_sum)
+        count = self._settings.n_temperatures
+        gaps = Gaps(self._gaps.sum(axis=0)[:, :count], self._n_steps * len(self._streams))
         self._reset_counts()
-        return counts
+        return counts, gaps
 
     def _exchange(
-        self, step: int, thread: int, energies: Array, sources: Array, streams: Array
+        self,
+        step: int,
+        thread: int,
+        energies: Array,
+        sources: Array,
+        weights: Array,
+        streams: Array,
     ) -> None:
+        """Make the attempts in fixed runs, and give each chain its mean weight after those."""
         rule, attempts = self._method.rule, self._settings.n_exchanges
         assert rule is not None
-        width = attempts * rule.noise_width(sources.shape[1])
-        stride = max(1, _NOISE_AT_A_TIME // width)
-        for start in range(0, len(sources), stride):
-            part = slice(start, start + stride)
-            noise = philox.uniforms(
-                self._settings.seed, philox.EXCHANGE, step, streams[part], width
-            )
+        noise = philox.uniforms(
+            self._settings.seed, philox.EXCHANGE, step, streams, self._noise_width
+        )
+        noise, scratch = noise.reshape(len(noise), attempts, -1), self._scratch[thread]
+        by_chain = np.zeros_like(weights) if len(self._runs) > 1 else None
+        for run in self._runs:
             rule.apply(
-                energies[part], sources[part], self._betas, noise.reshape(len(noise), attempts, -1),
-                step * attempts, self._scratch[thread, 0], *self._attempts[thread],
+                energies, sources, self._betas, np.ascontiguousarray(noise[:, run.start : run.stop]),
+                step * attempts + run.start, scratch[0], *self._attempts[thread],
             )  # fmt: skip
+            self._method.estimator(energies, self._betas, scratch, weights)
+            if by_chain is not None:
+                average_by_chain(weights, sources, run.stop == attempts, len(self._runs), by_chain)
 
     def _count(self, sources: Array, weights: Array) -> None:
         self._n_steps += 1
@@ -102,4 +125,5 @@ class Exchanger:
     def _reset_counts(self) -> None:
         count = self._settings.n_temperatures
         self._attempts = np.zeros((self._threads.count, 2, count, count), np.int64)
+        self._gaps = np.zeros((self._threads.count, 2, whole_lanes(count)), np.int64)
         self._returns = self._n_steps = self._effective_sum = 0

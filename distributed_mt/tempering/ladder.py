@@ -36,7 +36,7 @@ def resolve_ladder(
         lowest = (
             usual_beta_min if beta_min is None else checks.number("beta_min", beta_min, below=1)
         )
-        count = n_temperatures or _usual_count(n_chains or DEFAULT_CHAINS)
+        count = n_temperatures or usual_count(n_chains or DEFAULT_CHAINS)
         ladder = tuple(np.linspace(1.0, lowest, count).tolist())
     if n_chains is None:
         n_chains = -(-DEFAULT_CHAINS // len(ladder)) * len(ladder)
@@ -45,12 +45,14 @@ def resolve_ladder(
     return n_chains, ladder
 
 
-def _divisors(n_chains: int) -> list[int]:
+def divisors(n_chains: int) -> list[int]:
+    """The numbers of temperatures that so many chains could have, from 1 up."""
     return [k for k in range(1, min(n_chains, MOST_TEMPERATURES) + 1) if n_chains % k == 0]
 
 
-def _usual_count(n_chains: int) -> int:
-    counts = _divisors(n_chains)[1:]
+def usual_count(n_chains: int) -> int:
+    """The number of temperatures while nothing is known of the barrier."""
+    counts = divisors(n_chains)[1:]
     if n_chains > 1 and not counts:
         raise InputError(
             f"n_chains={n_chains} cannot be divided into ladders; use n_chains={n_chains + 1}"
@@ -61,8 +63,8 @@ def _usual_count(n_chains: int) -> int:
 def _indivisible(n_chains: int, count: int) -> str:
     below = n_chains - n_chains % count
     chains = [below, below + count] if below else [count]
-    divisors = _divisors(n_chains)
-    counts = [k for k in divisors if k < count][-1:] + [k for k in divisors if k > count][:1]
+    valid = divisors(n_chains)
+    counts = [k for k in valid if k < count][-1:] + [k for k in valid if k > count][:1]
     return (
         f"{count} temperatures do not divide n_chains={n_chains}; use "
         + " or ".join(f"n_chains={value}" for value in chains)

@@ -9,7 +9,9 @@ import numpy as np
 
 from ..kernels import bits, philox
 from ..kernels.jit import Array
+from ..kernels.swap_odds import padded
 from ..models.target import Target
+from .gaps import add_bridges
 from .settings import ChainSettings
 from .tallies import Lowest
 
@@ -21,6 +23,7 @@ class SampleSettings(ChainSettings):
     Attributes:
         first_step: Where it starts, which `init` may set.
         n_clamps: The rows of a table of clamps, or 0 if there is none, or just one bare row.
+        most_groups: Each clamp's ladders are summed in up to this many groups, to compare them.
     """
 
     n_draws: int
@@ -29,6 +32,12 @@ class SampleSettings(ChainSettings):
     keep: str
     first_step: int = 0
     n_clamps: int = 0
+    most_groups: int = 1
+
+    @property
+    def n_groups(self) -> int:
+        """Ladder l is summed in group l modulo this, which is a multiple of the clamps."""
+        return min(self.n_ladders, self.most_groups * max(1, self.n_clamps))
 
     @property
     def warm_step(self) -> int:
@@ -83,7 +92,8 @@ class Recording:
     """What some steps drew.
 
     Attributes:
-        sums: (clamp, padded visible bit): weighted counts, in units of 1 / `bits.SHARE`.
+        sums: (group, column), in units of 1 / `bits.SHARE`: the weighted count of each padded
+            visible bit, and then the sums of `gaps.add_bridges` if the ladder has `levels`.
         lowest: None for a model with hidden units, whose energy is not that of what a draw shows.
     """
 
@@ -103,16 +113,31 @@ class Recording:
         )
 
 
+def bridge_levels(levels: Sequence[float]) -> Array:
+    """For each gap, the mean of the levels on its two sides."""
+    return (np.array(levels[:-1]) + np.array(levels[1:])) / 2
+
+
 class Recorder:
     """Records some ladders at the steps that give a draw, and watches for low energies at all."""
 
-    def __init__(self, settings: SampleSettings, target: Target, ladders: range) -> None:
+    def __init__(
+        self,
+        settings: SampleSettings,
+        target: Target,
+        ladders: range,
+        levels: Sequence[float] | None,
+    ) -> None:
         self._settings = settings
         self._reference, self._offset = target.reference, target.offset
         self._n_words = bits.words(target.reference.coding.n_bits)
         self._streams = philox.streams(ladders, range(settings.n_temperatures))
-        self._sums = np.zeros((max(1, settings.n_clamps), bits.WORD * self._n_words), np.int64)
-        self._clamps = philox.ladders_of(self._streams) % len(self._sums)
+        self._sums = np.zeros((settings.n_groups, bits.WORD * self._n_words), np.int64)
+        self._groups = philox.ladders_of(self._streams) % settings.n_groups
+        self._ladder_groups = np.array(ladders) % settings.n_groups
+        self._betas = padded(np.array(settings.betas))
+        self._levels = padded(bridge_levels(levels or [0.0]))
+        self._bridges = np.zeros((settings.n_groups, 2, len(self._levels) - 1), np.int64)
         self._blocks: list[DrawBlock] = []
         self._lowest: Lowest | None = None
 
@@ -123,7 +148,11 @@ class Recorder:
         if self._settings.draws_before(step + 1) == self._settings.draws_before(step):
             return
         chains = states.reshape(weights.size, -1)
-        bits.add_weighted(chains, weights.reshape(-1), self._clamps, self._sums)
+        bits.add_weighted(chains, weights.reshape(-1), self._groups, self._sums)
+        if self._bridges.size:
+            add_bridges(
+                padded(energies), self._betas, self._levels, self._ladder_groups, self._bridges
+            )
         if kept := self._settings.n_kept_temperatures:
             self._blocks.append(
                 DrawBlock(
@@ -136,8 +165,10 @@ class Recorder:
     def collect(self) -> Recording:
         """What was recorded since the last call."""
         block = DrawBlock.join(self._blocks, axis=0) if self._blocks else None
-        recording = Recording(self._sums, block, self._lowest)
-        self._sums, self._blocks, self._lowest = np.zeros_like(self._sums), [], None
+        bridges = self._bridges[:, :, : self._settings.n_temperatures - 1]
+        sums = np.hstack([self._sums, bridges.reshape(len(bridges), 2 * bridges.shape[2])])
+        recording = Recording(sums, block, self._lowest)
+        self._sums[:], self._bridges[:], self._blocks, self._lowest = 0, 0, [], None
         return recording
 
     def _whole(self, states: Array, energies: Array) -> Array:

@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from .. import checks
 from ..errors import InputError
 from .ladder import resolve_ladder
 from .methods import PAIRINGS, method_named
 
+_USUAL_WEIGHINGS = 3
+
 
 @dataclass(frozen=True, kw_only=True)
 class ChainSettings:
-    """Everything that decides how the chains move, with no default left open."""
+    """Everything that decides how the chains move, with no default left open.
+
+    Attributes:
+        tuning: What follows the chains' statistics: "nothing", the "spacing" of the betas, or the
+            whole "ladder" with their number. `betas` is then the ladder as it stands.
+        exchanges_follow: Whether `n_exchanges` is the method's usual number for that ladder.
+        n_weighings: How many times in a step's exchanges MTw takes the weights that it averages.
+    """
 
     method: str
     n_chains: int
@@ -24,6 +33,9 @@ class ChainSettings:
     n_exchanges: int
     pairing: str | None
     seed: int
+    tuning: str = "nothing"
+    exchanges_follow: bool = False
+    n_weighings: int = 1
 
     @property
     def n_temperatures(self) -> int:
@@ -34,6 +46,14 @@ class ChainSettings:
     def n_ladders(self) -> int:
         """The number of independent ladders."""
         return self.n_chains // len(self.betas)
+
+    def on_ladder(self, betas: tuple[float, ...]) -> Self:
+        """These settings, once tuning has arrived at `betas`."""
+        rule = method_named(self.method, self.pairing).rule
+        if rule is None or not self.exchanges_follow:
+            return replace(self, betas=betas)
+        attempts = rule.default_attempts(len(betas)) if len(betas) > 1 else 0
+        return replace(self, betas=betas, n_exchanges=attempts)
 
 
 def resolve_chains(
@@ -51,6 +71,8 @@ def resolve_chains(
     n_exchanges: int | None,
     pairing: str | None,
     seed: int | None,
+    tune: bool | None = None,
+    n_weighings: int | None = None,
 ) -> ChainSettings:
     """Check the user's options, and fill in those left out."""
     checks.choice("method", method, methods)
@@ -62,8 +84,18 @@ def resolve_chains(
     if rule is None:
         _require_no_ladder(method, n_temperatures, beta_min, betas, n_exchanges)
         n_temperatures = 1
+    is_open = beta_min is None and betas is None
     if reference is None:
-        reference = usual_reference if beta_min is None and betas is None else "uniform"
+        reference = usual_reference if is_open else "uniform"
+    tunes = is_open if tune is None else checks.switch("tune", tune)
+    if tunes and betas is not None:
+        raise InputError("tune=True would move the betas that were given; leave one of the two out")
+    tuning = "nothing" if not tunes else "ladder" if n_temperatures is None else "spacing"
+    if n_weighings is None:
+        n_weighings = _USUAL_WEIGHINGS if method == "mtw" and tunes else 1
+    elif method != "mtw":
+        raise InputError("n_weighings applies only to method='mtw'; leave it out")
+    exchanges_follow = n_exchanges is None
     n_chains, ladder = resolve_ladder(
         n_chains, n_temperatures, beta_min, betas, usual_beta_min=usual_beta_min
     )
@@ -82,6 +114,9 @@ def resolve_chains(
         n_exchanges=n_exchanges,
         pairing=pairing,
         seed=checks.seed(seed),
+        tuning=tuning if len(ladder) > 1 else "nothing",
+        exchanges_follow=exchanges_follow,
+        n_weighings=checks.whole_number("n_weighings", n_weighings, most=2**14),
     )
 
 

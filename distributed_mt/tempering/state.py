@@ -26,6 +26,8 @@ class ChainState:
             one twice.
         shape: The bits in each of the model's layers, the visible one first.
         coding: What the visible bits stand for.
+        betas: The ladder that they are on.
+        levels: The rough mean of U at each temperature, once a warm-up has measured it.
     """
 
     packed: Array
@@ -33,12 +35,16 @@ class ChainState:
     step: int
     shape: tuple[int, ...]
     coding: Coding
+    betas: tuple[float, ...]
+    levels: tuple[float, ...] | None = None
 
     @classmethod
-    def fresh(cls, packed: Array, n_temperatures: int, model: Model) -> ChainState:
+    def fresh(cls, packed: Array, betas: tuple[float, ...], model: Model) -> ChainState:
         """The state before the first step, from (chain, word) with ladders varying slowest."""
-        packed = packed.reshape(-1, n_temperatures, packed.shape[-1])
-        return cls(packed, np.zeros(packed.shape[:2], np.bool_), 0, model._shape, model.coding)
+        packed = packed.reshape(-1, len(betas), packed.shape[-1])
+        return cls(
+            packed, np.zeros(packed.shape[:2], np.bool_), 0, model._shape, model.coding, betas
+        )
 
     @classmethod
     def join(cls, parts: Sequence[ChainState]) -> ChainState:

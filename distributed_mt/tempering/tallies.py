@@ -24,9 +24,18 @@ class Totals:
         return cls((sums // SHARE).astype(np.int64), (sums % SHARE).astype(np.int64))
 
     def plus(self, sums: Array) -> Totals:
-        """With int64 `sums` added."""
+        """With int64 `sums` added. Empty totals take their shape."""
+        if not self.whole.size:
+            return Totals.of(sums)
         carried = Totals.of(self.parts + sums)
         return Totals(self.whole + carried.whole, carried.parts)
+
+    def by_clamp(self, n_clamps: int) -> Array:
+        """As float64, after adding up the groups of each clamp."""
+        whole, parts = (
+            x.reshape(-1, n_clamps, x.shape[1]).sum(axis=0) for x in (self.whole, self.parts)
+        )
+        return Totals(whole, parts).values()
 
     def values(self) -> Array:
         """As float64."""
