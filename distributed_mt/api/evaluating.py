@@ -19,13 +19,11 @@ from ..evaluation.exact import Enumeration, Expectations, is_enumerable
 from ..evaluation.likelihood import GREY_NOTE, mean_free_energy
 from ..evaluation.states import MOST_BITS, log2_states
 from ..files import PathLike
-from ..jobs.annealing import Annealing
-from ..jobs.driver import drive
+from ..jobs.bracketing import Bracketing, Effort
 from ..jobs.progress import Progress, notices
 from ..kernels.jit import Array
 from ..learning.references import reference_for, usual_reference
 from ..models.clamps import clamps_for
-from ..models.kinds import target_of
 from ..models.model import Model
 from ..models.rbm import RBM
 from ..models.rows import rows_for
@@ -40,7 +38,9 @@ def log_partition(
     clamp: Any = None,
     method: str = "auto",
     n_chains: int = 128,
-    n_steps: int = 30_000,
+    n_steps: int | None = None,
+    tolerance: float = 0.5,
+    max_sweeps: int = 20_000_000,
     seed: int | None = 0,
     cluster: str | None = None,
     n_workers: int | None = None,
@@ -52,14 +52,18 @@ def log_partition(
 
     Args:
         model: As for `sample`.
-        data: Rows whose means give the base rates that annealing starts from. By default those
-            stored at training are used, or else the model's own.
+        data: Rows that half of the reverse runs start from, and whose means are the base rates
+            that annealing starts from. Without them, the rates are those stored at training, or
+            else the model's own.
         clamp: One row of units to hold fixed, as for `sample`. The sum is then over the others,
             so the result less the whole log Z is the log-probability of the clamped values.
         method: "exact", "ais", or "auto": exact if the model, or either layer of an RBM, has at
             most 2^25 states. Exact sums always run in this process.
-        n_chains: Independent annealing runs.
-        n_steps: Temperatures in each, with one sweep at every one.
+        n_chains: Independent annealing runs in each direction.
+        n_steps: Temperatures in each, with one sweep at every one. By default they are raised,
+            round by round, until the bracket meets `tolerance` or `max_sweeps` runs out.
+        tolerance: The width of bracket to work towards, in nats.
+        max_sweeps: The budget, counting one sweep of one chain as 1.
 
     Warns:
         ReliabilityWarning: If the result's `reliable` is false.
@@ -67,7 +71,12 @@ def log_partition(
     model, seed = as_model(model), checks.seed(seed)
     checks.choice("method", method, ("auto", "exact", "ais"))
     n_chains = checks.whole_number("n_chains", n_chains, least=2, most=2**24)
-    n_steps = checks.whole_number("n_steps", n_steps, most=2**28)
+    effort = Effort(
+        n_chains=n_chains,
+        n_steps=None if n_steps is None else checks.whole_number("n_steps", n_steps, most=2**28),
+        tolerance=checks.number("tolerance", tolerance, positive=True),
+        max_sweeps=checks.whole_number("max_sweeps", max_sweeps),
+    )
     placement = Placement(
         cluster=cluster, n_workers=n_workers,
         worker_options=worker_options, startup_timeout=startup_timeout,
@@ -81,14 +90,14 @@ def log_partition(
         if exact := _enumeration(model, row, method, threads.count):
             return _enumerated(exact, progress)
         reference = reference_for(usual_reference(model), model, data, seed, threads, clamps)
-        job = Annealing(target_of(model, reference), n_chains, n_steps, seed)
-        drive(job, placement, progress=progress)
-    estimate = job.result()
+        bracketing = Bracketing(model, reference, data, effort, seed, placement, progress)
+        estimate = bracketing.estimate()
     if not estimate.reliable:
-        remedy = f"n_steps={4 * n_steps}" if n_chains >= 64 else "n_chains=128"
+        longer = f"n_steps={4 * n_steps}" if n_steps else f"max_sweeps={4 * max_sweeps}"
         warnings.warn(
-            "too few annealing runs carry the weight, so log Z may be too low and a likelihood "
-            f"too high; try {remedy}",
+            f"annealing leaves log Z anywhere in {estimate.upper - estimate.lower:.3g} nats, or "
+            "rests on too few runs, so it may be too low and a likelihood too high; try "
+            + (longer if n_chains >= 64 else "n_chains=128"),
             ReliabilityWarning,
             stacklevel=2,
         )

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from ..evaluation.estimate import Estimate
-from ..kernels import bits, philox
 from ..kernels.jit import Array
 from ..kernels.threads import shares
 from ..models.target import Target
@@ -16,32 +16,34 @@ _CHAINS_PER_WORKER = 16  # with fewer, a worker mostly waits for the weights to 
 
 
 class Annealing:
-    """Implements `Job`. It stores nothing: an estimate is cheap to make again."""
+    """Implements `Job`: carries `states` through `betas`. It stores nothing.
 
-    label = "Annealing"
+    Attributes:
+        particles: The runs as they stand.
+        works: Their works so far, at the start and after each of the `marks` among the steps.
+    """
+
     segment_seconds = 1.0
 
-    def __init__(self, target: Target, n_chains: int, n_steps: int, seed: int) -> None:
-        self.steps, self.step = range(n_steps), 0
-        self._target, self._seed = target, seed
-        # Modes form, and chains slow down, near the cold end. So half the steps go above β = 7/8.
-        remaining = np.linspace(1.0, 0.0, n_steps + 1)
-        self._betas = 1 - remaining * remaining * remaining
-        self._particles = Particles(
-            target.reference.draw(seed, philox.streams(range(n_chains))),
-            np.full(n_chains, target.reference.log_partition - target.offset),
-        )
+    def __init__(
+        self, target: Target, states: Array, betas: Array, seed: int, marks: Sequence[int] = ()
+    ) -> None:
+        self.steps, self.step = range(len(betas) - 1), 0
+        self.label = "Annealing" if betas[0] < betas[-1] else "Annealing back"
+        self.particles = Particles.at(states)
+        self.works = {0: self.particles.works}
+        self._target, self._betas, self._seed, self._marks = target, betas, seed, marks
 
     def next_stop(self) -> int:
-        return self.steps.stop
+        return min((mark for mark in self._marks if mark > self.step), default=self.steps.stop)
 
     def launch(self, runtime: Runtime, layout: str) -> None:
-        n_chains = len(self._particles.states)
+        n_chains = len(self.particles.states)
         count = runtime.recruit(Demand(usual=-(-n_chains // _CHAINS_PER_WORKER), most=n_chains))
         self._runtime, target = runtime, runtime.share(self._target)
         self._annealers = [
             runtime.host(
-                Annealer, chains, self._particles.of_chains(chains), target, self._seed,
+                Annealer, chains, self.particles.of_chains(chains), target, self._seed,
                 runtime.worker_threads, worker=True,
             )
             for chains in shares(n_chains, count)
@@ -50,7 +52,9 @@ class Annealing:
     def advance(self, steps: range) -> bool:
         betas = self._betas[steps.start : steps.stop + 1]
         parts = self._runtime.get([role.anneal(steps.start, betas) for role in self._annealers])
-        self._particles, self.step = Particles.join(parts), steps.stop
+        self.particles, self.step = Particles.join(parts), steps.stop
+        if self.step in self._marks:
+            self.works[self.step] = self.particles.works
         return False
 
     def remark(self) -> str:
@@ -59,11 +63,6 @@ class Annealing:
     def keep(self, ending: BaseException | bool) -> None:
         pass
 
-    def states(self) -> Array:
-        """(chain, unit): where the runs ended. Without their weights, these are rough draws."""
-        coding = self._target.reference.coding
-        return coding.from_bits(bits.unpack(self._particles.states, coding.n_bits))
-
-    def result(self) -> Estimate:
-        """log Z."""
-        return Estimate.from_log_weights(self._particles.log_weights, len(self.steps))
+    def works_between_marks(self) -> Array:
+        """(mark, chain): each run's work since the mark before."""
+        return np.diff([self.works[mark] for mark in (0, *self._marks)], axis=0)

@@ -13,6 +13,7 @@ from ..learning.monitor import Probe
 from ..learning.settings import TrainSettings
 from ..models.parameters import Panels
 from ..models.rbm_target import RBMTarget
+from ..models.reference import Reference
 from ..tempering.barrier import Barrier
 from ..tempering.gaps import Gaps
 from ..tempering.tuning import retuned
@@ -24,7 +25,7 @@ _FIRST_BRANCH = 1 << 32
 
 
 def next_tuning(step: int) -> int:
-    """The first step after `step` before which the ladder is tuned. A young model changes fastest."""
+    """The next step before which the ladder is tuned. A young model changes fastest."""
     interval = 1 << min(_LONGEST, max(_SHORTEST, step.bit_length() - 3))
     return (step // interval + 1) * interval
 
@@ -32,11 +33,12 @@ def next_tuning(step: int) -> int:
 def follow_model(
     state: TrainingState, settings: TrainSettings, probe: Probe, threads: Threads
 ) -> TrainingState:
-    """Fit the reference's hidden units, and then the ladder, to the model as it is now."""
+    """Fit the reference, and then the ladder, to the model as it is now."""
     parameters, reference = Panels.from_arrays(*state.optimiser.parameters), state.reference
     target, chains = RBMTarget.from_parameters(parameters, reference, threads), state.chains
     if settings.reference == "fitted":
-        reference = reference.with_hidden_rates(probe.hidden_rates(target, threads))
+        rates = np.split(probe.balanced_rates(target, threads), [target.n_visible])
+        reference = Reference.from_base_rates(reference.coding, *rates)
         target = RBMTarget.from_parameters(parameters, reference, threads)
     measured = None
     if state.gaps.count:

@@ -55,7 +55,9 @@ def _random_form(coding: Coding, rates: Array, settings: TrainSettings) -> BitFo
     # and saturate there. These are large enough to set each off in a direction of its own.
     variance = max(float((rates * (1 - rates)).sum()), n_hidden / 4, 1.0)
     weights = noise * _INPUT_SPREAD * (12 / variance) ** 0.5
-    return BitForm(coding, weights, biases - weights.sum(axis=1) / 2, -(rates[:, None] * weights).sum(axis=0))
+    return BitForm(
+        coding, weights, biases - weights.sum(axis=1) / 2, -(rates[:, None] * weights).sum(axis=0)
+    )
 
 
 def _rounded(form: BitForm) -> Arrays:

@@ -61,10 +61,6 @@ class Reference:
         """Bits that are on at about the given rates."""
         return cls(coding, visible_logits(coding, visible), logits(hidden, _LEAST_HIDDEN))
 
-    def with_hidden_rates(self, rates: Array) -> Reference:
-        """The same visible units, with hidden ones at about these rates."""
-        return Reference(self.coding, self.visible, logits(rates, _LEAST_HIDDEN))
-
     def clamped(self, clamps: Array, hidden: Array | None = None) -> Reference:
         """This with certain units. `clamps` is (clamp, bit), with NaN at those that stay free."""
         visible = np.where(np.isnan(clamps), self.visible, np.where(clamps == 1, np.inf, -np.inf))

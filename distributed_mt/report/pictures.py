@@ -8,9 +8,11 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
+from ..evaluation.schedule import Schedule
 from ..io.run_folder import PICTURES
 from ..jobs.annealing import Annealing
 from ..jobs.driver import drive
+from ..kernels import bits, philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from ..learning.references import reference_for
@@ -33,9 +35,11 @@ def write_pictures(result: Run | Draws, store: Store) -> tuple[str, ...]:
     if model.image_shape is None:
         return ()
     if isinstance(result, Draws):
-        states = result._some_states(_TILES)
+        n_kept = result.n_draws if result.settings.keep != "none" else 1
+        packed = result._some_packed(min(_TILES, max(1, n_kept) * result.settings.n_ladders))
     else:
-        states = _annealed(result.model, result.settings.seed)
+        packed = _annealed(result.model, result.settings.seed)
+    states = model.coding.from_bits(bits.unpack(packed, model.coding.n_bits))
     samples, filters = PICTURES
     least, *_, most = model.coding.values
     with store.writing(samples) as file:
@@ -50,9 +54,13 @@ def write_pictures(result: Run | Draws, store: Store) -> tuple[str, ...]:
 def _annealed(model: RBM, seed: int) -> Array:
     """Chains that cool down from noise, so that they cannot be echoing the data."""
     reference = reference_for("fitted", model, None, seed, Threads())
-    job = Annealing(RBMTarget.from_model(model, reference), _TILES, _COOLING_STEPS, seed)
+    start, betas = (
+        reference.draw(seed, philox.streams(range(_TILES))),
+        Schedule.usual().betas(_COOLING_STEPS),
+    )
+    job = Annealing(RBMTarget.from_model(model, reference), start, betas, seed)
     drive(job, Placement(), progress=False)
-    return job.states()
+    return job.particles.states
 
 
 def _filters(model: RBM) -> Array:

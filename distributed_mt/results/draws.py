@@ -281,13 +281,13 @@ class Draws:
         best = self._lowest.energies.reshape(-1, count).argmin(axis=0)
         return self._unpacked(self._lowest.states[best * count + np.arange(count)])
 
-    def _some_states(self, count: int) -> Array:
-        """Up to `count` cold states, spread over the latest draws, without reading them all."""
-        cold = [load().visible[:, :, 0] for load in self._blocks[-4:]]
+    def _some_packed(self, count: int) -> Array:
+        """`count` cold states, spread over the draws in memory or else the latest files of them."""
+        blocks = self._blocks if self.out is None else self._blocks[-4:]
+        cold = [load().visible[:, :, 0] for load in blocks]
         pool = np.concatenate(cold) if cold else self.final_state.packed[None, :, 0]
-        size = pool.shape[0] * pool.shape[1]
-        picks = np.linspace(0, size - 1, min(count, size)).astype(np.int64)
-        return self._unpacked(pool[picks % len(pool), picks // len(pool)])
+        picks = np.linspace(0, pool.shape[0] * pool.shape[1] - 1, count).astype(np.int64)
+        return pool[picks % len(pool), picks // len(pool)]
 
     def _require(self, name: str, keep: str) -> None:
         levels = ("none", "cold", "all")

@@ -16,31 +16,41 @@ _CACHE_BYTES = 1 << 28
 
 @dataclass(frozen=True, eq=False)
 class Particles:
-    """Independent annealing runs: their packed states, (chain, word), and log weights, (chain,)."""
+    """Independent annealing runs.
+
+    Attributes:
+        states: (chain, word), packed.
+        works: (chain,): the sum of -Δβ U so far. That is a run's log weight, less the start's.
+    """
 
     states: Array
-    log_weights: Array
+    works: Array
+
+    @classmethod
+    def at(cls, states: Array) -> Particles:
+        """Runs that have yet to start."""
+        return cls(states, np.zeros(len(states)))
 
     @classmethod
     def join(cls, parts: list[Particles]) -> Particles:
         """The chains of `parts`, in order."""
-        states, log_weights = zip(*((part.states, part.log_weights) for part in parts), strict=True)
-        return cls(np.concatenate(states), np.concatenate(log_weights))
+        states, works = zip(*((part.states, part.works) for part in parts), strict=True)
+        return cls(np.concatenate(states), np.concatenate(works))
 
     def of_chains(self, chains: range) -> Particles:
         """Some of the chains."""
-        return Particles(self.states[chains], self.log_weights[chains])
+        return Particles(self.states[chains], self.works[chains])
 
 
 class Annealer:
-    """Carries some chains from the reference to the model (Neal's annealed importance sampling)."""
+    """Carries some chains along the path, either way (Neal's annealed importance sampling)."""
 
     def __init__(
         self, chains: range, particles: Particles, target: Target, seed: int, threads: Threads
     ) -> None:
         self._streams = philox.streams(chains)
         self._states = particles.states.copy()
-        self._log_weights = particles.log_weights.copy()
+        self._works = particles.works.copy()
         self._target = target
         self._seed = seed
         self._workspace = target.workspace(len(chains), threads, cache_bytes=_CACHE_BYTES)
@@ -51,5 +61,5 @@ class Annealer:
             step, beta = first_step + offset, np.full(len(self._states), betas[offset])
             order = Sweeps(beta, self._streams, self._seed, range(step, step + 1))
             energies = self._target.sweep(self._states, order, self._workspace)
-            self._log_weights -= (betas[offset + 1] - betas[offset]) * energies
-        return Particles(self._states.copy(), self._log_weights.copy())
+            self._works -= (betas[offset + 1] - betas[offset]) * energies
+        return Particles(self._states.copy(), self._works.copy())
