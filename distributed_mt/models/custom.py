@@ -24,6 +24,8 @@ from .reference import Reference
 from .user_code import UserCode, compiled
 
 _TRIAL_BETAS = np.array([1.0, 1.0, 1.0, 1.0, 0.75, 0.5, 0.25, 0.0])
+_TAKES = {"sweep": ("state", "beta", "noise"), "energy": ("state",)}
+_UNTYPED_HELPER = re.compile(r"'(\w+)'(: Cannot determine .* <class 'function'>| of type Module)")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,8 +33,8 @@ class CustomModel(Model):
     """p(state) ∝ exp(-energy(state)), sampled by your own sweep.
 
     Both functions are compiled with Numba, and may be plain or `@njit` already. A state is an int8
-    array, (unit,), of 0 and 1, of -1 and +1, or of positions in the alphabet. Test a small
-    instance with `check_exact`.
+    array, (unit,), of 0 and 1, of -1 and +1, or of positions in the alphabet. The functions'
+    globals keep the values that they have now. Test a small instance with `check_exact`.
 
     Attributes:
         sweep: `sweep(state, beta, noise, *parameters)` changes `state` in place so that
@@ -68,6 +70,8 @@ class CustomModel(Model):
         if not isinstance(self.parameters, tuple | list):
             raise InputError("parameters is not a tuple; give one, as in parameters=(couplings,)")
         n_units = checks.whole_number("n_units", self.n_units)
+        sweep = _plain("sweep", self.sweep, len(self.parameters))
+        energy = _plain("energy", self.energy, len(self.parameters))
         n_noise = n_units if self.n_noise is None else self.n_noise
         self._settle(
             n_units=n_units,
@@ -75,7 +79,7 @@ class CustomModel(Model):
             visible=visible or "binary",
             alphabet=alphabet,
             parameters=tuple(_frozen(k, value) for k, value in enumerate(self.parameters)),
-            _code=UserCode(_plain("sweep", self.sweep), _plain("energy", self.energy)),
+            _code=UserCode.of(sweep, energy),
         )
         self._settle(_behaviour=self._trial())
 
@@ -123,15 +127,21 @@ class CustomModel(Model):
         loops, parameters = compiled(self._user_code, check_bounds=True), tuple(self.parameters)
         name = "sweep"
         try:
+            for state, beta, uniforms in zip(first.copy(), _TRIAL_BETAS, noise.copy(), strict=True):
+                _require_in_place(state, loops.sweep_one(state, beta, uniforms, *parameters))
             loops.sweep(first, _TRIAL_BETAS, noise.copy(), parameters)
             loops.sweep(second, _TRIAL_BETAS, noise, parameters)
             name, scored = "energy", first.copy()
+            for state in first.copy():
+                _require_number(loops.energy_of_one(state, *parameters))
             loops.energies(scored, parameters, energies)
         except NumbaError as error:
-            takes = "state, beta, noise" if name == "sweep" else "state"
+            fix = "the whole report is this error's cause"
+            if helper := _UNTYPED_HELPER.search(str(error)):
+                fix = f"if {helper[1]} is a function of yours, put @numba.njit above it"
             raise InputError(
-                f"Numba cannot compile {name}({takes}, *parameters): {_gist(error)}; the whole "
-                "report is this error's cause"
+                f"Numba cannot compile {name}({', '.join(_TAKES[name])}, *parameters): "
+                f"{_gist(error)}; {fix}"
             ) from error
         except IndexError as error:
             raise InputError(
@@ -206,10 +216,34 @@ def require_finite(energies: Array) -> Array:
     return energies
 
 
-def _plain(name: str, function: Any) -> Callable[..., Any]:
+def _require_in_place(state: Array, returned: Any) -> None:
+    is_state = isinstance(returned, np.ndarray | list) and len(returned) == len(state)
+    if is_state and not np.array_equal(returned, state):
+        raise InputError(
+            "sweep returns a new state, which would be ignored; change state in place, as in "
+            "state[:] = new, and return nothing"
+        )
+
+
+def _require_number(returned: Any) -> None:
+    if not isinstance(returned, numbers.Real):
+        what = "nothing" if returned is None else f"a {type(returned).__name__}"
+        raise InputError(f"energy returns {what}; make it return one real number")
+
+
+def _plain(name: str, function: Any, n_parameters: int) -> Callable[..., Any]:
     plain = getattr(function, "py_func", function)
     if not inspect.isfunction(plain):
         raise InputError(f"{name} is a {type(function).__name__}; give a function for Numba")
+    signature = inspect.signature(plain, follow_wrapped=False)
+    try:
+        signature.bind(*_TAKES[name], *range(n_parameters))
+    except TypeError as error:
+        raise InputError(
+            f"{name} takes ({', '.join(signature.parameters)}), but is given "
+            f"({', '.join(_TAKES[name])}) and {n_parameters} parameters; list the further "
+            "arguments, which both functions must take, in parameters=(...)"
+        ) from error
     return plain
 
 

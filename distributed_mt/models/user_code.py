@@ -1,50 +1,48 @@
-"""A user's sweep and energy: compiled into loops over chains, and sent to workers by value."""
+"""A user's sweep and energy, compiled into loops over chains."""
 
 from __future__ import annotations
 
 import functools
-import inspect
-import sys
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
-from types import ModuleType
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 import numba
-from numba import cloudpickle
+from numba.core.errors import NumbaError
 
+from ..errors import InputError
 from ..kernels.jit import Array
+from .snapshot import functions_in, snapshot_of
 
 
 @dataclass(frozen=True)
 class UserCode:
-    """The two functions, as plain Python."""
+    """The two functions by value. The driver and the workers all compile from this."""
 
-    sweep: Callable[..., None]
-    energy: Callable[..., float]
+    snapshot: bytes = field(repr=False)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Workers have neither the driver script nor the modules that lie beside it.
-        registered = set(cloudpickle.list_registry_pickle_by_value())
-        modules = [
-            m for m in _modules_beside(self.sweep, self.energy) if m.__name__ not in registered
-        ]
-        for module in modules:
-            cloudpickle.register_pickle_by_value(module)
+    @classmethod
+    def of(cls, sweep: Callable[..., None], energy: Callable[..., float]) -> UserCode:
+        """Plain Python functions, with the values that their globals have now."""
         try:
-            return _received, (cloudpickle.dumps((self.sweep, self.energy)),)
-        finally:
-            for module in modules:
-                cloudpickle.unregister_pickle_by_value(module)
+            return cls(snapshot_of(sweep, energy))
+        except (pickle.PicklingError, TypeError, ValueError) as error:
+            raise InputError(
+                f"sweep and energy use something that cannot be copied ({error}); import just "
+                "the numbers, arrays and @njit helpers that they need, not a module that holds it"
+            ) from error
 
 
 @dataclass(frozen=True)
 class Loops:
-    """Both functions, applied to each row of int8 states."""
+    """Both functions, applied to each row of int8 states, and to a single state."""
 
     sweep: Callable[[Array, Array, Array, tuple[Any, ...]], None]
     energies: Callable[[Array, tuple[Any, ...], Array], None]
+    sweep_one: Callable[..., Any]
+    energy_of_one: Callable[..., Any]
 
 
 @functools.lru_cache(maxsize=32)
@@ -52,7 +50,7 @@ def compiled(code: UserCode, *, check_bounds: bool) -> Loops:
     """Compile on first use. The user's own options are not kept, since fast-math would give
     different bits on different processors."""
     jit = numba.njit(nogil=True, boundscheck=check_bounds)
-    sweep, energy = jit(code.sweep), jit(code.energy)
+    sweep, energy = map(jit, functions_in(code.snapshot))
 
     def sweep_all(states: Array, betas: Array, noise: Array, parameters: tuple[Any, ...]) -> None:
         for chain in range(len(states)):
@@ -62,25 +60,19 @@ def compiled(code: UserCode, *, check_bounds: bool) -> Loops:
         for chain in range(len(states)):
             out[chain] = energy(states[chain], *parameters)
 
-    return Loops(jit(sweep_all), jit(energies))
+    in_sweep, in_energy = _explaining("sweep"), _explaining("energy")
+    return Loops(
+        in_sweep(jit(sweep_all)), in_energy(jit(energies)), in_sweep(sweep), in_energy(energy)
+    )
 
 
-def _received(message: bytes) -> UserCode:
-    return UserCode(*cloudpickle.loads(message))
-
-
-def _modules_beside(*functions: Callable[..., Any]) -> list[ModuleType]:
-    """The imported modules in or below the functions' folders, but for installed libraries."""
-    folders = {Path(inspect.getfile(function)).absolute().parent for function in functions}
-    found = []
-    for name, module in list(sys.modules.items()):
-        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-        if file is None or name != module.__name__:
-            continue
-        parents = set(Path(file).absolute().parents)
-        is_library = name.partition(".")[0] in {*sys.stdlib_module_names, "distributed_mt"} or any(
-            parent.name.endswith("-packages") for parent in parents
-        )
-        if parents & folders and not is_library:
-            found.append(module)
-    return found
+@contextmanager
+def _explaining(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (NumbaError, IndexError, MemoryError):  # a model's trial explains the first two
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{name} raised {error!r}; make it work for every state, and for beta=0 too"
+        ) from error
