@@ -15,8 +15,9 @@ from ..errors import InputError, ReliabilityWarning
 from ..files import PathLike
 from ..jobs.progress import notices
 from ..kernels import philox
+from ..models.custom import CustomModel
 from ..models.model import Model
-from ..models.rows import as_table, rows_for
+from ..models.rows import rows_for
 from ..results.imputation import Imputation
 from .loading import as_model
 from .sampling import sample
@@ -50,6 +51,11 @@ def impute(
         ReliabilityWarning: If the result's `reliable` is false.
     """
     model, seed = as_model(model), checks.seed(seed)
+    if isinstance(model, CustomModel):
+        raise InputError(
+            "impute does not apply to a CustomModel, whose own sweep decides what moves; "
+            "give an RBM or an Ising model"
+        )
     n_ladders = checks.whole_number("n_ladders", n_ladders)
     if taken := [name for name in _OURS if name in options]:
         raise InputError(f"{taken[0]} does not apply to filling in values; leave it out")
@@ -59,7 +65,7 @@ def impute(
     per_row = n_ladders * checks.whole_number("n_temperatures", per_ladder)
     coding, doubts = model.coding, []
     with notices(options.get("progress", True)):
-        data = rows_for(model, as_table(model, data)[0], "data", missing="keep")
+        data = rows_for(model, data, "data", missing="keep")
         chances = data.probabilities(slice(None))
         gaps, unweighted = np.isnan(chances), data.with_weights(None)
         incomplete, stride = (

@@ -42,7 +42,7 @@ def as_table(values: ArrayLike, name: str, *, allow_missing: bool) -> NDArray[An
 
 
 def from_symbols(
-    array: NDArray[np.str_], alphabet: tuple[str, ...] | None, name: str
+    array: NDArray[np.str_], alphabet: tuple[str, ...] | None, name: str, *, gaps: bool
 ) -> tuple[NDArray[np.float32], tuple[str, ...]]:
     """Strings as positions in the alphabet, which is inferred if it is None."""
     distinct, inverse = np.unique(array, return_inverse=True)
@@ -56,7 +56,7 @@ def from_symbols(
         for cell in filter(_spells_a_number, cells):
             raise refusal(cell, "text, not a real number; convert it, or give an alphabet")
         alphabet = infer_alphabet(cells, name)
-    positions = [position(cell, alphabet) for cell in cells]
+    positions = [position(cell, alphabet, gaps=gaps) for cell in cells]
     if None in positions:
         cause = f"not in the alphabet {spelled(alphabet)}; correct it"
         raise refusal(cells[positions.index(None)], cause)

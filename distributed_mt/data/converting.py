@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from distributed_mt.coding import numbered
 from distributed_mt.data.dataset import Data
 from distributed_mt.data.storage import row_chunks
-from distributed_mt.data.symbols import position, spelled
+from distributed_mt.data.symbols import is_unknown_residue, position, spelled
 from distributed_mt.data.values import Block, Interpreter, Wording
 from distributed_mt.errors import InputError
 
@@ -33,7 +33,9 @@ def converted(
     def block(rows: slice) -> Block:
         values = data._packed.values(rows)
         if data.alphabet is not None and not same_coding:
-            values = _matched(values, data.alphabet, alphabet or numbered(2), name)
+            values = _matched(
+                values, data.alphabet, alphabet or numbered(2), name, missing is not None
+            )
         elif visible == "spin" and data.is_certain:
             values = 2 * values - 1
         weights = None if data.weights is None else data.weights[rows]
@@ -48,13 +50,15 @@ def converted(
 
 
 def _matched(
-    states: NDArray[np.float32], old: tuple[str, ...], new: tuple[str, ...], name: str
+    states: NDArray[np.float32], old: tuple[str, ...], new: tuple[str, ...], name: str, gaps: bool
 ) -> NDArray[np.float32]:
     """Positions in `old` as positions in `new`. Numbered states are positions in any alphabet."""
     if old == numbered(len(old)) and len(old) <= len(new):
         return states
     result = np.full_like(states, np.nan)
     for state in np.unique(states[~np.isnan(states)]).astype(int):
+        if gaps and is_unknown_residue(old[state], new):
+            continue
         found = position(old[state], new)
         if found is None or np.isnan(found):
             raise InputError(

@@ -78,7 +78,8 @@ class Data:
         if array.dtype.kind == "U":
             if visible not in (None, "categorical"):
                 raise InputError(f"{name} holds text; give numbers for visible={visible!r}")
-            visible, (array, symbols) = "categorical", from_symbols(array, symbols, name)
+            visible = "categorical"
+            array, symbols = from_symbols(array, symbols, name, gaps=missing is not None)
         if array.ndim == 3 and image_shape is None:
             image_shape = array.shape[1:]
         row_weights = checked_weights(weights, len(array), name)

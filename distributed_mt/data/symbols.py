@@ -15,11 +15,25 @@ PROTEIN = tuple("ACDEFGHIKLMNPQRSTVWY-")
 
 # Unlike among numbers, "-" and "none" are values.
 _BLANKS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "."}
+_WILDCARDS = "XN*"
+_AMBIGUITY_CODES = {DNA: "RYSWKMBDHV", RNA: "RYSWKMBDHV", PROTEIN: "BZJUO"}
 
 
 def is_blank(cell: str) -> bool:
     """Whether a cell among symbols stands for a missing value."""
     return cell.strip().lower() in _BLANKS
+
+
+def is_lettered(alphabet: Sequence[str]) -> bool:
+    """Whether a row in this alphabet can be written as a string."""
+    return bool(alphabet) and all(len(symbol) == 1 for symbol in alphabet)
+
+
+def is_unknown_residue(cell: str, alphabet: Sequence[str]) -> bool:
+    """Whether a cell is a wildcard or an IUPAC ambiguity code that the alphabet lacks."""
+    symbols = {symbol.upper() for symbol in alphabet} | {"-"}
+    codes = "".join(more for known, more in _AMBIGUITY_CODES.items() if symbols == set(known))
+    return is_lettered(alphabet) and cell.strip().upper() in set(_WILDCARDS + codes) - symbols
 
 
 def standard_alphabet(symbols: Iterable[str]) -> tuple[str, ...] | None:
@@ -56,12 +70,15 @@ def refuse_look_alikes(symbols: Sequence[str], name: str) -> None:
             )
 
 
-def position(cell: str, alphabet: Sequence[str]) -> float | None:
-    """The symbol's position, in any case if that is plain. NaN if blank, and None if unknown."""
+def position(cell: str, alphabet: Sequence[str], *, gaps: bool = False) -> float | None:
+    """The symbol's position, in any case if that is plain. NaN if blank, and None if unknown.
+
+    Where `gaps` are expected, an unknown residue is NaN too.
+    """
     symbol = cell.strip()
     if symbol in alphabet:
         return alphabet.index(symbol)
-    if is_blank(symbol):
+    if is_blank(symbol) or (gaps and is_unknown_residue(symbol, alphabet)):
         return math.nan
     key = _composed(symbol).lower()
     alike = [at for at, known in enumerate(alphabet) if _composed(known).lower() == key]

@@ -17,9 +17,11 @@ from distributed_mt.errors import InputError
 
 _log = logging.getLogger("distributed_mt")
 
+KEEP_HINT = " (or missing='keep' to keep the gaps, for impute or clamp)"
+"""To be taken out of a message where gaps are of no use."""
 MISSING_FIX = (
-    "fill it in, or give missing='drop' to leave such rows out, missing='keep' to keep the gaps, "
-    "or missing=0 to fill them"
+    "fill it in, or give missing='drop' to leave such rows out or missing=0 to fill them"
+    + KEEP_HINT
 )
 STATES_HINT = "or visible='categorical' if the numbers are states"
 
@@ -104,7 +106,7 @@ class Interpreter:
         if n_given and not n_kept:
             raise InputError(
                 f"every row of {self.wording.name} has a missing value; "
-                "leave the empty columns out, or fill them with missing=0"
+                "leave the empty columns out with drop_columns, or fill them with missing=0"
             )
         if n_kept < n_given:
             lost = f"{n_given - n_kept:,} of {n_given:,}"

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..coding import Coding
 from ..data import Data
+from ..data.symbols import is_blank, is_unknown_residue
 from ..errors import InputError
 from ..kernels import bits, philox
 from ..kernels.jit import Array
@@ -70,11 +71,13 @@ def _certain_bits(data: Data, seed: int) -> Array:
 def _from_mapping(model: Model, given: Mapping[Any, Any]) -> Array:
     coding = model.coding
     values, free = np.zeros(coding.n_units, np.int8), np.ones(coding.n_units, np.bool_)
+    named = set()
     for key, value in given.items():
-        unit = _unit_of(model, key)
-        if not free[unit]:
+        if (unit := _unit_of(model, key)) in named:
             raise InputError(f"clamp names unit {unit} twice; give each unit one value")
-        values[unit], free[unit] = _value_of(coding, key, value), False
+        named.add(unit)
+        if (held := _value_of(coding, key, value)) is not None:
+            values[unit], free[unit] = held, False
     return np.where(np.tile(free, coding.bits_per_unit), np.float32("nan"), coding.to_bits(values))
 
 
@@ -92,13 +95,19 @@ def _unit_of(model: Model, key: Any) -> int:
     )
 
 
-def _value_of(coding: Coding, key: Any, value: Any) -> int:
+def _value_of(coding: Coding, key: Any, value: Any) -> int | None:
+    """None if the unit is to be free."""
     spellings = {str(number): number for number in coding.values}
     spellings |= {"+1": 1} | {symbol: at for at, symbol in enumerate(coding.alphabet or ())}
     if isinstance(value, str) and value in spellings:
         return spellings[value]
     if isinstance(value, numbers.Real | np.bool_) and value in coding.values:
         return int(float(value))
+    text = str(value)
+    if value is None or value is np.ma.masked or is_blank(text):
+        return None
+    if coding.alphabet and (text in ("-1", "-1.0") or is_unknown_residue(text, coding.alphabet)):
+        return None
     raise InputError(
         f"clamp sets unit {key!r} to {value!r}, which it cannot take; choose from "
         + ", ".join(coding.alphabet or map(str, coding.values))

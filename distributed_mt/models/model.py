@@ -55,9 +55,14 @@ class Model(ABC):
     def require_fit(self, data: Data, name: str = "data") -> None:
         """Raise unless the columns of `data` are this model's visible units."""
         if data.n_units != self.n_visible:
+            known = set(self.columns or ())
+            extra = [column for column in data.columns or () if column not in known]
+            fix = "give data with the columns that the model was trained on"
+            if known and extra and data.n_units - len(extra) == self.n_visible:
+                fix = f"leave the others out when reading it, as with drop_columns={extra[0]!r}"
             raise InputError(
                 f"{name} has {data.n_units} columns, but the model has {self.n_visible} visible "
-                "units; give data with the columns that the model was trained on"
+                f"units; {fix}"
             )
         if data.coding != self.coding:
             raise InputError(
@@ -68,8 +73,8 @@ class Model(ABC):
             for position, (ours, theirs) in enumerate(zip(self.columns, data.columns, strict=True)):
                 if ours != theirs:
                     raise InputError(
-                        f"column {position + 1} of {name} is {theirs!r}, but the model has "
-                        f"{ours!r} there; put the columns in the model's order"
+                        f"column {position} (counting from 0) of {name} is {theirs!r}, but the "
+                        f"model has {ours!r} there; put the columns in the model's order"
                     )
 
     @property

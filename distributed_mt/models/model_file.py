@@ -53,8 +53,9 @@ def read(file: IO[bytes], source: object) -> Contents:
             required = _REQUIRED[kind]
             if missing := [name for name in required if name not in archive]:
                 raise InputError(
-                    f"{source} is not a model: it lacks {', '.join(missing)}; a model file holds "
-                    f"the arrays {', '.join(required)}"
+                    f"{source} is not a model: it lacks {', '.join(missing)}; an RBM's file holds "
+                    f"the arrays {', '.join(RBM_PARAMETERS)}, and an Ising model's holds "
+                    "couplings, as dmt.Ising(...).save writes it"
                 )
             arrays = {name: archive[name] for name in (*required, *_OPTIONAL) if name in archive}
     except InputError:

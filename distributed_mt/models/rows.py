@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ..data import Data, row_chunks
+from ..data.symbols import is_blank, is_lettered
+from ..errors import InputError
 from ..kernels.jit import Array
 from ..readers import as_data
 from .model import Model
 
 
 def rows_for(model: Model, source: Any, name: str, *, missing: str | None = None) -> Data:
-    """`source` as data that is coded and named like the model's visible units."""
+    """A table or a single row, as data that is coded and named like the model's visible units."""
     coding = model.coding
+    if isinstance(source, str) and _is_mistaken_sequence(model, source):
+        raise InputError(
+            f"{name} has {len(source)} symbols, but the model needs {model.n_visible}, and no "
+            f"file is called {source[:40]!r}; give one symbol per unit, or check the path"
+        )
+    source, _ = as_table(model, source)
     data = as_data(
         source, name=name, visible=coding.visible, alphabet=coding.alphabet, missing=missing
     )
@@ -28,6 +37,10 @@ def as_table(model: Model, source: Any) -> tuple[Any, bool]:
     """`source` as a table if it is a single row or sequence, and whether it was."""
     if not _is_one_row(model, source):
         return source, False
+    if hasattr(source, "to_frame") and any(
+        isinstance(label, str) for label in getattr(source, "index", ())
+    ):
+        return source.to_frame().T.reset_index(drop=True), True  # so that its names are checked
     return source[None] if isinstance(source, np.ndarray) else [source], True
 
 
@@ -43,14 +56,34 @@ def _is_one_row(model: Model, source: Any) -> bool:
         return False
     if array is None or not len(array):
         return False
+    return not _are_sequences(model, array)
+
+
+def _are_sequences(model: Model, items: Array) -> bool:
+    """Whether each item is a whole row, as opposed to a symbol or an identifier."""
     symbols = model.coding.alphabet or ()
-    return not isinstance(array[0], str) or len(array[0]) != model.n_visible or array[0] in symbols
+    if not all(isinstance(item, str) for item in items):
+        return False
+    if model.n_visible == 1:
+        return len(items) > 1
+    if any(item in symbols for item in items):
+        return False
+    if is_lettered(symbols) and all(len(item) > 1 and not is_blank(item) for item in items):
+        return True
+    return all(len(item) == model.n_visible and not is_blank(item) for item in items)
+
+
+def _is_mistaken_sequence(model: Model, text: str) -> bool:
+    """Whether this is more like a sequence of the wrong length than like a path."""
+    symbols = model.coding.alphabet or ()
+    if not is_lettered(symbols) or len(text) == model.n_visible or os.path.exists(text):  # noqa: PTH110
+        return False
+    return not re.search(r"[/\\]|\.[a-z]\w{0,7}$", text)
 
 
 def by_rows(model: Model, source: Any, name: str, formula: Callable[[Array], Array]) -> Array:
     """`formula` of float64 bits, (row, bit), for a table of rows or for a single one."""
-    table, single = as_table(model, source)
-    data = rows_for(model, table, name)
+    data, single = rows_for(model, source, name), _is_one_row(model, source)
     chunks = row_chunks(len(data), max(1, model.coding.n_bits // 16))
     parts = [formula(data.probabilities(chunk).astype(np.float64)) for chunk in chunks]
     return parts[0][0] if single else np.concatenate(parts)

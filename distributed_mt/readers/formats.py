@@ -38,6 +38,8 @@ _UNREADABLE = {
     rb"\Z": "is empty; give at least one row and one column",
     rb"MATLAB \d\.\d MAT-file": "has a truncated or damaged header; download or save it again",
     rb"\xd0\xcf\x11\xe0": "is an Excel or other Office file; save the sheet as CSV",
+    rb"# STOCKHOLM \d": "is a Stockholm alignment; convert it to FASTA",
+    rb"CLUSTAL[ WXO]*[(\d\r\nmf]|MUSCLE \(\d": "is a Clustal alignment; convert it to FASTA",
     rb"FEA1\x00": f"is in the retired version 1 of Feather; {_CONVERT}",
     rb"\x89HDF": f"is an HDF5 file; {_CONVERT}",
     rb"\x80[\x02-\x05]": f"is a pickle, which could run code when loaded; {_CONVERT}",
@@ -61,6 +63,13 @@ def read_table(source: Source, options: Options) -> Table:
     if reader not in _WITH_AXES:
         refuse_transpose(options, source.name)
     return importlib.import_module(f"{__package__}.{reader}").read(source, options)
+
+
+def is_fasta(source: Source) -> bool:
+    """Whether `read_table` would take the file for FASTA."""
+    source.stream.seek(0)
+    start = source.stream.read(_SAMPLE_BYTES)
+    return not source.folder and _reader_for(start, source.name) == "text.fasta"
 
 
 def refuse_variable(options: Options, name: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -10,13 +11,18 @@ from typing import Any
 
 from distributed_mt.data import Data
 from distributed_mt.data.converting import converted
+from distributed_mt.data.values import KEEP_HINT
 from distributed_mt.errors import InputError
 from distributed_mt.readers import memory
-from distributed_mt.readers.formats import read_table, refuse_transpose, refuse_variable
+from distributed_mt.readers.formats import is_fasta, read_table, refuse_transpose, refuse_variable
 from distributed_mt.readers.options import Options
 from distributed_mt.readers.source import open_source
 from distributed_mt.readers.table import to_data
-from distributed_mt.readers.text import sequences
+from distributed_mt.readers.text import fasta, sequences
+
+_READING_OPTION = re.compile(
+    r"\b(max_value|drop_columns|weight_column)\b|\b(header|missing|variable|transpose)="
+)
 
 
 def read_data(
@@ -79,6 +85,25 @@ def as_data(
 ) -> Data:
     """Accept `Data`, or anything that `read_data` does. Messages call a table in memory `name`."""
     options = Options.checked(visible=visible, alphabet=alphabet, missing=missing)
+    try:
+        return _as_data(source, options, name)
+    except InputError as error:
+        message = str(error).replace(KEEP_HINT, "")
+        if _READING_OPTION.search(message) and "read_data" not in message:
+            keep = ", with missing='keep'" if options.missing == "keep" else ""
+            where = f"such options go to dmt.read_data{keep}, whose result can be passed here"
+            error.args = (f"{message} ({where})",)
+        raise
+
+
+def record_titles(path: str | os.PathLike[str]) -> list[bytes] | None:
+    """The title of each row of a FASTA file, or None for any other format."""
+    with open_source(path) as source:
+        return fasta.titles(source) if is_fasta(source) else None
+
+
+def _as_data(source: Any, options: Options, name: str) -> Data:
+    visible, missing = options.visible, options.missing
     if isinstance(source, Data):
         return converted(source, name, options.visible, options.alphabet, options.missing)
     if isinstance(source, str | os.PathLike):

@@ -17,6 +17,7 @@ from distributed_mt.readers.options import Options
 __all__ = ["NAMES_HINT", "Block", "Table", "to_data"]
 
 NAMES_HINT = " (if this line names the columns, give header=True instead)"
+_FEWEST_PIXELS = 64
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,13 @@ def to_data(table: Table, options: Options, name: str, *, in_memory: bool = Fals
         logger.warning("%s", doubt)
     visible = options.visible
     if table.alphabet is not None:
-        if visible not in (None, "categorical") or options.max_value is not None:
-            option = f"visible={visible!r}" if visible else "max_value"
-            raise InputError(f"{name} holds symbols, but {option} is for numbers; leave it out")
+        if visible not in (None, "categorical"):  # which may be a model's kind, not an option
+            raise InputError(
+                f"{name} holds symbols, but {visible} units take numbers; give numbers, or use "
+                "categorical units"
+            )
+        if options.max_value is not None:
+            raise InputError(f"{name} holds symbols, but max_value is for numbers; leave it out")
         visible = "categorical"
         if options.alphabet is None:
             refuse_look_alikes(table.alphabet, name)
@@ -112,11 +117,17 @@ class _Places(Wording):
         may_be_names = block.rows[row] == self.table.possible_header
         if may_be_names and wrong[row].sum() > wrong[row + 1 :].sum():
             fix += NAMES_HINT
+        elif self.table.units.droppable and np.isnan(block.values[:, unit]).all():
+            fix += f", or leave the column out with {self.table.units.drop_option(unit)}"
         return InputError(f"{self.name}, {self.table.place(block.rows[row], unit)}: {cause}; {fix}")
 
     def scale_advice(self, block: Block, wrong: Mask) -> str:
         largest = float(block.values[np.isfinite(block.values)].max())
-        advice = f"give the largest possible value, such as max_value={max(255, largest):.12g}"
+        is_wide = block.values.shape[1] >= _FEWEST_PIXELS
+        like_image = self.table.image_shape is not None or (is_wide and largest >= 128)
+        if like_image and largest.is_integer():
+            largest = max(255, largest)
+        advice = f"give the largest possible value, such as max_value={largest:.12g}"
         units, columns = self.table.units, np.flatnonzero(wrong.any(axis=0))
         if units.droppable and wrong.shape[1] > 1 and len(columns) == 1:
             drop = f"leave the column out with {units.drop_option(columns[0])}"

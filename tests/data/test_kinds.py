@@ -95,7 +95,7 @@ def test_gaps_are_kept_dropped_or_filled(values, caplog):
     dropped = as_data(kept, missing="drop")
     assert (np.asarray(dropped).tolist(), dropped.weights.tolist()) == ([[1, 1]], [3])
     assert "1 of 2 rows" in caplog.text
-    with pytest.raises(InputError, match=r"row 0, column 1.*missing='keep'"):
+    with pytest.raises(InputError, match=r"row 0, column 1.*missing='drop'"):
         as_data(kept)
 
 

@@ -16,6 +16,10 @@ BINARY = oracles.random_rbm(3, 2, columns=["a", "b", "c"])
         {"w": "G", "y": "A"},
         {0: 2, -2: 0},
         {"0": "G", "2": "0"},
+        {"w": "G", "x": None, "y": "A", "z": np.nan},
+        {"w": "G", "x": "X", "y": "A", "z": -1},
+        ["G", "X", "A", "n"],
+        pd.Series({"name": "HG01", "w": "G", "x": "X", "y": "A", "z": None}),
         "G?A?",
         "gXaX",
         ["G", None, "A", None],
@@ -23,7 +27,7 @@ BINARY = oracles.random_rbm(3, 2, columns=["a", "b", "c"])
         np.array([2, -1, 0, -1]),
         np.ma.array([2, 1, 0, 1], mask=[0, 1, 0, 1]),
     ],
-    ids=str,
+    ids=lambda clamp: " ".join(str(clamp).split()),
 )
 def test_every_way_to_write_a_clamp_means_the_same(clamp):
     clamps = clamps_for(POTTS, clamp, 0)
@@ -70,3 +74,24 @@ def test_by_default_there_are_enough_ladders_for_every_row():
     assert (draws.settings.n_ladders, draws.mean().shape) == (7, (7, 3))
     with pytest.raises(dmt.InputError, match="one at a time"):
         dmt.log_partition(BINARY, clamp=np.ones((7, 3)))
+
+
+def test_the_labels_of_a_series_are_checked_as_names():
+    row = pd.DataFrame({"a": [0, 1], "b": [0, 0], "c": [1, 0]}).iloc[1]
+    assert BINARY.free_energy(row) == BINARY.free_energy([1, 0, 0])
+    for use in (BINARY.free_energy, lambda row: dmt.impute(BINARY, row)):
+        with pytest.raises(dmt.InputError, match=r"column 1 \(counting from 0\) of .* is 'c'"):
+            use(row[["a", "c", "b"]])
+    named_sequences = pd.Series({"one": "ACGA", "two": "GGCA"})
+    assert POTTS.free_energy(named_sequences).shape == (2,)
+
+
+def test_one_sequence_has_a_likelihood_and_its_mistakes_are_named():
+    assert dmt.log_likelihood(POTTS, "ACGA") == dmt.log_likelihood(POTTS, ["ACGA"])
+    for text, message in [
+        ("ACG", "has 3 symbols, but the model needs 4"),
+        ("AC!A", "'ACG'; correct it$"),
+        ("rows.csv", "does not exist"),
+    ]:
+        with pytest.raises(dmt.InputError, match=message):
+            dmt.sample(POTTS, clamp=text)

@@ -1,7 +1,13 @@
+import pickle
+import subprocess
+import sys
+
 import numpy as np
 import pytest
+from numba import njit
 
 import distributed_mt as dmt
+from distributed_mt.models.user_code import compiled
 from tests import oracles
 from tests.models import own
 
@@ -65,6 +71,22 @@ def untyped(state):
     return {"a": 1, 2: state}
 
 
+def copying(state, beta, noise):
+    return (noise < 0.5).astype(np.int8)
+
+
+def silent(state):
+    state.sum()
+
+
+def helped(state):
+    return flat(state)
+
+
+def dividing(state, beta, noise):
+    state[0] = noise[0] < 1 / beta
+
+
 @pytest.mark.parametrize(
     ("functions", "message"),
     [
@@ -73,7 +95,12 @@ def untyped(state):
         ((spins, flat), "set a unit to -1"),
         ((flip, forbidding), "finite energy"),
         ((flip, untyped), "cannot compile energy"),
-        ((flat, flip), "cannot compile sweep"),
+        ((flat, flip), r"sweep takes \(state\), but"),
+        ((flip, own.energy), r"and 0 parameters.*parameters=\("),
+        ((copying, flat), "in place"),
+        ((flip, silent), "energy returns nothing"),
+        ((flip, helped), "if flat is .* @numba.njit"),
+        ((dividing, flat), "sweep raised ZeroDivisionError"),
         ((flip, 3), "energy is a int"),
     ],
 )
@@ -89,3 +116,45 @@ def test_mistakes_in_the_functions_are_found_before_any_run(functions, message):
 def test_options_that_the_sweep_cannot_follow_are_refused(options, message):
     with pytest.raises(dmt.InputError, match=message):
         dmt.sample(own.ring(COUPLINGS), **options)
+
+
+STRENGTH = 1.0
+
+
+@njit("float64(int64)")
+def times_strength(count):
+    return STRENGTH + times_strength(count - 1) if count else 0.0
+
+
+def scaled(state):
+    return STRENGTH + times_strength(state.sum())
+
+
+def test_a_model_keeps_the_globals_that_it_was_made_with_even_in_compiled_helpers(monkeypatch):
+    models = []
+    for strength in (1.0, 5.0):
+        monkeypatch.setitem(globals(), "STRENGTH", strength)
+        models.append(dmt.CustomModel(flip, scaled, n_units=2))
+    monkeypatch.setitem(globals(), "STRENGTH", 9.0)
+    assert [model._free_energies(np.ones((1, 2)))[0] for model in models] == [3, 15]
+    shipped = pickle.loads(pickle.dumps(models[1]._user_code))
+    assert compiled(shipped, check_bounds=False).energy_of_one(np.ones(2, np.int8)) == 15
+
+
+def test_a_module_beside_the_script_is_copied_with_functions_from_a_subfolder(tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "beside.py").write_text("SIZE = 7")
+    (tmp_path / "lib/own.py").write_text("import beside\ndef size(): return beside.SIZE")
+    (tmp_path / "driver.py").write_text(
+        "import sys, lib.own\nfrom distributed_mt.models.snapshot import snapshot_of\n"
+        "sys.stdout.buffer.write(snapshot_of(lib.own.size))"
+    )
+    result = subprocess.run(
+        [sys.executable, tmp_path / "driver.py"], capture_output=True, check=True
+    )
+    assert pickle.loads(result.stdout)[0]() == 7
+
+
+def test_impute_is_refused_in_its_own_name():
+    with pytest.raises(dmt.InputError, match=r"^impute does not apply"):
+        dmt.impute(own.ring(COUPLINGS), [1, 1, 1, 1, np.nan])

@@ -42,11 +42,20 @@ def choose_variable(variables: Sequence[Variable], options: Options, name: str) 
     """The array that the user named, or else the only one that could be the data."""
     if not variables:
         raise InputError(f"{name} holds no arrays; save one of (rows, units) in it")
+    usable = [each for each in variables if not each.unusable]
     if options.variable is not None:
-        named = [each for each in variables if each.name == options.variable]
+        # In "s.X", it is s that the file would hold.
+        named = [each for each in variables if each.name == options.variable] or [
+            each
+            for each in variables
+            if each.unusable and options.variable.startswith(f"{each.name}.")
+        ]
+        if not usable and not named:
+            raise _no_table(variables, name)
         if not named:
             raise InputError(
-                f"{name} has no variable={options.variable!r}; give one of {_listed(variables)}"
+                f"{name} has no variable={options.variable!r}; give one of {_listed(usable)}"
+                f"{_struct_advice(variables)}"
             )
         if named[-1].unusable:
             raise _no_table(named[-1:], name)
@@ -61,6 +70,7 @@ def choose_variable(variables: Sequence[Variable], options: Options, name: str) 
         raise InputError(
             f"{name} holds several arrays: {_listed(candidates if matrices else variables)}; "
             f"choose one, such as with variable={candidates[0].name!r:.70}"
+            f"{_struct_advice(variables)}"
         )
     if others := [each for each in variables if each is not candidates[0]]:
         logger.warning("%s: read %s, and set aside %s", name, candidates[0], _listed(others))
@@ -71,6 +81,18 @@ def _no_table(variables: Sequence[Variable], name: str) -> InputError:
     return InputError(
         f"{name} has no table in {_listed(variables)}; "
         "save the data as a plain array of booleans or real numbers, (rows, units)"
+        f"{_struct_advice(variables)}"
+    )
+
+
+def _struct_advice(variables: Sequence[Variable]) -> str:
+    structs = [each.name for each in variables if each.unusable == "a struct"]
+    if not structs:
+        return ""
+    struct = structs[0] if structs[0].isidentifier() else "s"
+    return (
+        " (structs are not read, so save such a matrix alone: "
+        f"X = {struct:.70}.FIELD; save('X.mat', 'X'))"
     )
 
 

@@ -25,6 +25,7 @@ from distributed_mt.errors import InputError
 from distributed_mt.readers.arrow.arrow_types import cells_of, is_list, is_text, plain
 from distributed_mt.readers.columns import Columns
 from distributed_mt.readers.options import Options
+from distributed_mt.readers.strings import SEQUENCES_FIX
 from distributed_mt.readers.text import cells
 
 _SHORTEST_SEQUENCE = 8
@@ -57,7 +58,8 @@ def find_symbols(
         return Symbols(options.alphabet, others if len(others) < len(candidates) else [])
     numeric = [at for at in candidates if at not in texts and len(values[at].drop_null())]
     if options.visible is None:
-        if numeric or any(cells.is_number(cell) for seen in texts.values() for cell in seen):
+        plain_texts = [seen for seen in texts.values() if not cells.is_mixed_identifier(seen)]
+        if numeric or any(cells.is_number(cell) for seen in plain_texts for cell in seen):
             return None
     else:
         numeric += [at for at, seen in texts.items() if _is_numerals(seen)]
@@ -82,14 +84,15 @@ def find_symbols(
     return Symbols(infer_alphabet(set().union(*(seen[at] for at in kept)), name), identifiers)
 
 
-def positions(column: pa.Array, alphabet: Sequence[str], numbers: bool) -> NDArray[np.float64]:
+def positions(column: pa.Array, alphabet: Sequence[str], options: Options) -> NDArray[np.float64]:
     """Each string's place in the alphabet, NaN if it is missing, or else `UNKNOWN`.
 
-    With `numbers`, a numeral that is not a symbol is taken for a position.
+    If the user gave the alphabet, a numeral that is not a symbol is taken for a position.
     """
+    numbers, gaps = options.alphabet is not None, options.missing is not None
 
     def meaning(cell: str) -> float:
-        if (at := position(cell, alphabet)) is not None:
+        if (at := position(cell, alphabet, gaps=gaps)) is not None:
             return float(at)
         return float(cell) if numbers and cell.strip().isdecimal() else UNKNOWN
 
@@ -146,5 +149,5 @@ def _refuse_sequences(seen: Mapping[int, set[str]], columns: Columns, name: str)
         if alike and all(word.replace("-", "").replace(".", "").isalpha() for word in words):
             raise InputError(
                 f"{name}: {columns.describe(at)} seems to hold a whole sequence in each cell; "
-                "save it as FASTA, give each site a column, or pass a list of the strings"
+                f"{SEQUENCES_FIX}"
             )

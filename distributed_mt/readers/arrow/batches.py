@@ -18,6 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from distributed_mt.data.symbols import spelled
 from distributed_mt.errors import InputError
 from distributed_mt.readers.arrow import arrow_symbols
 from distributed_mt.readers.arrow.arrow_marks import marked_columns
@@ -32,6 +33,7 @@ from distributed_mt.readers.arrow.arrow_types import (
 from distributed_mt.readers.columns import Columns, Units, choose_units
 from distributed_mt.readers.options import Options
 from distributed_mt.readers.source import damaged
+from distributed_mt.readers.strings import MOST_COLUMNS, refuse_strings
 from distributed_mt.readers.table import Block, Table
 from distributed_mt.readers.text import cells
 
@@ -119,6 +121,12 @@ def _survey(
                 reasons[at] = "dates or times"
             elif is_text(column.type):
                 texts[at] = column
+    if columns.count <= MOST_COLUMNS and not any(is_list(plain(c).type) for c in sample.columns):
+        # Only text can be a sequence, so any number will stand for the other columns.
+        found = {at: column.drop_null().to_pylist() for at, column in texts.items()}
+        refuse_strings(
+            columns, [found.get(at) or ["0"] for at in range(columns.count)], options, name
+        )
     taken = {*dropped, *reasons, *weights}
     candidates = [at for at in range(columns.count) if at not in taken]
     symbols = arrow_symbols.find_symbols(sample, batches, candidates, columns, options, name)
@@ -227,10 +235,10 @@ class _Reader:
 
     def _positions(self, column: pa.Array, unit: int, rows: Any) -> NDArray[np.float64]:
         alphabet = self.alphabet or ()
-        values = arrow_symbols.positions(column, alphabet, self.options.alphabet is not None)
+        values = arrow_symbols.positions(column, alphabet, self.options)
         if (unknown := np.flatnonzero(values == arrow_symbols.UNKNOWN)).size:
             cell = column[int(unknown[0])].as_py()
-            problem = f"{cell[:40]!r} is not in the alphabet; add it to alphabet=..., or correct it"
+            problem = f"{cell[:40]!r} is not in the alphabet {spelled(alphabet)}; correct it"
             raise self._refusal(unit, rows[unknown[0]], problem)
         return values
 

@@ -17,6 +17,7 @@ _TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "--", "."}
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*|,\d+)?|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_SERIAL_NUMBER = re.compile(r"\d{2,}")
 _DATE_OR_TIME = re.compile(r"\d+([-/.])\d+\1\d+|\d+:\d\d")
 
 
@@ -50,9 +51,18 @@ def is_words(cell: str) -> bool:
 
 
 def is_identifier(column: Iterable[str]) -> bool:
-    """Whether a column holds words, and besides them only gaps."""
+    """Whether a column holds words, and besides them only gaps or a few serial numbers."""
     present = [cell for cell in column if not is_missing(cell)]
-    return bool(present) and all(map(is_words, present))
+    return bool(present) and (all(map(is_words, present)) or is_mixed_identifier(present))
+
+
+def is_mixed_identifier(column: Iterable[str]) -> bool:
+    """Whether the cells all differ, and are mostly words but also numbers such as 1001."""
+    present = [cell.strip() for cell in column if not is_missing(cell)]
+    if len(set(present)) < len(present):
+        return False
+    others = [cell for cell in present if not is_words(cell)]
+    return 0 < 2 * len(others) < len(present) and all(map(_SERIAL_NUMBER.fullmatch, others))
 
 
 def numbers(cells: pa.Array, max_value: float | None) -> NDArray[np.float64]:

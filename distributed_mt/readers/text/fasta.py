@@ -25,6 +25,13 @@ def read(source: Source, options: Options) -> Table:
     return sequences.read(Alignment(records, source.name, "line {}"), options)
 
 
+def titles(source: Source) -> list[bytes]:
+    """What follows the ">" of each record that is a row."""
+    starts = {record.number for record in _records(source) if record.label not in _ANNOTATIONS}
+    lines = enumerate(source_lines(source, "latin-1"), start=1)
+    return [line.encode("latin-1").partition(b">")[2].strip() for at, line in lines if at in starts]
+
+
 def _records(source: Source) -> Iterator[Record]:
     start, label, parts = 0, "", list[str]()
 

@@ -42,7 +42,7 @@ def find_layout(sample: Sequence[Record], spaced: bool, options: Options, name: 
     if header is None and options.missing is not None:
         width = _width_with_gaps(sample[first_row:], options)
     columns = Columns(width) if header is None else named(rows[header], width)
-    set_aside = _set_aside(rows[first_row:], columns)
+    set_aside = _set_aside(sample[first_row:], columns, gaps)
     if header is None and options.missing == "keep":
         set_aside = {at: reason for at, reason in set_aside.items() if reason != EMPTY}
     return Layout(first_row, columns, set_aside)
@@ -178,9 +178,14 @@ def named(header: list[str], width: int) -> Columns:
     return Columns(len(names), tuple(names))
 
 
-def _set_aside(rows: list[list[str]], columns: Columns) -> dict[int, str]:
+def _set_aside(body: Sequence[Record], columns: Columns, gaps: bool) -> dict[int, str]:
     reasons = {}
-    whole = [row for row in rows if columns.count // 2 < len(row) <= columns.count]
+    whole = [
+        row
+        for record in body
+        if len(row := record.cells) <= columns.count
+        and (record.width if gaps else len(row)) > columns.count // 2
+    ]
     for at in range(columns.count):
         cells = [row[at] if at < len(row) else "" for row in whole]
         column_name = columns.names[at] if columns.names else None

@@ -29,13 +29,22 @@ class Record:
         return self.text.count(SEPARATOR) + 1
 
     @property
+    def is_empty(self) -> bool:
+        return not self.text.strip(_BLANK)
+
+    @property
     def cells(self) -> list[str]:
         """The cells, without the spaces around them or the empty ones at the end."""
         return [cell.strip() for cell in self.text.rstrip(_BLANK).split(SEPARATOR)]
 
 
-def split_records(lines: Iterable[str], delimiter: str, file_name: str) -> Iterator[Record]:
-    """The rows that are not blank. A quoted cell may hold delimiters and line breaks."""
+def split_records(
+    lines: Iterable[str], delimiter: str, file_name: str, *, empty: bool = False
+) -> Iterator[Record]:
+    """The rows that are not blank, and on request those of `empty` cells, such as ",,,".
+
+    A quoted cell may hold delimiters and line breaks.
+    """
     numbered = enumerate(lines, start=1)
     for line_number, line in numbered:
         if '"' in line:
@@ -51,7 +60,7 @@ def split_records(lines: Iterable[str], delimiter: str, file_name: str) -> Itera
             text = SEPARATOR.join(line.split())
         else:
             text = line.rstrip("\n").replace(delimiter, SEPARATOR)
-        if text.strip(_BLANK):
+        if text.strip(_BLANK) or (empty and (SEPARATOR in text or '"' in line)):
             yield Record(line_number, text)
 
 

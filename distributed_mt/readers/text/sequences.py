@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from distributed_mt.data import CHUNK_VALUES
 from distributed_mt.data.symbols import DNA, PROTEIN, RNA, spelled
+from distributed_mt.data.values import KEEP_HINT
 from distributed_mt.errors import InputError
 from distributed_mt.readers.columns import Columns, choose_units, logger
 from distributed_mt.readers.options import Options
@@ -92,12 +93,13 @@ def read(alignment: Alignment, options: Options) -> Table:
             states = codes[letters]
             if (states < 0).any():
                 row, unit = np.argwhere(states < 0)[0]
-                keep = ", or give missing='keep' or missing='drop'"
+                fix = "correct it" if options.alphabet else "correct it or give another alphabet"
+                if states[row, unit] == _UNKNOWN:
+                    fix += f", or give missing='drop'{KEEP_HINT}"
                 raise InputError(
                     f"{alignment.place(batch[row])}, {units.describe(unit)}: "
                     f"{chr(letters[row, unit])!a} is not in the alphabet {spelled(alphabet)}; "
-                    f"correct it or give another alphabet"
-                    f"{keep if states[row, unit] == _UNKNOWN else ''}"
+                    f"{fix}"
                 )
             yield Block(states, [record.number for record in batch])
 
@@ -198,9 +200,10 @@ def _settle_unknown(
     found = "".join(map(chr, np.flatnonzero(unknown & (counts > 0))))
     foreign = "".join(letter for letter in found if letter.upper() not in _WILDCARDS + _GAPS)
     if 4 * _count(counts, foreign) > counts.sum():
+        fix = "correct them" if options.alphabet else "list the symbols with alphabet=..."
         raise InputError(
             f"{name}: over a quarter of the letters ({foreign}) are not in the alphabet "
-            f"{spelled(alphabet)}; list the symbols with alphabet=..."
+            f"{spelled(alphabet)}; {fix}"
         )
     if options.missing is not None:
         codes[unknown] = np.nan

@@ -11,7 +11,8 @@ from distributed_mt.data.symbols import is_blank, position, standard_alphabet
 from distributed_mt.errors import InputError
 from distributed_mt.readers.columns import Columns, is_label
 from distributed_mt.readers.options import Options
-from distributed_mt.readers.text.cells import is_number, is_numeral, is_words
+from distributed_mt.readers.strings import SEQUENCES_FIX
+from distributed_mt.readers.text.cells import is_mixed_identifier, is_number, is_numeral, is_words
 from distributed_mt.readers.text.layout import (
     EMPTY,
     ROW_INDEX,
@@ -97,6 +98,7 @@ def _are_symbols(
     cells: Sequence[Sequence[str]], first: list[str], others: set[int], options: Options
 ) -> bool:
     kept = [column for at, column in enumerate(cells) if at not in others]
+    kept = [column for column in kept if not is_mixed_identifier(column)]
     if options.alphabet and options.alphabet != numbered(len(options.alphabet)):
         found = {cell for column in kept for cell in column if not is_numeral(cell)}
         if any(
@@ -138,7 +140,7 @@ def _identifiers(
     for at, column in words.items():
         if not any(cells[at]) and options.missing != "keep":
             reasons[at] = EMPTY
-        elif not column or not all(map(is_words, column)):
+        elif not column or not (all(map(is_words, column)) or is_mixed_identifier(cells[at])):
             continue
         elif options.alphabet:
             if all(len(word) > 1 and position(word, options.alphabet) is None for word in column):
@@ -154,10 +156,7 @@ def _refuse_whole_sequences(cells: Sequence[Sequence[str]], options: Options, na
     words = set(cells[0])
     alike = len(set(map(len, words))) == 1 and len(cells[0][0]) >= _SHORTEST_SEQUENCE
     if len(cells) == 1 and alike and not options.alphabet:
-        raise InputError(
-            f"{name} seems to hold a whole sequence in each cell; "
-            "save it as FASTA, or give each site a column"
-        )
+        raise InputError(f"{name} seems to hold a whole sequence in each cell; {SEQUENCES_FIX}")
 
 
 def _is_header(first: list[str], body: list[list[str]], options: Options, line: str) -> bool:
@@ -171,7 +170,9 @@ def _is_header(first: list[str], body: list[list[str]], options: Options, line: 
     in_order = len(first) >= 3 and letters and spelling.upper() in string.ascii_uppercase
     if in_order and not any(exact) and len(body) > 1:
         return True
-    if not in_order and (all(known) or not body):
+    gaps = options.missing is not None and any(exact)
+    are_values = all(position(cell, alphabet, gaps=gaps) is not None for cell in first)
+    if not in_order and (are_values or not body):
         return False
     distinct = len(set(first)) == len(first)
     lengths = set(map(len, alphabet)) or {1}

@@ -71,7 +71,7 @@ class Converter:
                 values = numbers(cells, self.options.max_value)
                 unread = np.isnan(values)
             else:
-                values = _positions(cells, alphabet)
+                values = _positions(cells, alphabet, self.options.missing is not None)
                 unread = values == _UNKNOWN
             if is_weight.any():
                 values = values.copy()
@@ -114,9 +114,9 @@ class Converter:
         )
 
 
-def _positions(cells: pa.Array, alphabet: tuple[str, ...]) -> NDArray[np.float64]:
+def _positions(cells: pa.Array, alphabet: tuple[str, ...], gaps: bool) -> NDArray[np.float64]:
     def state(cell: str) -> float:
-        found = position(cell, alphabet)
+        found = position(cell, alphabet, gaps=gaps)
         return _UNKNOWN if found is None else float(found)
 
     return mapped(cells, state)
