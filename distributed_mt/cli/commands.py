@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import itertools
 import json
+import logging
 import math
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
@@ -19,11 +21,13 @@ from ..api.sampling import sample
 from ..api.training import train
 from ..coding import Coding
 from ..data import Data
+from ..data.values import KEEP_HINT
 from ..errors import InputError
 from ..io.imputation_files import paths_in, write_imputation
 from ..io.run_folder import SEQUENCES
 from ..io.writing import is_sequences, write_fasta
 from ..readers import read_data
+from ..readers.reading import record_titles
 from ..report.pictures import write_pictures
 from ..results.draws import Draws
 from ..results.run import Run
@@ -49,29 +53,59 @@ def run(options: Options) -> None:
 
 
 def _train(options: Options) -> _Outcome:
+    is_weighted = "weight_column" in options
     read, units = _reader(options), {name: options.get(name) for name in ("visible", "alphabet")}
     if "init" in options and not any(units.values()):
         units = _units(as_model(options["init"], "init").coding)
     data = read(options.pop("data"), **units)
     if "validation" in options:
-        options["validation"] = read(options["validation"], **_units(data.coding))
+        options["validation"] = _validation(read, options["validation"], data, is_weighted)
     with _with_folder("train", options):
         return _outcome_of(train(data, **options), options["out"])
 
 
+def _validation(read: Callable[..., Data], path: str, data: Data, is_weighted: bool) -> Data:
+    """Rows like those of `data`, though they need not have its column of weights."""
+    units, refusal = _units(data.coding), None
+    try:
+        rows = read(path, **units)
+        if not is_weighted or rows.n_units == data.n_units:
+            return rows
+    except InputError as error:
+        refusal = error
+    if is_weighted:
+        with suppress(InputError):
+            unweighted = read(path, weight_column=None, **units)
+            if unweighted.n_units == data.n_units:
+                notice = "%s: read with equal weights, since it has no column for them"
+                logging.getLogger("distributed_mt").warning(notice, path)
+                return unweighted
+    if refusal:
+        raise refusal
+    return rows
+
+
 def _sample(options: Options) -> _Outcome:
+    given = [flag.name for flag in READING if flag.keyword in options]
+    if given and "init" not in options and not _is_file(options.get("clamp")):
+        raise InputError(f"{given[0]} is for a file given to --clamp or --init; leave it out")
+    read, model = _reader(options), as_model(options.pop("model"))
+    _read_clamp(options, read, model.coding)
+    if _is_file(options.get("init")):
+        options["init"] = read(options["init"], **_units(model.coding))
     with _with_folder("sample", options):
-        return _outcome_of(sample(**options), options["out"])
+        return _outcome_of(sample(model, **options), options["out"])
 
 
 def _impute(options: Options) -> _Outcome:
     read, model = _reader(options), as_model(options.pop("model"))
-    data = read(options.pop("data"), missing="keep", **_units(model.coding))
+    path = options.pop("data")
+    data, titles = read(path, missing="keep", **_units(model.coding)), record_titles(path)
     with _with_folder("impute", options):
         out = options.pop("out")
         paths = paths_in(out, model.coding, overwrite=options.pop("overwrite", False))
         result = impute(model, data, **options)
-        write_imputation(result, *paths)
+        write_imputation(result, *paths, titles)
     filled, probabilities = (Store(path).name for path in paths)
     facts = {"filled": filled, "probabilities": probabilities, "reliable": result.reliable}
     text = f"{result.summary()}\nStored:  {filled} and {probabilities}"
@@ -87,6 +121,7 @@ def _evaluate(options: Options) -> _Outcome:
     data = read(options.pop("data"), **_units(model.coding)) if "data" in options else None
     if data is not None and "clamp" in options:
         raise InputError("--clamp applies to log Z, but not to a likelihood; leave it or FILE out")
+    _read_clamp(options, read, model.coding)
     log_z = log_partition(model, data=data, **options)
     text, facts = f"log Z:           {log_z}", {"log_partition": asdict(log_z)}
     if data is not None:
@@ -108,7 +143,30 @@ _COMMANDS = {
 def _reader(options: Options) -> Callable[..., Data]:
     """Take the reading flags out of `options`, and return a function that reads by them."""
     chosen = {flag.keyword: options.pop(flag.keyword, None) for flag in READING}
-    return lambda path, **more: read_data(path, **chosen | more)
+
+    def read(path: str, **more: Any) -> Data:
+        try:
+            data = read_data(path, **chosen | more)
+        except InputError as error:  # the commands that can use gaps keep them unasked
+            raise InputError(str(error).replace(KEEP_HINT, "")) from error
+        if data.has_missing and "missing" not in more:
+            raise InputError(
+                f"{path} has missing values, which only impute and --clamp take; give "
+                "missing='drop' to leave such rows out or missing=0 to fill them"
+            )
+        return data
+
+    return read
+
+
+def _read_clamp(options: Options, read: Callable[..., Data], coding: Coding) -> None:
+    if _is_file(options.get("clamp")):
+        options["clamp"] = read(options["clamp"], missing="keep", **_units(coding))
+
+
+def _is_file(given: Any) -> bool:
+    """As opposed to a sequence, which may be too long for a path."""
+    return isinstance(given, str) and os.path.exists(os.path.expanduser(given))  # noqa: PTH110, PTH111
 
 
 def _units(coding: Coding) -> Options:

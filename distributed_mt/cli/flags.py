@@ -85,6 +85,10 @@ READING = (
     _text("variable", "which array to read from an .npz or .mat file"),
     _switch("transpose", "whether an array is stored as (units, rows)"),
 )
+READING_ROWS = tuple(
+    flag for flag in READING if flag.keyword not in ("image_shape", "missing", "weight_column")
+)
+"""Those that apply to the files of --clamp and --init."""
 UNITS = (
     _text("visible", "binary, spin or categorical (default: inferred)"),
     _valued(_symbols, "SYMBOLS")("alphabet", "such as ACGT or low,mid,high (default: inferred)"),

@@ -65,8 +65,9 @@ def _build_parser() -> argparse.ArgumentParser:
     sample = command("sample", "MODEL", "draw from a model")
     sample.add_argument("model", metavar="MODEL", help=model_help)
     sample.add_flags(
-        draws=flags.DRAWING, chains=flags.CHAINS, cluster=cluster, storing=flags.STORING
-    )
+        draws=flags.DRAWING, chains=flags.CHAINS, reading=flags.READING_ROWS, cluster=cluster,
+        storing=flags.STORING,
+    )  # fmt: skip
 
     evaluate = command("evaluate", "MODEL [FILE]", "find log Z, and the likelihood of data")
     evaluate.add_argument("model", metavar="MODEL", help=model_help)

@@ -10,7 +10,7 @@ from ..coding import Coding
 from ..files import PathLike
 from ..results.imputation import Imputation
 from ..store import Store
-from .writing import is_sequences, require_writable, write_data
+from .writing import is_sequences, require_writable, write_data, write_fasta
 
 
 def paths_in(folder: PathLike, coding: Coding, *, overwrite: bool) -> tuple[str, str]:
@@ -23,8 +23,10 @@ def paths_in(folder: PathLike, coding: Coding, *, overwrite: bool) -> tuple[str,
     return filled, probabilities
 
 
-def write_imputation(result: Imputation, filled: str, probabilities: str) -> None:
-    """Write the rows, and a table with a row for each value that was missing."""
+def write_imputation(
+    result: Imputation, filled: str, probabilities: str, titles: list[bytes] | None = None
+) -> None:
+    """Write the rows, under any FASTA `titles`, and a table with a row for each gap."""
     coding, (rows, units) = result.filled.coding, np.nonzero(result.missing)
     symbols, chances = coding.alphabet or coding.values, result._chances()
     table = {
@@ -35,4 +37,8 @@ def write_imputation(result: Imputation, filled: str, probabilities: str) -> Non
     }
     with Store(probabilities).writing() as file:
         pq.write_table(pa.table(table), file)
-    write_data(result.filled, filled, overwrite=True)
+    if is_sequences(coding):
+        with Store(filled).writing() as file:
+            write_fasta(file, result.filled, titles)
+    else:
+        write_data(result.filled, filled, overwrite=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
@@ -68,13 +68,14 @@ def is_sequences(coding: Coding) -> bool:
     )
 
 
-def write_fasta(file: IO[bytes], data: Data) -> None:
-    """A record per row, named by its position, with "?" for a missing value."""
+def write_fasta(file: IO[bytes], data: Data, titles: Sequence[bytes] | None = None) -> None:
+    """A record per row, named by its title or position, with "?" for a missing value."""
     _require_sequences(data.coding)
     letters = np.frombuffer("".join([*(data.alphabet or ()), "?"]).encode(), np.uint8)
     for rows in row_chunks(*data.shape):
-        sequences = enumerate(letters[data._unit_values(rows)], rows.start)
-        file.write(b"".join(b">%d\n%b\n" % (at, row.tobytes()) for at, row in sequences))
+        names = titles[rows] if titles else [b"%d" % at for at in range(len(data))[rows]]
+        records = zip(names, letters[data._unit_values(rows)], strict=True)
+        file.write(b"".join(b">%b\n%b\n" % (name, row.tobytes()) for name, row in records))
 
 
 def _require_sequences(coding: Coding) -> None:

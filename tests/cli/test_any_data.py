@@ -84,3 +84,49 @@ def test_row_weights_come_from_a_column_or_a_file_and_states_from_a_flag(dmt_jso
     scored = dmt_json("evaluate", "one", "both.csv", "--drop-columns", "count")
     assert scored["log_likelihood"]["rows"] == 3
     assert dmt_json("resume", "two", "--epochs", 2)["status"] == "finished"
+
+
+def test_filled_sequences_keep_their_titles(dmt_json):
+    oracles.random_potts(4, 3, 2, alphabet="ACG").save("potts.npz")
+    Path("two.fa").write_text(">sp|P1 voilà\nAC\nXG\n>b\nACCG\n", encoding="utf-8")
+    filled = Path(dmt_json("impute", "potts.npz", "two.fa", "--n-draws", 5)["filled"])
+    assert filled.read_text(encoding="utf-8").splitlines()[::2] == [">sp|P1 voilà", ">b"]
+
+
+def test_sample_reads_its_files_by_the_reading_flags(dmt_json):
+    oracles.random_rbm(2, 2).save("model.npz")
+    Path("held.csv").write_text("label,a,b\n7,255,\n")
+    Path("first.csv").write_text("label,a,b\n7,255,0\n")
+    files = ["--clamp", "held.csv", "--init", "first.csv", "--n-draws", 5]
+    sampled = dmt_json("sample", "model.npz", *files, "--drop-columns", "label", "--max-value", 255)
+    assert sampled["mean"][0][0] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("key", ["w", "-1"])
+def test_validation_rows_need_no_column_of_weights(dmt_json, key):
+    Path("weighted.csv").write_text("a,b,w\n0,1,2\n1,1,2\n")
+    Path("plain.csv").write_text("a,b\n0,1\n1,1\n")
+    options = ["--weight-column", key, "--validation", "plain.csv", *QUICK]
+    metrics = dmt_json("train", "weighted.csv", *options)["metrics"]
+    assert metrics["validation_free_energy"] == pytest.approx(metrics["free_energy"])
+
+
+@pytest.mark.parametrize(
+    ("command", "said", "unsaid"),
+    [
+        ("train gaps.csv", "--missing drop", "keep"),
+        ("train gaps.csv --missing keep", "only impute and --clamp", "read_data"),
+        ("evaluate model.npz family.fa", "binary units take numbers", "--visible"),
+        ("sample J.npz", "couplings, as dmt.Ising(...).save", "--"),
+        ("sample model.npz --max-value 2", "--clamp or --init", "read_data"),
+    ],
+)
+def test_advice_can_be_followed_in_the_same_command(dmt_json, capsys, command, said, unsaid):
+    oracles.random_rbm(2, 2).save("model.npz")
+    np.savez("J.npz", J=np.eye(2))
+    Path("gaps.csv").write_text("a,b\n0,\n1,1\n")
+    Path("family.fa").write_text(ALIGNMENT)
+    assert main(command.split()) == 2
+    message = capsys.readouterr().err
+    assert said in message
+    assert unsaid not in message
