@@ -87,7 +87,9 @@ def test_unusable_weights_are_refused(read, content, options, message):
 )
 def test_the_origin_survives_json_and_reads_the_same_data(read, load):
     data = load(read)
-    assert read_data(**json.loads(json.dumps(data._origin))).fingerprint() == data.fingerprint()
+    again = read_data(**json.loads(json.dumps(data._origin)))
+    # A run records the kind of unit beside the origin.
+    assert as_data(again, visible=data.visible).fingerprint() == data.fingerprint()
 
 
 def test_tables_in_memory_take_options_and_a_label_gets_only_a_notice(caplog):
