@@ -10,7 +10,7 @@ A *stream* is a (ladder, temperature) pair in one integer, and a *tick* counts s
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numba import float32, float64, int32, int64, uint64
@@ -35,6 +35,8 @@ CHECK = 11
 
 _LOW = 0xFFFFFFFF
 
+Counter: TypeAlias = tuple[Vector, Vector, Vector, Vector]
+
 
 def streams(ladders: Any, temperatures: Any = 0) -> Array:
     """The stream of each (ladder, temperature), flattened with ladders varying slowest."""
@@ -54,15 +56,27 @@ def ladders_of(streams: Array) -> Array:
 
 
 @inlined
-def philox(c0: Vector, c1: Vector, c2: Vector, c3: Vector, key: int) -> tuple[Vector, Vector]:
-    """Encrypt one counter per lane. Returns output words (0, 1) and (2, 3), low word first."""
+def _round(counter: Counter, key: int, number: int) -> Counter:
     # 32-bit words ride in 64-bit lanes with rubbish above them, because the widening multiply
     # ignores the upper half anyway. That saves every shuffle.
-    k0, k1 = int64(key & _LOW), int64(key >> 32)
-    for _ in range(10):
-        first, second = (c0 & _LOW) * 0xD2511F53, (c2 & _LOW) * 0xCD9E8D57
-        c0, c1, c2, c3 = (second >> 32) ^ c1 ^ k0, second, (first >> 32) ^ c3 ^ k1, first
-        k0, k1 = k0 + 0x9E3779B9, k1 + 0xBB67AE85
+    c0, c1, c2, c3 = counter
+    k0, k1 = int64(key & _LOW) + number * 0x9E3779B9, int64(key >> 32) + number * 0xBB67AE85
+    first, second = (c0 & _LOW) * 0xD2511F53, (c2 & _LOW) * 0xCD9E8D57
+    return (second >> 32) ^ (c1 ^ k0), second, (first >> 32) ^ (c3 ^ k1), first
+
+
+@inlined
+def _five_rounds(counter: Counter, key: int, start: int) -> Counter:
+    # Written out, as LLVM will not unroll them. It can then move the keys, and the parts of the
+    # first rounds that no position affects, out of the caller's loop.
+    counter = _round(_round(counter, key, start), key, start + 1)
+    return _round(_round(_round(counter, key, start + 2), key, start + 3), key, start + 4)
+
+
+@inlined
+def philox(c0: Vector, c1: Vector, c2: Vector, c3: Vector, key: int) -> tuple[Vector, Vector]:
+    """Encrypt one counter per lane. Returns output words (0, 1) and (2, 3), low word first."""
+    c0, c1, c2, c3 = _five_rounds(_five_rounds((c0, c1, c2, c3), key, 0), key, 5)
     return (c0 & _LOW) | (c1 << 32), (c2 & _LOW) | (c3 << 32)
 
 
