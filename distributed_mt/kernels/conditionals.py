@@ -28,25 +28,34 @@ def bernoulli(logits: Vector, noise: Vector) -> Vector:
 
 
 @inlined
-def _logits(fields: Array, reference: Array, gain: float, bit: int) -> Vector:
-    return load(reference, bit, LANES) + convert(load(fields, bit, LANES), float32) * gain
+def _logits(fields: Array, reference: Array, gain: float, bit: int, width: int) -> Vector:
+    return load(reference, bit, width) + convert(load(fields, bit, width), float32) * gain
 
 
 @inlined
 def draw_binary(
-    state: Array, layer: range, fields: Array, reference: Array, gain: float,
-    seed: int, tick: int, stream: int,
+    state: Array, layer: range, n_bits: int, fields: Array, reference: Array, gain: float,
+    seed: int, tick: int, stream: int, noise: Array,
 ) -> None:  # fmt: skip
-    """Draw the words `layer` of a state, each bit by itself."""
-    for word in layer:
+    """Draw the `n_bits` in the words `layer` of a state, each by itself. `noise` is scratch."""
+    # Two passes, because each is a long chain of dependent steps. Apart, they fit the registers
+    # and the processor overlaps several turns of the loop.
+    for block in range(2 * layer.start, 2 * layer.start + (n_bits + 31) // 32):
+        first, second = unit_noise(seed, SWEEP, tick, stream, block)
+        store(noise, 32 * block, first)
+        store(noise, 32 * block + LANES, second)
+    n_whole, n_left = divmod(n_bits + LANES - 1, WORD)
+    last = layer.start + n_whole
+    for word in range(layer.start, last):
+        logits = _logits(fields, reference, gain, WORD * word, WORD)
+        state[word] = to_word(bernoulli(logits, load(noise, WORD * word, WORD)))
+    if last < layer.stop:  # padding is always off, so it need not be drawn
         bits = uint64(0)
-        for half in range(2):
-            bit = WORD * word + 32 * half
-            first, second = unit_noise(seed, SWEEP, tick, stream, 2 * word + half)
-            low = to_word(bernoulli(_logits(fields, reference, gain, bit), first))
-            high = to_word(bernoulli(_logits(fields, reference, gain, bit + LANES), second))
-            bits |= (low | high << uint64(LANES)) << uint64(32 * half)
-        state[word] = bits
+        for part in range(n_left // LANES):
+            bit = WORD * last + LANES * part
+            on = bernoulli(_logits(fields, reference, gain, bit, LANES), load(noise, bit, LANES))
+            bits |= to_word(on) << uint64(LANES * part)
+        state[last] = bits
 
 
 @inlined
@@ -57,7 +66,7 @@ def _softmax(
     """A state for each of some adjacent units. `sums` is scratch space, (state, lane)."""
     peak, mode = repeat(-np.inf, float32, LANES), repeat(0, int32, LANES)
     for state in range(len(sums)):
-        logits = _logits(fields, reference, gain, state * n_units + unit)
+        logits = _logits(fields, reference, gain, state * n_units + unit, LANES)
         store(sums, (state, 0), logits)
         mode, peak = select(logits > peak, state, mode), select(logits > peak, logits, peak)
     # The likeliest state comes last, so that the others get the small, finely spaced uniforms.

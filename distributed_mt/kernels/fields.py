@@ -3,25 +3,33 @@
 A field is a sum of the weight rows of the units that are on, so only those rows are read. The
 sum is in integers, hence exact: a field brought up to date from the units that flipped has the
 same bits as one summed afresh, and the cheaper way can be picked chain by chain.
+Dense states and narrow layers go to `subset_sums` instead, again with the same bits.
 """
 
 from __future__ import annotations
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint32, uint64
 
 from .bits import WORD, without_lowest
 from .jit import Array, inlined
-from .simd import count_ones, load, lowest_one, prefetch, store
+from .memory import LINE
+from .simd import count_ones, load, lowest_one, prefetch, repeat, store
+from .subset_sums import sum_by_tables, table_cycles
 from .vector import Vector
 
 BLOCK = 128
 """Chains that share one pass over the weights."""
 
+# For each byte, the places of its ones, followed by zeros.
+_PLACES = np.array(
+    [([bit for bit in range(8) if byte >> bit & 1] + [0] * 8)[:8] for byte in range(256)], np.uint32
+).ravel()
+
 
 def new_lists(n_units: int) -> tuple[Array, Array]:
     """Scratch space for one block: unit numbers, and four marks into them for each chain."""
-    return np.empty(BLOCK * n_units, np.uint32), np.empty((BLOCK, 4), np.int64)
+    return np.empty(BLOCK * n_units + 8, np.uint32), np.empty((BLOCK, 4), np.int64)
 
 
 @inlined
@@ -43,68 +51,104 @@ def add_rows(sums: Vector, panel: Array, units: Array, start: int, stop: int) ->
 
 
 @inlined
-def _list_changes(
-    state: Array, basis: Array, known: bool, units: Array, end: int, marks: Array
-) -> int:
-    """List the rows to add and to subtract, and move `basis` on to `state`."""
+def _list_by_bytes(bits: int, word: int, units: Array, end: int) -> int:
+    """Like `list_ones`, with no branch to mispredict. It spoils 8 entries beyond the new end."""
+    first = repeat(WORD * word, uint32, 8)
+    for byte in range(8):
+        some = bits >> uint64(8 * byte) & uint64(255)
+        store(units, end, first + load(_PLACES, 8 * int64(some), 8))
+        first, end = first + 8, end + count_ones(some)
+    return end
+
+
+@inlined
+def _choose_start(state: Array, basis: Array, known: bool, marks: Array) -> int:
+    """Note in `marks[0]` whether to start from the cached fields. Returns the rows to read."""
     ones = flips = 0
     for word in range(len(state)):
         ones += count_ones(state[word])
         flips += count_ones(state[word] ^ basis[word])
-    reuse = known and flips < ones
-    marks[0], marks[1] = reuse, end
+    marks[0] = known and flips < ones
+    return flips if marks[0] else ones
+
+
+@inlined
+def _list_changes(state: Array, basis: Array, units: Array, end: int, marks: Array) -> int:
+    """List the rows to add, and then those to subtract."""
+    reuse, marks[1] = marks[0], end
     for word in range(len(state)):
-        end = list_ones(state[word] & ~basis[word] if reuse else state[word], word, units, end)
+        end = _list_by_bytes(state[word] & ~basis[word] if reuse else state[word], word, units, end)
     marks[2] = end
-    for word in range(len(state)):
-        if reuse:
-            end = list_ones(basis[word] & ~state[word], word, units, end)
-        basis[word] = state[word]
+    for word in range(len(state) if reuse else 0):
+        end = _list_by_bytes(basis[word] & ~state[word], word, units, end)
     marks[3] = end
     return end
 
 
 @inlined
+def _sum_by_lists(
+    panels: Array, bias: Array, target: int, n_bits: int,
+    rows: Array, fields: Array, units: Array, marks: Array, clamps: Array, width: int,
+) -> None:  # fmt: skip
+    """Add and subtract the listed rows, a panel at a time. `width` must be a constant."""
+    n_chains, n_rows = len(rows), panels.shape[1]
+    # Each chain fetches a share of the next panel, unless most of that would never be read.
+    share = n_rows * width // LINE // n_chains + 1 if marks[n_chains - 1, 3] > 2 * n_rows else 0
+    for index in range((n_bits + width - 1) // width):
+        panel, bit = panels[index], WORD * target + width * index
+        for chain in range(n_chains):
+            row, upcoming = rows[chain], rows[min(chain + 4, n_chains - 1)]
+            for line in range(0, width, LINE):  # the processor cannot guess this stride
+                prefetch(fields, (upcoming, bit + line))
+            for line in range(share * chain, share * (chain + 1)):
+                prefetch(panels, (index + 1, 0, LINE * line))
+            if marks[chain, 0]:
+                sums = load(fields, (row, bit), width)
+            else:
+                sums = load(bias, (clamps[chain], bit), width)
+            # Addresses count from row 0, so that the stride is a constant and costs no multiply.
+            for position in range(marks[chain, 1], marks[chain, 2]):
+                sums += load(panel, (0, width * units[uint64(position)]), width)
+            for position in range(marks[chain, 2], marks[chain, 3]):
+                sums -= load(panel, (0, width * units[uint64(position)]), width)
+            store(fields, (row, bit), sums)
+
+
+@inlined
+def _list_cycles(n_chains: int, n_words: int, n_bits: int, n_listed: int) -> int:
+    """Roughly how many cycles the lists take. Like `table_cycles`, it decides no result."""
+    return 50 * n_chains * n_words + n_listed * (8 + n_bits // 10)
+
+
+@inlined
 def refresh(
-    panels: Array,
-    bias: Array,
-    source: int,
-    target: int,
-    states: Array,
-    rows: Array,
-    fields: Array,
-    basis: Array,
-    known: Array,
-    units: Array,
-    marks: Array,
-    clamps: Array,
-) -> None:
-    """Bring one layer's fields up to date for a block of chains.
+    panels: Array, bias: Array, source: int, target: int, n_bits: int,
+    states: Array, rows: Array, fields: Array, basis: Array, known: Array,
+    units: Array, marks: Array, clamps: Array, tables: Array,
+) -> None:  # fmt: skip
+    """Bring the fields of one layer's `n_bits` up to date for a block of chains.
 
     The layer starts at word `target` of a state, and the one that feeds it at word `source`.
     Chain c starts from row `clamps[c]` of `bias`, and keeps its fields in row `rows[c]`. Those hold
     for the state in `basis` and the row of `bias` in `known`, which is -1 for none.
+    `panels` are `WORD` or `LINE` columns wide. Lines of `fields` that hold only padding may be
+    left as they are.
     """
-    layer, end = slice(source, source + panels.shape[1] // WORD), 0
-    for chain in range(len(states)):
-        row = rows[chain]
-        is_known = known[row] == clamps[chain]
-        end = _list_changes(
-            states[chain][layer], basis[row][layer], is_known, units, end, marks[chain]
-        )
-    for index in range(len(panels)):
-        panel, column = panels[index], WORD * (target + index)
-        for chain in range(len(states)):
-            row, upcoming = rows[chain], rows[min(chain + 2, len(states) - 1)]
-            for line in range(0, WORD, 16):  # the processor cannot guess this stride
-                prefetch(fields, (upcoming, column + line))
-            reuse, start = marks[chain, 0], marks[chain, 1]
-            middle, stop = marks[chain, 2], marks[chain, 3]
-            if reuse:
-                sums = load(fields, (row, column), WORD)
-            else:
-                sums = load(bias, (clamps[chain], column), WORD)
-            sums = add_rows(sums, panel, units, start, middle)
-            for position in range(middle, stop):
-                sums -= load(panel, (units[uint64(position)], 0), WORD)
-            store(fields, (row, column), sums)
+    n_chains, n_words = len(states), panels.shape[1] // WORD
+    layer, n_listed, end = slice(source, source + n_words), 0, 0
+    for chain in range(n_chains):
+        state, before = states[chain][layer], basis[rows[chain]][layer]
+        n_listed += _choose_start(state, before, known[rows[chain]] == clamps[chain], marks[chain])
+    if table_cycles(n_chains, n_words, n_bits) < _list_cycles(n_chains, n_words, n_bits, n_listed):
+        sum_by_tables(panels, bias, source, target, n_bits, states, rows, fields, clamps, tables)
+    else:
+        for chain in range(n_chains):
+            state, before = states[chain][layer], basis[rows[chain]][layer]
+            end = _list_changes(state, before, units, end, marks[chain])
+        if panels.shape[2] == WORD:
+            _sum_by_lists(panels, bias, target, n_bits, rows, fields, units, marks, clamps, WORD)
+        else:
+            _sum_by_lists(panels, bias, target, n_bits, rows, fields, units, marks, clamps, LINE)
+    for chain in range(n_chains):
+        for word in range(source, source + n_words):
+            basis[rows[chain], word] = states[chain, word]

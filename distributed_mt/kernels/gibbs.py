@@ -8,31 +8,35 @@ from __future__ import annotations
 
 from numba import boolean, float32, float64, int32, int64, uint32, uint64
 
-from .bits import WORD, without_lowest
+from .bits import WORD
 from .conditionals import draw_binary, draw_categorical
 from .fields import refresh
 from .jit import Array, inlined, kernel, reads, writes
 from .philox import ladder_of
-from .simd import lowest_one
+from .simd import convert, lane_numbers, load, repeat, select, total
 
 
 @inlined
 def _sum_where_on(state: Array, layer: range, values: Array) -> int:
-    total = 0
+    # Masks read every value, but still beat a loop over the bits and its mispredicted ends.
+    sums = repeat(0, int64, 8)
     for word in layer:
-        bits = state[word]
-        while bits:
-            total += values[uint64(WORD * word + lowest_one(bits))]
-            bits = without_lowest(bits)
-    return total
+        for half in range(2):
+            bits = repeat(state[word] >> uint64(32 * half), int32, 8)
+            for lane in range(0, 32, 8):
+                on = (bits << (31 - lane - lane_numbers(int32, 8))) < 0
+                chosen = select(on, load(values, WORD * word + 32 * half + lane, 8), 0)
+                sums += convert(chosen, int64)
+    return total(sums)
 
 
 @kernel(
-    reads(int32, 3), reads(int32, 3), reads(int32, 2), reads(float32, 2), float64, int64,
+    reads(int32, 3), reads(int32, 3), reads(int32, 2), reads(float32, 2), float64,
+    int64, int64, int64,
     writes(uint64, 2), reads(float64, 1), reads(int64, 1), uint64, int64, int64, boolean,
     reads(int64, 1), writes(int32, 2), writes(uint64, 2), writes(int64, 1),
-    writes(uint32, 1), writes(int64, 2), writes(int64, 1), writes(float32, 2), writes(int32, 1),
-    writes(float64, 1),
+    writes(uint32, 1), writes(int64, 2), writes(int64, 1), writes(int32, 2), writes(float32, 1),
+    writes(float32, 2), writes(int32, 1), writes(float64, 1),
 )  # fmt: skip
 def sweep(
     to_visible: Array,
@@ -41,6 +45,8 @@ def sweep(
     reference: Array,
     quantum: float,
     n_units: int,
+    n_visible: int,
+    n_hidden: int,
     states: Array,
     betas: Array,
     streams: Array,
@@ -55,16 +61,19 @@ def sweep(
     units: Array,
     marks: Array,
     clamps: Array,
+    tables: Array,
+    noise: Array,
     sums: Array,
     chosen: Array,
     energies: Array,
 ) -> None:
     """Sweep a block of chains h → v → h in place, and write the energy U of each.
 
-    `quantum` is the value of one fixed-point step. `fields.refresh` explains `rows` to `clamps`.
-    The `n_units` visible units are categorical if `sums` has a row for more than one state.
+    `quantum` is the value of one fixed-point step. `fields.refresh` explains `rows` to `tables`.
+    The `n_units` visible units take `n_visible` bits, and are categorical if `sums` has a row for
+    more than one state.
     """
-    split, end = len(to_visible), states.shape[1]
+    split, end = to_hidden.shape[1] // WORD, states.shape[1]
     visible, hidden = range(split), range(split, end)
     for chain in range(len(states)):
         clamps[chain] = ladder_of(streams[chain]) % len(bias)
@@ -72,15 +81,18 @@ def sweep(
         for half in range(1 if hidden_only else 0, 2):
             panels = to_hidden if half else to_visible
             source, layer = (visible, hidden) if half else (hidden, visible)
+            n_bits = n_hidden if half else n_visible
             refresh(
-                panels, bias, source.start, layer.start, states,
-                rows, fields, basis, known, units, marks, clamps,
+                panels, bias, source.start, layer.start, n_bits, states,
+                rows, fields, basis, known, units, marks, clamps, tables,
             )  # fmt: skip
             for chain in range(len(states)):
                 state, inputs, logits = states[chain], fields[rows[chain]], reference[clamps[chain]]
                 gain, stream = float32(betas[chain] * quantum), streams[chain]
                 if half or len(sums) == 1:
-                    draw_binary(state, layer, inputs, logits, gain, seed, tick, stream)
+                    draw_binary(
+                        state, layer, n_bits, inputs, logits, gain, seed, tick, stream, noise
+                    )
                 else:
                     draw_categorical(
                         state, layer, inputs, logits, gain, seed, tick, stream,

@@ -49,7 +49,9 @@ def quantise(panels: Array, scale: float, out: Array) -> None:
 
 
 @inlined
-def _transpose_square(source: Array, row: int, column: int, out: Array, out_row: int) -> None:
+def _transpose_square(
+    source: Array, row: int, column: int, out: Array, out_row: int, out_column: int
+) -> None:
     """Transpose the 8 × 8 square at (row, column) by three perfect shuffles."""
     a, b = load(source, (row, column), 8), load(source, (row + 1, column), 8)
     c, d = load(source, (row + 2, column), 8), load(source, (row + 3, column), 8)
@@ -63,15 +65,19 @@ def _transpose_square(source: Array, row: int, column: int, out: Array, out_row:
             interleave(d, h),
         )
     for offset, line in enumerate((a, b, c, d, e, f, g, h)):
-        store(out, (out_row + offset, row % WORD), line)
+        store(out, (out_row + offset, out_column), line)
 
 
 @kernel(reads(int32, 3), int64, int64, writes(int32, 3))
 def transpose(panels: Array, start: int, stop: int, out: Array) -> None:
-    """Write the part of the transposed matrix that comes from panels `start` to `stop`."""
+    """Write the part of the transposed matrix that comes from panels `start` to `stop`.
+
+    The panels of `out` may have any width that is a multiple of 8.
+    """
     for panel in range(start, stop):
         for row in range(0, panels.shape[1], 8):
+            part, out_column = out[row // out.shape[2]], row % out.shape[2]
             for column in range(0, WORD, 8):
                 _transpose_square(
-                    panels[panel], row, column, out[row // WORD], WORD * panel + column
+                    panels[panel], row, column, part, WORD * panel + column, out_column
                 )

@@ -12,7 +12,7 @@ from ..kernels.bits import WORD
 from ..kernels.fields import new_lists
 from ..kernels.free_energy import free_energies
 from ..kernels.jit import Array
-from ..kernels.memory import aligned
+from ..kernels.memory import LINE, aligned
 from ..kernels.threads import Threads
 from .fixed_point import scale_for
 from .parameters import Panels
@@ -114,7 +114,7 @@ class RBMTarget:
             for block in blocks(part):
                 gibbs.sweep(
                     to_visible, self.to_hidden, self.bias, reference.table, self.quantum,
-                    reference.coding.n_units,
+                    reference.coding.n_units, self.n_visible, self.n_hidden,
                     states[block], order.betas[block], order.streams[block], order.seed,
                     order.ticks.start, len(order.ticks), hidden_only,
                     workspace.rows(thread, block), workspace.fields, workspace.basis,
@@ -143,7 +143,8 @@ class RBMTarget:
     def _transposed(self, threads: Threads) -> Array:
         if self._to_visible is None:
             source = self.to_hidden
-            out = aligned((source.shape[1] // WORD, len(source) * WORD, WORD), np.int32)
+            # Panels one cache line wide, so that most of one stays in the fastest cache.
+            out = aligned((source.shape[1] // LINE, len(source) * WORD, LINE), np.int32)
             threads.split(
                 len(source),
                 lambda _, part: panels.transpose(source, part.start, part.stop, out),

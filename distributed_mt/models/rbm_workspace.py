@@ -11,6 +11,7 @@ from ..kernels.conditionals import LANES
 from ..kernels.fields import BLOCK, new_lists
 from ..kernels.jit import Array
 from ..kernels.memory import aligned
+from ..kernels.subset_sums import new_tables
 from ..kernels.threads import Threads, shares
 from .target import Workspace
 
@@ -18,6 +19,9 @@ from .target import Workspace
 def blocks(part: slice) -> Iterator[slice]:
     """Cut a share of the chains into even blocks that one kernel call can take."""
     count = part.stop - part.start
+    if 0 < count <= BLOCK:  # a small model's sweep is short enough for this to matter
+        yield part
+        return
     for share in shares(count, -(-count // BLOCK)):
         yield slice(part.start + share.start, part.start + share.stop)
 
@@ -33,13 +37,16 @@ class FieldCache(Workspace):
         self._block = min(BLOCK, n_chains)
         n_rows = n_chains if self._per_chain else self._block * threads.count
         self._rows = np.arange(n_rows)
-        self.fields = aligned((n_rows, n_words * WORD), np.int32)
+        # Zeroed, because the draws read some padding that is never summed.
+        self.fields = aligned((n_rows, n_words * WORD), np.int32, zeroed=True)
         self.basis = np.zeros((n_rows, n_words), np.uint64)
         self.known = np.full(n_rows, -1)
         self.scratch = [
             (
                 *new_lists(n_words * WORD),
                 np.empty(BLOCK, np.int64),
+                new_tables(self._block),
+                aligned((n_words * WORD,), np.float32),
                 aligned((bits_per_unit, LANES), np.float32),
                 aligned((LANES,), np.int32),
             )

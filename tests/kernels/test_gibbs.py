@@ -40,7 +40,9 @@ def twin_draw(logits, words):
     return (logits > 0) ^ unlikely
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (64, 64), (70, 130), (200, 7)])
+@pytest.mark.parametrize(
+    "shape", [(1, 1), (64, 64), (70, 130), (200, 7), (16, 17), (48, 49), (97, 32)]
+)
 def test_a_sweep_is_its_numpy_twin(shape):
     model = oracles.random_rbm(*shape, scale=0.4)
     reference = skewed_reference(model)
@@ -79,6 +81,40 @@ def test_caches_threads_and_the_grouping_of_sweeps_change_no_bit():
             swept(target, before, betas, ticks, **options), expected, strict=True
         ):
             np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("shape", [(5, 3), (300, 150), (130, 400)])
+@pytest.mark.parametrize("bias", [-4.0, 0.0, 4.0])
+def test_a_chain_alone_has_the_same_bits_as_in_a_crowd(shape, bias):
+    # A lone chain always sums listed rows. A crowd of dense or narrow states sums by tables.
+    weights = np.random.default_rng(0).normal(0, 0.05, shape)
+    model = oracles.dmt.RBM(weights, np.full(shape[0], bias), np.full(shape[1], bias))
+    target = RBMTarget.from_model(model, skewed_reference(model))
+    before, betas = start(target, 128), np.linspace(1, 0.9, 128)
+    states, energies = swept(target, before, betas, [range(4)])
+
+    for chain in (0, 77, 127):
+        alone, order = (
+            before[[chain]],
+            Sweeps(betas[[chain]], philox.streams(chain, 2), 1, range(4)),
+        )
+        energy = target.sweep(alone, order, target.workspace(1, Threads(), cache_bytes=0))
+        assert (alone[0].tolist(), energy[0]) == (states[chain].tolist(), energies[chain])
+
+
+def test_fields_from_tables_can_be_updated_from_flips():
+    # The first sweeps are hot and dense, and the later ones so cold that few units flip.
+    model = oracles.random_rbm(300, 200, scale=2.0)
+    target = RBMTarget.from_model(model, Reference.uniform(model.coding, 200))
+    results, streams = [], philox.streams(range(100))
+    for cache_bytes in (0, 1 << 30):
+        states = start(target, 100)
+        for tick, beta in enumerate([0, 0, *[1] * 12, 0, 1]):
+            if tick == 0 or not cache_bytes:
+                workspace = target.workspace(100, Threads(), cache_bytes=cache_bytes)
+            order = Sweeps(np.full(100, float(beta)), streams, 1, range(tick, tick + 1))
+            results.append((target.sweep(states, order, workspace).tolist(), states.tolist()))
+    assert results[:16] == results[16:]
 
 
 def test_cached_fields_are_dropped_when_the_model_changes():
