@@ -9,6 +9,7 @@ import argparse
 import os
 import statistics
 import time
+import warnings
 
 import numpy as np
 import rival_sweeps
@@ -110,6 +111,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--small", type=int, nargs=2, default=(64, 32), help="its two layers")
     arguments = parser.parse_args()
+    warnings.simplefilter("ignore", dmt.ReliabilityWarning)  # the runs are too short to mix
     if hasattr(os, "sched_setaffinity"):  # JAX has no other dependable limit on its threads
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     trained, rivals, rounds = dmt.load(arguments.model), rival_sweeps.installed(), arguments.rounds
