@@ -22,7 +22,7 @@ from ..files import PathLike
 from ..jobs.bracketing import Bracketing, Effort
 from ..jobs.progress import Progress, notices
 from ..kernels.jit import Array
-from ..learning.references import reference_for, usual_reference
+from ..learning.references import balanced_for, reference_for, usual_reference
 from ..models.clamps import clamps_for
 from ..models.model import Model
 from ..models.rbm import RBM
@@ -40,7 +40,7 @@ def log_partition(
     n_chains: int = 128,
     n_steps: int | None = None,
     tolerance: float = 0.5,
-    max_sweeps: int = 20_000_000,
+    max_sweeps: int | None = None,
     seed: int | None = 0,
     cluster: str | None = None,
     n_workers: int | None = None,
@@ -63,7 +63,8 @@ def log_partition(
         n_steps: Temperatures in each, with one sweep at every one. By default they are raised,
             round by round, until the bracket meets `tolerance` or `max_sweeps` runs out.
         tolerance: The width of bracket to work towards, in nats.
-        max_sweeps: The budget, counting one sweep of one chain as 1.
+        max_sweeps: The budget, counting one sweep of one chain as 1. By default 20 million for
+            small models, and 8 million for large ones.
 
     Warns:
         ReliabilityWarning: If the result's `reliable` is false.
@@ -71,6 +72,7 @@ def log_partition(
     model, seed = as_model(model), checks.seed(seed)
     checks.choice("method", method, ("auto", "exact", "ais"))
     n_chains = checks.whole_number("n_chains", n_chains, least=2, most=2**24)
+    max_sweeps = _usual_sweeps(model) if max_sweeps is None else max_sweeps
     effort = Effort(
         n_chains=n_chains,
         n_steps=None if n_steps is None else checks.whole_number("n_steps", n_steps, most=2**28),
@@ -90,6 +92,7 @@ def log_partition(
         if exact := _enumeration(model, row, method, threads.count):
             return _enumerated(exact, progress)
         reference = reference_for(usual_reference(model), model, data, seed, threads, clamps)
+        reference = balanced_for(reference, model, data, seed, threads)
         bracketing = Bracketing(model, reference, data, effort, seed, placement, progress)
         estimate = bracketing.estimate()
     if not estimate.reliable:
@@ -102,6 +105,11 @@ def log_partition(
             stacklevel=2,
         )
     return estimate
+
+
+def _usual_sweeps(model: Model) -> int:
+    n_bits, n_hidden = model._shape
+    return 20_000_000 if n_bits * max(1, n_hidden) <= 50_000 else 8_000_000
 
 
 def _enumeration(

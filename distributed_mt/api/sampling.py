@@ -19,7 +19,7 @@ from ..jobs.first_chains import first_chains, rows_of
 from ..jobs.progress import notices
 from ..jobs.sampling import Sampling, first_sampling_state
 from ..jobs.stored import Output
-from ..learning.references import reference_for, usual_reference
+from ..learning.references import balanced_for, reference_for, usual_reference
 from ..models.clamps import clamps_for
 from ..models.model import Model
 from ..results.draws import Draws
@@ -134,6 +134,8 @@ def sample(
     with notices(progress):
         threads = placement.local_threads()
         hot_end = reference_for(settings.reference, model, None, settings.seed, threads, clamps)
+        if settings.tuning != "nothing" and settings.reference == "fitted":
+            hot_end = balanced_for(hot_end, model, None, settings.seed, threads)
         state = first_sampling_state(first_chains(settings, model, hot_end, start), hot_end)
         job = Sampling(settings, state, model, output)
         del state  # the job drops it after a step, and it may be large

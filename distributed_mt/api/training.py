@@ -30,7 +30,7 @@ from .weighting import checked_identity, weighted
 
 _USUAL_HIDDEN = 100
 _USUAL_BETA_MIN = 0.95
-_USUAL_RATES = {"adam": 0.005, "sgd": 0.05}
+_USUAL_RATES = {"adam": 0.005, "sgd": 0.1}
 
 
 def train(
@@ -50,7 +50,7 @@ def train(
     pairing: str | None = None,
     epochs: int = 50,
     batch_size: int = 100,
-    optimiser: str | None = None,
+    optimiser: str = "sgd",
     learning_rate: float | None = None,
     schedule: str = "linear",
     centred: bool = True,
@@ -85,19 +85,29 @@ def train(
         n_hidden: Hidden units: by default those of `init`, or 100.
         method: "mtw", "mt", "pt", or "pcd" for no tempering.
         n_chains: All chains, over all temperatures: about 100 by default.
-        n_temperatures: Must divide `n_chains`. By default, its divisor nearest to 20.
-        beta_min: The hottest β of an evenly spaced ladder: 0.95 by default.
+        n_temperatures: Must divide `n_chains`. By default it is tuned, or else the divisor nearest
+            to 20.
+        beta_min: The hottest β. By default it is tuned to where Gibbs sampling mixes, or else 0.95.
         betas: The ladder outright, falling from 1.
         reference: What β = 0 would be: "uniform" or "fitted" to the data. The default is
             "uniform" if `beta_min` or `betas` is given, else "fitted".
+        tune: Whether the ladder follows the model, in whatever was not given. By default it does
+            unless `beta_min` or `betas` is given. Without tuning, betas are evenly spaced.
         n_sweeps: Gibbs sweeps per step.
         n_exchanges: Exchange attempts per ladder and step: by default one per temperature. With
             alternating pairs, an attempt covers every other pair and the default is 1.
+        n_weighings: For "mtw": how many times in a step's exchanges the weights of eq. 6 are
+            taken, to be averaged. By default 3 on a tuned ladder, and else 1, as in the paper.
         pairing: For "pt": "alternating" (the default) or "random", as in the paper.
         epochs: Passes over the data.
         batch_size: Rows per update.
-        learning_rate: That of the first epoch. It falls linearly towards 0.
-        momentum: The share of the last step's direction that is added to the gradient.
+        optimiser: "sgd" or "adam".
+        learning_rate: That of the first epoch: by default 0.1, or 0.005 for Adam.
+        schedule: "linear", for a rate that falls towards 0, or "constant".
+        centred: Whether the gradient measures the units from their means. The paper's does not.
+        average: The last share of the epochs, over which the parameters are averaged.
+        momentum: The share of the last step's direction that is added to the gradient. For Adam
+            it is β₁.
         weight_decay: The L2 penalty on the weights.
         l1: The L1 penalty on the weights.
         visible: "binary", "spin" or "categorical". By default that of `init`, or else inferred.
@@ -106,6 +116,7 @@ def train(
         reweight: Divide each row's weight by the number of rows that share at least this much of
             its values, such as 0.8. See `similarity_weights`.
         validation: Rows that are only scored, after each epoch.
+        keep_best: Whether the result is the epoch that does best on `validation`, not the last.
         callback: Gets an `Epoch` after each one. It may raise StopIteration to end the run.
         init: A model, or its file, to start from.
         seed: Decides every bit of the result. None picks one, and records it in the settings.
@@ -130,10 +141,8 @@ def train(
         n_weighings=n_weighings,
     )  # fmt: skip
     init = None if init is None else as_rbm(init, "init")
-    if optimiser is None:  # a rate or a momentum that is given was chosen for plain ascent
-        optimiser = "adam" if learning_rate is None and not momentum else "sgd"
-    if learning_rate is None:
-        learning_rate = _USUAL_RATES[checks.choice("optimiser", optimiser, _USUAL_RATES)]
+    usual_rate = _USUAL_RATES[checks.choice("optimiser", optimiser, _USUAL_RATES)]
+    learning_rate = usual_rate if learning_rate is None else learning_rate
     if checks.switch("keep_best", keep_best) and validation is None:
         raise InputError("keep_best=True needs rows to judge by; give validation too")
     settings = TrainSettings(
@@ -144,7 +153,7 @@ def train(
         learning_rate=checks.number("learning_rate", learning_rate, positive=True),
         momentum=checks.number("momentum", momentum, below=1),
         weight_decay=checks.number("weight_decay", weight_decay),
-        optimiser=checks.choice("optimiser", optimiser, _USUAL_RATES),
+        optimiser=optimiser,
         centred=checks.switch("centred", centred),
         schedule=checks.choice("schedule", schedule, ("linear", "constant")),
         average=checks.number("average", average, below=1),

@@ -211,9 +211,11 @@ def _outcome_of(result: Run | Draws, location: str) -> _Outcome:
         },
     }
     if isinstance(result, Run):
-        facts["metrics"] = result.metrics.to_pylist()[-1]
+        facts["metrics"] = result.metrics.to_pylist()[result.kept_epoch - 1]
     else:
         facts["mean"] = result.mean().tolist()
+        facts["standard_error"] = result.standard_error().tolist()
+        facts["doubts"] = result.doubts
         if not result.model.n_hidden:
             facts["lowest_energy"] = result.lowest_energy.tolist()
             facts["lowest_state"] = result.lowest_state.tolist()
@@ -236,4 +238,6 @@ def _finite(value: Any) -> Any:
     """`value` with NaN as None, since JSON has no NaN."""
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
     return None if isinstance(value, float) and math.isnan(value) else value

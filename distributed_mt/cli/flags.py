@@ -98,13 +98,18 @@ LEARNING = (
     _text("method", "mtw, mt, pt or pcd (default: mtw)"),
     _whole("epochs", "passes over the data (default: 50)"),
     _whole("batch_size", "rows per update (default: 100)"),
-    _real("learning_rate", "of the first epoch; it falls linearly (default: 0.05)"),
+    _text("optimiser", "sgd or adam (default: sgd)"),
+    _real("learning_rate", "of the first epoch (default: 0.1, or 0.005 for adam)"),
+    _text("schedule", "whether the rate is linear, falling to 0, or constant (default: linear)"),
+    _switch("centred", "measure the units from their means (default: True)"),
+    _real("average", "the last share of the epochs, whose weights are averaged (default: 0.25)"),
     _real("momentum", "from 0 to below 1 (default: 0)"),
     _real("weight_decay", "L2 penalty on the weights (default: 0)"),
     _real("l1", "L1 penalty on the weights (default: 0)"),
     _text("row_weights", "how much each row counts: a number on each line, or .npy", "FILE"),
     _real("reweight", "discount rows that share this much of their values, such as 0.8"),
     _text("validation", "rows to score after each epoch", "FILE"),
+    _switch("keep_best", "keep the epoch that does best on --validation, not the last"),
     _text("init", "a model file or run folder to start from", "MODEL"),
 )
 CLAMP = _valued(_clamp, "UNITS")("clamp", "units to hold, as a=1,b=0, or a file of rows with gaps")
@@ -120,17 +125,19 @@ DRAWING = (
 )
 SEED = _whole("seed", "decides every bit of the result (default: 0)")
 _LADDER = (
-    _real("beta_min", "the hottest inverse temperature (default: 0.95 to train, 0 to sample)"),
+    _real("beta_min", "the hottest inverse temperature (default: tuned to train, 0 to sample)"),
     _valued(_listed(float, "1,0.9,0.8"), "1,X,...")("betas", "the ladder outright"),
     _text("reference", "uniform or fitted (default: uniform if a beta is given, else fitted)"),
+    _switch("tune", "fit the ladder to the model (default: unless a beta is given)"),
     _whole("n_sweeps", "Gibbs sweeps per step (default: 1)"),
     _whole("n_exchanges", "exchange attempts per step (default: one per temperature)"),
+    _whole("n_weighings", "for mtw: weighings in a step's exchanges (default: 3 if tuned, else 1)"),
     _text("pairing", "for pt: alternating or random (default: alternating)"),
     SEED,
 )
 CHAINS = (
-    _whole("n_chains", "all chains, over all temperatures (default: about 100)"),
-    _whole("n_temperatures", "must divide --n-chains (default: its divisor nearest to 20)"),
+    _whole("n_chains", "all chains, over all temperatures (default: about 100, or more to sample)"),
+    _whole("n_temperatures", "must divide --n-chains (default: tuned)"),
     *_LADDER,
 )
 IMPUTING = (
@@ -144,8 +151,10 @@ IMPUTING = (
 ANNEALING = (
     CLAMP,
     _text("method", "exact, ais or auto, which is exact up to 25 units (default: auto)"),
-    _whole("n_chains", "independent annealing runs (default: 128)"),
-    _whole("n_steps", "temperatures in each run (default: 30000)"),
+    _whole("n_chains", "annealing runs in each direction (default: 128)"),
+    _whole("n_steps", "temperatures in each run (default: as many as it takes)"),
+    _real("tolerance", "the width of bracket to work towards, in nats (default: 0.5)"),
+    _whole("max_sweeps", "the budget, in sweeps of one chain (default: by the model's size)"),
     SEED,
 )
 RESUMING = (

@@ -32,19 +32,19 @@ class Bracket:
     def of(cls, forward: Array, reverse: Sequence[Array]) -> Bracket:
         """From each run's own figure for log Z. `reverse` has a group for each kind of start.
 
-        The forward weights have mean Z, so their log errs low. Reverse runs from draws of the model
-        err high on average. One that errs far higher than the rest came from a mode that forward
-        runs hardly enter: it may hold as much as one such run in all of them would have added.
+        Forward weights have mean Z, so that estimate errs low. Reverse weights have mean 1 / Z, so
+        theirs errs high. But it hardly notices a few runs that say far more than the rest. Those
+        come from a mode that forward runs seldom enter, which may hold as much as would have been
+        added if one of them had.
         """
-        count = len(forward)
-        value = log_sum_exp(forward) - math.log(count)
-        relative = np.exp(forward - value)
-        margin = _margin(relative)
+        value, margin = _log_mean(forward)
         uppers = [value + margin]
         for group in reverse:
-            uppers.append(float(group.mean()) + _margin(group))
-            uppers.append(float(np.logaddexp(value, group.max() - math.log(count))))
-        return cls(value, value - margin, max(uppers), count / float(np.mean(relative**2)))
+            inverse, error = _log_mean(-group)
+            unseen = group.max() - math.log(len(forward))
+            uppers += [error - inverse, float(np.logaddexp(value, unseen))]
+        effective = len(forward) / float(np.exp(2 * (forward - value)).mean())
+        return cls(value, value - margin, max(uppers), effective)
 
     @property
     def width(self) -> float:
@@ -57,5 +57,7 @@ class Bracket:
         return self.effective_runs >= _LEAST_EFFECTIVE_RUNS
 
 
-def _margin(values: Array) -> float:
-    return STANDARD_ERRORS * float(values.std(ddof=1)) / math.sqrt(len(values))
+def _log_mean(logs: Array) -> tuple[float, float]:
+    """log of the mean of exp(`logs`), and its margin of error."""
+    value = log_sum_exp(logs) - math.log(len(logs))
+    return value, STANDARD_ERRORS * float(np.exp(logs - value).std(ddof=1)) / math.sqrt(len(logs))

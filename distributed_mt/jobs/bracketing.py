@@ -30,7 +30,7 @@ _LEAST_GROWTH, _MOST_GROWTH = 2.0, 16.0
 _AIM = 0.85  # of the tolerance, so that one more round is seldom needed
 _WIDEST_RELIABLE = 1.0
 _TEMPERED_CHAINS = 240
-_TEMPERED_SWEEPS = 0.5  # for each forward one
+_TEMPERED_SWEEPS = 0.3  # for each forward one
 _SETTLING = 0.05  # steps at β = 1 before a reverse run, for each of its own
 _SWEEPS_PER_STEP = 2 + _TEMPERED_SWEEPS + _SETTLING  # and per chain
 _FIRST_BRANCH = 1 << 33

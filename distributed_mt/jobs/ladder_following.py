@@ -8,10 +8,11 @@ import numpy as np
 
 from ..kernels import philox
 from ..kernels.threads import Threads
-from ..learning.melting import heat_until_molten
+from ..learning.balance import balanced
+from ..learning.melting import MODE_ROWS, heat_until_mixing
 from ..learning.monitor import Probe
 from ..learning.settings import TrainSettings
-from ..models.parameters import Panels
+from ..models.bit_form import BitForm
 from ..models.rbm_target import RBMTarget
 from ..models.reference import Reference
 from ..tempering.barrier import Barrier
@@ -19,7 +20,6 @@ from ..tempering.gaps import Gaps
 from ..tempering.tuning import retuned
 from .states import TrainingState
 
-_HEATED_ROWS = 64
 _SHORTEST, _LONGEST = 7, 10  # powers of two of the steps between two tunings
 _FIRST_BRANCH = 1 << 32
 
@@ -34,20 +34,21 @@ def follow_model(
     state: TrainingState, settings: TrainSettings, probe: Probe, threads: Threads
 ) -> TrainingState:
     """Fit the reference, and then the ladder, to the model as it is now."""
-    parameters, reference = Panels.from_arrays(*state.optimiser.parameters), state.reference
-    target, chains = RBMTarget.from_parameters(parameters, reference, threads), state.chains
+    chains, reference, coding = state.chains, state.reference, state.reference.coding
+    form = BitForm(coding, *state.optimiser.parameters)
+    target = RBMTarget.from_form(form, reference, threads)
+    seed = philox.derived_seed(settings.seed, _FIRST_BRANCH + chains.step)
+    rows = probe.some_rows(MODE_ROWS, chains.step >> _SHORTEST)
+    melting = heat_until_mixing(target, rows, seed, threads)
+    heated = melting.barrier
     if settings.reference == "fitted":
-        rates = np.split(probe.balanced_rates(target, threads), [target.n_visible])
-        reference = Reference.from_base_rates(reference.coding, *rates)
-        target = RBMTarget.from_parameters(parameters, reference, threads)
-    measured = None
+        assert state.model.base_rates is not None
+        rates = coding.rates(state.model.base_rates), probe.hidden_rates(target, threads)
+        reference = balanced(Reference.from_base_rates(coding, *rates), form, melting)
+    measured = heated if settings.finds_beta_min else None
     if state.gaps.count:
         measured = Barrier.from_rejections(np.array(chains.betas), state.gaps.rejections)
-    if settings.finds_beta_min:
-        seed = philox.derived_seed(settings.seed, _FIRST_BRANCH + chains.step)
-        rows = probe.some_rows(_HEATED_ROWS, chains.step >> _SHORTEST)
-        heated = heat_until_molten(target, rows, seed, threads)
-        measured = heated if measured is None else measured.carried_to(heated)
+        measured = measured.carried_to(heated) if settings.finds_beta_min else measured
     if measured is not None:
         chains = retuned(chains, measured, settings, n_clamps=1, may_recount=True)
     return replace(state, chains=chains, reference=reference, gaps=Gaps.empty(len(chains.betas)))

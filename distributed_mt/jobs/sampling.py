@@ -19,6 +19,7 @@ from ..models.kinds import target_of
 from ..models.model import Model
 from ..models.reference import Reference
 from ..results.draws import Draws
+from ..results.estimates import Sums
 from ..roles.timing import Timing
 from ..runtime.base import Runtime
 from ..runtime.ensemble import Ensemble
@@ -57,6 +58,10 @@ def draws_of(
     layout: str | None = None,
 ) -> Draws:
     """The result that a state stands for."""
+    settings, n_draws = (
+        settings.on_ladder(state.chains.betas),
+        settings.draws_before(state.chains.step),
+    )
     blocks: list[Callable[[], DrawBlock]] = []
     if folder is not None:
         read = partial(_read_part, folder, model.coding, state.run)
@@ -64,16 +69,15 @@ def draws_of(
     blocks += [partial(replace, block) for block in state.held]
     return Draws(
         model=model,
-        settings=settings.on_ladder(state.chains.betas),
+        settings=settings,
         diagnostics=state.diagnostics,
         final_state=state.chains,
         timing=state.timing,
         status=status,
         out=None if folder is None else folder.name,
         _layout=layout,
-        _sums=state.sums,
-        _marks=state.marks,
-        _reference=state.reference,
+        _sums=Sums(settings, model.coding, n_draws, state.sums, state.marks),
+        _log_partition_at_zero=state.reference.log_partition - model._offset,
         _lowest=state.lowest,
         _blocks=blocks,
     )

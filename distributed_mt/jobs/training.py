@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -13,9 +12,6 @@ import pyarrow.parquet as pq
 
 from ..data import Data
 from ..errors import DivergenceError
-from ..evaluation.exact import Enumeration
-from ..evaluation.likelihood import mean_free_energy
-from ..evaluation.states import log2_states
 from ..io.checkpoint import Checkpoint
 from ..io.data_record import record_of
 from ..io.run_folder import METRICS, SUMMARY, RunFolder
@@ -26,11 +22,11 @@ from ..learning.monitor import Probe, has_collapsed
 from ..learning.optimiser import OptimiserState
 from ..learning.references import reference_for
 from ..learning.settings import TrainSettings
-from ..learning.start import parameters_of, with_parameters
+from ..learning.start import parameters_of
 from ..models.parameters import Panels
 from ..models.rbm import RBM
 from ..models.rbm_target import RBMTarget
-from ..results.run import Epoch, EpochMetrics, Run, metrics_table
+from ..results.run import Epoch, Run, metrics_table
 from ..roles.parameter_server import ParameterServer, ServerReport
 from ..roles.timing import Stopwatch, Timing
 from ..runtime.base import Runtime
@@ -38,6 +34,7 @@ from ..runtime.ensemble import Ensemble
 from ..tempering.diagnostics import Diagnostics
 from ..tempering.gaps import Gaps
 from ..tempering.state import ChainState
+from .epochs import closed, model_of, quick_likelihood
 from .ladder_following import follow_model, next_tuning
 from .states import TrainingState
 from .stored import Output, StoredJob
@@ -45,7 +42,6 @@ from .stored import Output, StoredJob
 Callback = Callable[[Epoch], object]
 
 _PUBLISH_EVERY = 2.0
-_MOST_BITS_TO_SCORE = 16
 
 
 def first_training_state(settings: TrainSettings, model: RBM, data: Data) -> TrainingState:
@@ -74,11 +70,6 @@ def first_training_state(settings: TrainSettings, model: RBM, data: Data) -> Tra
     )
 
 
-def _merit(row: EpochMetrics) -> float:
-    exact = row.validation_likelihood
-    return (row.validation_pseudo_likelihood if exact is None else exact) or 0.0
-
-
 class Training(StoredJob):
     """Implements `Job`."""
 
@@ -103,6 +94,7 @@ class Training(StoredJob):
         self._per_epoch = settings.steps_per_epoch(rows_per_epoch(data))
         self.steps = range(settings.epochs * self._per_epoch)
         self._stopped, self._tuning = False, Stopwatch()
+        self._latest = state.model
         self._published = (-1, 0.0)
 
     @property
@@ -183,51 +175,20 @@ class Training(StoredJob):
         )
 
     def _with_epoch_closed(self, state: TrainingState, server: ServerReport) -> TrainingState:
-        fit, held_out = server.fits[0], server.fits[1] if len(server.fits) > 1 else None
+        fit = server.fits[0]
         if has_collapsed(fit, state.first_fit, self._data.coding):
             raise self._divergence(
                 f"the pseudo-likelihood fell from {state.first_fit.pseudo_likelihood:.4g} at the "
                 f"start to {fit.pseudo_likelihood:.4g}, far below that of coin flips"
             )
-        mixing = state.this_epoch
-        model = with_parameters(state.model, state.optimiser.result)
-        model, offset = replace(model, hidden_base_rates=server.hidden_rates), model._offset
-        row = EpochMetrics(
-            epoch=len(state.metrics) + 1,
-            seconds=state.timing.total,
-            learning_rate=self._settings.rate_in(len(state.metrics)),
-            pseudo_likelihood=fit.pseudo_likelihood,
-            free_energy=fit.free_energy + offset,
-            validation_pseudo_likelihood=held_out.pseudo_likelihood if held_out else None,
-            validation_free_energy=held_out.free_energy + offset if held_out else None,
-            acceptance=None if math.isnan(mixing.acceptance) else mixing.acceptance,
-            returns=mixing.returns,
-            effective_chains=mixing.effective_chains,
-            n_temperatures=self._settings.n_temperatures,
-            beta_min=self._settings.betas[-1],
-            validation_likelihood=self._validation_likelihood(model),
-        )
-        self._latest = model
-        if self._settings.keep_best and state.kept_epoch:
-            is_kept = _merit(row) > _merit(state.metrics[state.kept_epoch - 1])
-        else:
-            is_kept = True
-        return replace(
-            state,
-            model=model if is_kept else state.model,
-            kept_epoch=row.epoch if is_kept else state.kept_epoch,
-            metrics=(*state.metrics, row),
-            diagnostics=state.diagnostics + mixing,
-            this_epoch=Diagnostics.empty(self._settings.n_temperatures),
-        )
-
-    def _validation_likelihood(self, model: RBM) -> float | None:
-        """The exact one, if the best model is to be kept and that is quick to find."""
-        is_quick = min(model.n_hidden, log2_states(model.coding)) <= _MOST_BITS_TO_SCORE
-        if self._validation is None or not (self._settings.keep_best and is_quick):
-            return None
-        log_z = Enumeration(model._in_bits(), self._runtime.helper_threads.count).log_partition()
-        return -mean_free_energy(model, self._validation, self._settings.seed) - log_z
+        self._latest = model_of(state, self._settings, server)
+        likelihood = None
+        if self._validation is not None and self._settings.keep_best:
+            threads = self._runtime.helper_threads
+            likelihood = quick_likelihood(
+                self._latest, self._validation, self._settings.seed, threads
+            )
+        return closed(state, self._settings, self._latest, server.fits, likelihood)
 
     def _divergence(self, sign: str) -> DivergenceError:
         settings, good = self._settings, len(self._state.metrics)

@@ -40,7 +40,10 @@ def after_round(state: SamplingState, settings: SampleSettings) -> SamplingState
             n_clamps=max(1, settings.n_clamps),
             may_recount=chains.step - settings.first_step <= _LAST_RECOUNT * settings.warmup,
         )  # fmt: skip
-    count = len(chains.betas)
+    n_ladders, count = chains.from_hot.shape
+    state = replace(
+        state, lowest=state.lowest and state.lowest.best(max(1, settings.n_clamps), n_ladders)
+    )
     return replace(
         state, chains=chains, gaps=Gaps.empty(count), diagnostics=Diagnostics.empty(count)
     )

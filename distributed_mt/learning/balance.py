@@ -1,34 +1,71 @@
-"""Picks the rows that a reference should be fitted to."""
+"""Tilts a reference until the modes weigh alike where chains can move between them.
+
+Heat takes weight from a mode that is sharper than the rest, or further from the reference: tens of
+nats of it in a few hundred units. No chain then enters that mode, however much it weighs at β = 1.
+In training that feeds on itself, since a mode that the chains miss is made sharper still.
+"""
 
 from __future__ import annotations
+
+from dataclasses import replace
 
 import numpy as np
 
 from ..coding import Coding
-from ..kernels import bits
 from ..kernels.jit import Array
-from ..models.parameters import padded_units
-from ..models.reference import visible_logits
+from ..models.bit_form import BitForm
+from ..models.functions import sigmoid, softplus
+from ..models.reference import Reference
+from .melting import Melting
 
-_ROUNDS = 100
-_WORST_SHARE = 0.25
+_ROUNDS = 3
+_RIDGES = (1.0, 4.0, 16.0, 64.0, 256.0, 1e9)
+_NEGLIGIBLE = 12.0  # nats below the heaviest
+_GRID = 256  # rounding to its steps hides how two machines' last digits might differ
 
 
-def balancing_weights(coding: Coding, rows: Array) -> Array:
-    """(row,), summing to 1: weights under whose rates no large group of packed `rows` is unlikely.
+def balanced(reference: Reference, form: BitForm, melting: Melting) -> Reference:
+    """`reference` with visible logits under which any modes that trap chains weigh alike.
 
-    Independent units at the plain rates lie close to the largest cluster. A small cluster is then
-    tens of nats too light wherever the ladder is hot enough to enter it, and no chain ever does.
-    So each round fits the units to all the rows picked so far, and picks those that they fit worst.
+    The fit is Gauss-Newton on the spread of the log weights of the trapped chains' hidden
+    states, with the ridge that best predicts each row from the others. So differences between
+    clusters of rows are evened out, and those within a cluster are left alone.
     """
-    picks, counts = np.zeros(len(rows)), np.zeros((1, bits.WORD * rows.shape[1]), np.int64)
-    groups, scores = np.zeros(len(rows), np.int64), np.empty(len(rows))
-    picked = np.arange(len(rows))
+    if melting.last_trapped is None:
+        return reference
+    codes, beta = melting.codes.astype(np.float64), melting.last_trapped
+    fields = beta * (codes @ form.weights.T + form.visible) + (1 - beta) * reference.visible
+    own = codes @ (beta * form.hidden + (1 - beta) * reference.hidden)
+    tilt, ridge = np.zeros(form.coding.n_bits), None
     for _ in range(_ROUNDS):
-        picks[picked] += 1 / len(picked)
-        bits.add_weighted(rows[picked], np.full(len(picked), 1 / len(picked)), groups, counts)
-        rates = counts[0, : coding.n_bits] / (bits.SHARE * picks.sum())
-        logits = padded_units(visible_logits(coding, rates.clip(0, 1)), np.zeros(0), 0.0)
-        bits.dot(rows, groups, logits[None], scores)
-        picked = np.argsort(scores, kind="stable")[: max(1, int(_WORST_SHARE * len(rows)))]
-    return picks / picks.sum()
+        logs, means = _summed_out(form.coding, fields + (1 - beta) * tilt)
+        slopes = (1 - beta) * (means - means.mean(axis=0))
+        wanted = slopes @ tilt - (own + logs - (own + logs).mean())
+        sizes, axes = np.linalg.eigh(slopes @ slopes.T)
+        ridge = ridge or min(_RIDGES, key=lambda x: _error_left_out(sizes, axes, wanted, x))
+        tilt = slopes.T @ (axes @ (axes.T @ wanted / (sizes + ridge)))
+    visible = reference.visible + np.round(tilt * _GRID) / _GRID
+    return Reference(reference.coding, visible.astype(np.float32), reference.hidden)
+
+
+def heavy_only(melting: Melting, form: BitForm) -> Melting:
+    """Without the chains whose hidden states have next to no weight at β = 1."""
+    codes = melting.codes.astype(np.float64)
+    logs = codes @ form.hidden + _summed_out(form.coding, codes @ form.weights.T + form.visible)[0]
+    return replace(melting, codes=melting.codes[logs > logs.max() - _NEGLIGIBLE])
+
+
+def _summed_out(coding: Coding, logits: Array) -> tuple[Array, Array]:
+    """log Σ_v exp(logits · v) for each row, and the bits' means."""
+    if coding.alphabet is None:
+        return softplus(logits).sum(axis=1), sigmoid(logits)
+    by_unit = coding.by_unit(logits)
+    logs = np.logaddexp.reduce(by_unit, axis=-1, keepdims=True)
+    return logs.sum(axis=(1, 2)), coding.by_bit(np.exp(by_unit - logs))
+
+
+def _error_left_out(sizes: Array, axes: Array, wanted: Array, ridge: float) -> float:
+    unexplained = ridge / (sizes + ridge)
+    return float(
+        np.square(axes @ (unexplained * (axes.T @ wanted)) / (axes**2 @ unexplained)).sum()
+    )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from ..kernels.threads import Threads
 from ..models.parameters import Panels
 from ..models.rbm_statistics import Accumulator, Factors
 from ..models.rbm_target import RBMTarget
-from .balance import balancing_weights
 from .batches import binarise, epoch_of, shuffled
 
 _MOST_ROWS = 5000
@@ -46,7 +44,7 @@ class Probe:
         rows = epoch_of(data, seed, philox.MONITOR, 0)[
             : max(_ROWS_FOR_RATES, _MOST_ROWS // n_others)
         ]
-        self._coding = coding
+        self._n_units = data.n_units
         self._visible = binarise(data, rows, seed, philox.MONITOR, 1)
         # Going round the units evenly, not at random, takes most of the noise out of the estimate.
         units = np.resize(shuffled(data.n_units, seed, philox.MONITOR, 2), len(rows))
@@ -65,7 +63,7 @@ class Probe:
         energies = target.free_energies(self._visible, threads)
         falls = energies - target.free_energies(self._changed, threads).reshape(-1, len(energies))
         surprise = np.logaddexp.reduce(falls, initial=0.0)
-        return Fit(-self._coding.n_units * float(surprise.mean()), float(energies.mean()))
+        return Fit(-self._n_units * float(surprise.mean()), float(energies.mean()))
 
     def some_rows(self, count: int, turn: int) -> Array:
         """Packed rows of the sample, other ones at each `turn` as far as it has any."""
@@ -73,25 +71,11 @@ class Probe:
 
     def hidden_rates(self, target: RBMTarget, threads: Threads) -> Array:
         """(hidden,): the mean of p(h | v) over some of the sample."""
-        return _hidden_means(target, Factors.evenly(self._visible[:_ROWS_FOR_RATES]), threads)
-
-    def balanced_rates(self, target: RBMTarget, threads: Threads) -> Array:
-        """(bit + hidden,): both layers' means over some of the sample, by `balancing_weights`."""
-        factors, visible = self._balanced
-        return np.concatenate([visible, _hidden_means(target, factors, threads)])
-
-    @cached_property
-    def _balanced(self) -> tuple[Factors, Array]:
-        rows = self._visible[:_ROWS_FOR_RATES]
-        weights = balancing_weights(self._coding, rows)
-        rates = np.einsum("r,rb->b", weights, bits.unpack(rows, self._coding.n_bits))
-        return Factors.of(rows, weights, np.full(len(rows), 0.5)), rates.clip(0, 1)
-
-
-def _hidden_means(target: RBMTarget, factors: Factors, threads: Threads) -> Array:
-    sums = Panels.zeros(target.n_visible, target.n_hidden, np.int32)
-    Accumulator(target.n_visible, target.n_hidden, threads).add(target, factors, sums)
-    return np.minimum(sums.to_arrays()[2] / ONE, 1.0)
+        visible = self._visible[:_ROWS_FOR_RATES]
+        factors = Factors.evenly(visible)
+        sums = Panels.zeros(target.n_visible, target.n_hidden, np.int32)
+        Accumulator(target.n_visible, target.n_hidden, threads).add(target, factors, sums)
+        return np.minimum(sums.to_arrays()[2] / ONE, 1.0)
 
 
 def has_collapsed(now: Fit, at_start: Fit, coding: Coding) -> bool:

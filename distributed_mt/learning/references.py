@@ -16,11 +16,15 @@ from ..models.model import Model
 from ..models.rbm import RBM
 from ..models.rbm_target import RBMTarget
 from ..models.reference import Reference
-from ..models.target import Sweeps
+from ..models.target import Sweeps, Target
+from .balance import balanced, heavy_only
+from .melting import MODE_ROWS, heat_until_mixing
 from .monitor import Probe
 
 _CHAINS = 256
-_STEPS = 400
+_STEPS = 200
+_LEAST_STAY = 20
+_BALANCING = 9  # the branch of the seed
 
 
 def usual_reference(model: Model) -> str:
@@ -57,6 +61,26 @@ def reference_for(
     return reference.clamped(clamps.bits, given)
 
 
+def balanced_for(
+    reference: Reference, model: Model, data: Data | None, seed: int, threads: Threads
+) -> Reference:
+    """A fitted reference, `balanced` over the modes of `data`, or else those that chains find."""
+    if not isinstance(model, RBM) or reference.visible.ndim > 1:
+        return reference
+    form, seed = model._in_bits(), philox.derived_seed(seed, _BALANCING)
+    target = RBMTarget.from_form(form, reference, threads)
+    if data is not None:
+        rows = Probe(data, seed).some_rows(MODE_ROWS, 0)
+        return balanced(reference, form, heat_until_mixing(target, rows, seed, threads))
+    # Slow cooling finds the modes that are wide, and a quench from noise also the sharp ones.
+    noise = Reference.uniform(model.coding, model.n_hidden)
+    quenched = _cooled(RBMTarget.from_form(form, noise, threads), MODE_ROWS, 0, seed, threads)
+    states = np.concatenate([quenched, _cooled(target, MODE_ROWS // 2, _STEPS, seed + 1, threads)])
+    rows = np.ascontiguousarray(states[:, : bits.words(target.n_visible)])
+    melting = heat_until_mixing(target, rows, seed + 2, threads)
+    return balanced(reference, form, heavy_only(melting, form))
+
+
 def _base_rates(
     model: Model, data: Data | None, seed: int, threads: Threads
 ) -> tuple[Array, Array]:
@@ -69,21 +93,28 @@ def _base_rates(
         return _own_rates(model, seed, threads)
     hidden = model.hidden_base_rates
     hidden = _own_rates(model, seed, threads)[1] if hidden is None else hidden
-    return model.coding.rates(model.base_rates), hidden
+    visible = model.base_rates if model.reference_rates is None else model.reference_rates
+    return model.coding.rates(visible), hidden
 
 
 def _own_rates(model: Model, seed: int, threads: Threads) -> tuple[Array, Array]:
     """Rough means of both layers' bits, from many chains that cool down and then stay cold."""
     target = target_of(model, Reference.uniform(model.coding, model.n_hidden))
-    seed, streams = philox.derived_seed(seed, 1), philox.streams(range(_CHAINS))
-    states = target.reference.draw(seed, streams)
-    workspace = target.workspace(_CHAINS, threads, cache_bytes=1 << 28)
-    for step in range(_STEPS):
-        betas = np.full(_CHAINS, min(1.0, 2 * (step + 1) / _STEPS))
-        target.sweep(states, Sweeps(betas, streams, seed, range(step, step + 1)), workspace)
+    states = _cooled(target, _CHAINS, _STEPS, philox.derived_seed(seed, 1), threads)
     n_bits, n_hidden = model._shape
     hidden = bits.unpack(states[:, bits.words(n_bits) :], n_hidden)
     return bits.unpack(states, n_bits).mean(axis=0), hidden.mean(axis=0)
+
+
+def _cooled(target: Target, n_chains: int, n_steps: int, seed: int, threads: Threads) -> Array:
+    """Chains that cool from the reference over `n_steps`, and then stay cold for a while."""
+    streams = philox.streams(range(n_chains))
+    states = target.reference.draw(seed, streams)
+    workspace = target.workspace(n_chains, threads, cache_bytes=1 << 28)
+    for step in range(n_steps + max(n_steps, _LEAST_STAY)):
+        betas = np.full(n_chains, min(1.0, (step + 1) / max(1, n_steps)))
+        target.sweep(states, Sweeps(betas, streams, seed, range(step, step + 1)), workspace)
+    return states
 
 
 def _hidden_logits(model: RBM, clamps: Array, rates: Array) -> Array:

@@ -17,7 +17,7 @@ from .optimiser import Arrays
 from .settings import TrainSettings
 
 _WEIGHT_SPREAD = 0.01
-_INPUT_SPREAD = 1.0  # of a unit's input from the other layer, at most
+_INPUT_SPREAD = 1.5  # of a unit's input from the other layer, at most
 
 
 def starting_model(data: Data, settings: TrainSettings, init: RBM | None) -> RBM:

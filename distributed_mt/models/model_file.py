@@ -15,7 +15,7 @@ from ..kernels.jit import Array
 
 FORMAT = Format("distributed_mt model", 2)
 RBM_PARAMETERS = ("weights", "visible_bias", "hidden_bias")
-RBM_RATES = ("base_rates", "hidden_base_rates")
+RBM_RATES = ("base_rates", "hidden_base_rates", "reference_rates")
 _REQUIRED = {"rbm": RBM_PARAMETERS, "ising": ("couplings",), "custom": ()}
 _OPTIONAL = (*RBM_RATES, "fields", "pairs")
 

@@ -36,6 +36,8 @@ class RBM(Model):
         alphabet: The symbols of categorical units' states. By default, their numbers.
         base_rates: Like `visible_bias`: each unit's mean in the training data, if known.
         hidden_base_rates: (hidden,), likewise, given that data.
+        reference_rates: Like `base_rates`: the means under the reference that training arrived at,
+            from which tempering is known to reach the data's modes.
         image_shape: (height, width), if the visible units are pixels.
         columns: The visible units' names, if they have any.
     """
@@ -48,6 +50,7 @@ class RBM(Model):
     alphabet: Sequence[str] | None = None
     base_rates: Array | None = None
     hidden_base_rates: Array | None = None
+    reference_rates: Array | None = None
     image_shape: tuple[int, int] | None = None
     columns: Sequence[str] | None = None
 
@@ -66,7 +69,7 @@ class RBM(Model):
                     f"{shape}; weights are (visible, hidden), so transpose them if yours are "
                     "(hidden, visible)"
                 )
-            least = -1 if (name, visible) == ("base_rates", "spin") else 0
+            least = -1 if visible == "spin" and not name.startswith("hidden") else 0
             if name in RBM_RATES and not ((vector >= least) & (vector <= 1)).all():
                 raise InputError(f"{name} has values outside [{least}, 1]; give each unit's mean")
         self._settle(**checked)

@@ -72,7 +72,7 @@ class Accumulator:
         ]
 
     def collect_positive(self) -> Array:
-        """(padded hidden,): the hidden units' sums over rows of positive weight, since last asked."""
+        """(padded hidden,): the hidden units' sums over positive rows, since the last call."""
         sums = self._positive.sum(axis=0)
         self._positive[:] = 0
         return sums

@@ -14,6 +14,7 @@ from ..kernels.free_energy import free_energies
 from ..kernels.jit import Array
 from ..kernels.memory import LINE, aligned
 from ..kernels.threads import Threads
+from .bit_form import BitForm
 from .fixed_point import scale_for
 from .parameters import Panels
 from .rbm import RBM
@@ -24,7 +25,7 @@ from .target import Sweeps
 
 @dataclass(frozen=True, eq=False)
 class Rounded:
-    """Weights that were rounded at a guess of the `scale`, and what `panels.measure` says of them."""
+    """Weights rounded at a guess of the `scale`, and what `panels.measure` says of them."""
 
     weights: Array
     scale: float
@@ -49,9 +50,13 @@ class RBMTarget:
     def from_model(cls, model: RBM, reference: Reference) -> RBMTarget:
         """The path from `reference` to `model`."""
         with np.errstate(over="ignore"):
-            form = model._in_bits()
-            parameters = Panels.from_arrays(form.weights, form.visible, form.hidden)
-        return replace(cls.from_parameters(parameters, reference, Threads()), offset=form.offset)
+            return cls.from_form(model._in_bits(), reference, Threads())
+
+    @classmethod
+    def from_form(cls, form: BitForm, reference: Reference, threads: Threads) -> RBMTarget:
+        """The same, for a model that is already in bits."""
+        parameters = Panels.from_arrays(form.weights, form.visible, form.hidden)
+        return replace(cls.from_parameters(parameters, reference, threads), offset=form.offset)
 
     @classmethod
     def from_parameters(

@@ -93,6 +93,14 @@ class Reference:
         by_state = free.reshape(self.coding.bits_per_unit, -1)
         return float(np.logaddexp.reduce(by_state).sum() + softplus(hidden).sum())
 
+    def visible_means(self) -> Array:
+        """In the shape of a model's `base_rates`."""
+        coding, logits = self.coding, self.visible.astype(np.float64)
+        if coding.alphabet is None:
+            return coding.means(sigmoid(logits))
+        by_unit = coding.by_unit(logits)
+        return np.exp(by_unit - np.logaddexp.reduce(by_unit, axis=1, keepdims=True)).clip(0, 1)
+
     def energies(self, states: Array, streams: Array) -> Array:
         """E_ref of the chains with these streams: (chain,)."""
         out = np.empty(len(states))

@@ -17,15 +17,13 @@ from ..kernels import bits
 from ..kernels.jit import Array
 from ..models.ising import Ising
 from ..models.model import Model
-from ..models.reference import Reference
 from ..roles.timing import Timing
 from ..tempering.diagnostics import Diagnostics
-from ..tempering.precision import Cells
 from ..tempering.recorder import DrawBlock, SampleSettings
 from ..tempering.state import ChainState
-from ..tempering.tallies import Lowest, Totals
+from ..tempering.tallies import Lowest
 from . import arviz_layout
-from .estimates import bridged_log_partition, cells_of
+from .estimates import Sums
 from .summary import chain_lines, time_lines
 from .weighted_rows import WeightedRows
 
@@ -60,9 +58,8 @@ class Draws:
     status: str
     out: str | None
     _layout: str | None
-    _sums: Totals
-    _marks: Sequence[tuple[int, Array]]
-    _reference: Reference
+    _sums: Sums
+    _log_partition_at_zero: float
     _lowest: Lowest | None
     _blocks: Sequence[Callable[[], DrawBlock]]
 
@@ -112,12 +109,13 @@ class Draws:
         if is_tempered and not self.diagnostics.returns:
             doubts.append(
                 "no chain travelled from the hot end to the cold end, so these draws may miss "
-                "modes or weigh them wrongly; use more temperatures, a higher beta_min or more draws"
+                "modes or weigh them wrongly; use more temperatures, a higher beta_min or more "
+                "draws"
             )
-        if self.n_draws >= _LEAST_DRAWS_TO_COMPARE and self._worst_r_hat > _MOST_R_HAT:
+        if self.n_draws >= _LEAST_DRAWS_TO_COMPARE and self._sums.worst_r_hat > _MOST_R_HAT:
             doubts.append(
                 f"the {'ladders' if is_tempered else 'chains'} disagree (R-hat "
-                f"{self._worst_r_hat:.2f}), so they have not mixed and the estimates depend on "
+                f"{self._sums.worst_r_hat:.2f}), so they have not mixed and the estimates depend on "
                 f"where they started; use {'' if is_tempered else 'a tempered method, or '}more "
                 "warmup and n_draws, or more n_sweeps"
             )
@@ -129,13 +127,9 @@ class Draws:
 
         It is None unless the ladder reaches β = 0 and had a warm-up, or with a table of clamps.
         """
-        levels, first = self.final_state.levels, bits.WORD * bits.words(self.model.coding.n_bits)
-        if levels is None or not self.n_draws:
+        if self.final_state.levels is None or not self.n_draws:
             return None
-        sums = self._cells.sums[:, :, 0, first:]
-        cells = replace(self._cells, sums=sums.reshape(*sums.shape[:2], 2, -1))
-        at_zero = self._reference.log_partition - self.model._offset
-        estimate = bridged_log_partition(cells, self.settings.betas, levels, at_zero)
+        estimate = self._sums.log_partition(self.final_state.levels, self._log_partition_at_zero)
         return replace(estimate, reliable=estimate.reliable and not self.doubts)
 
     @property
@@ -157,26 +151,19 @@ class Draws:
 
         For categorical units it is the share of each state, (unit, state).
         """
-        self._require("mean", "none")
-        coding = self.model.coding
-        sums = self._sums.by_clamp(self._n_clamps)[:, : coding.n_bits]
-        return self._by_clamp(coding.means(np.minimum(sums / self._draws_per_clamp, 1.0)))
+        return self._estimated(self._sums.mean)
 
     def standard_error(self) -> Array:
         """That of each of `mean()`, from how ladders and batches of draws differ."""
-        span = 2 if self.model.coding.visible == "spin" else 1
-        return span * self._per_unit(self._bit_cells.standard_error())
+        return self._estimated(self._sums.standard_error)
 
     def ess(self) -> Array:
         """For each of `mean()`, how many independent draws would be as precise. NaN if constant."""
-        rates, errors = self._bit_cells.mean(), self._bit_cells.standard_error()
-        variances = np.where(rates * (1 - rates) > 1e-9, rates * (1 - rates), np.nan)
-        with np.errstate(divide="ignore"):
-            return self._per_unit(variances / errors**2)
+        return self._estimated(self._sums.ess)
 
     def r_hat(self) -> Array:
-        """For each of `mean()`, the split R-hat across ladders: 1 if they agree. NaN if constant."""
-        return self._per_unit(self._bit_cells.r_hat())
+        """For each of `mean()`, the ladders' split R-hat: 1 if they agree. NaN if constant."""
+        return self._estimated(self._sums.r_hat)
 
     def expectation(self, function: Callable[[Array], ArrayLike]) -> Array:
         """The mean of a function of the visible units, by the method's estimator.
@@ -186,7 +173,7 @@ class Draws:
         """
         weighted = self.settings.method == "mtw" and self.settings.n_temperatures > 1
         self._require("expectation", "all" if weighted else "cold")
-        totals: list[Any] = [np.float64(0)] * self._n_clamps
+        totals: list[Any] = [np.float64(0)] * self._sums.n_clamps
         stride, rows = 2, WeightedRows(self._blocks)
         while batch := rows.take(stride):
             visible, weights, ladders = batch
@@ -202,7 +189,7 @@ class Draws:
                 at = slice(None) if len(totals) == 1 else clamps == clamp
                 totals[clamp] = totals[clamp] + np.einsum("r,r...->...", weights[at], values[at])
             stride = max(2, _VALUES_AT_A_TIME // max(values[0].size, self.model.coding.n_bits))
-        return self._by_clamp(np.array(totals) / self._draws_per_clamp)
+        return self._by_clamp(np.array(totals) / self._sums.draws_per_clamp)
 
     def to_data(self) -> Data:
         """The cold states as rows, ladder by ladder, with the model's names and alphabet."""
@@ -229,10 +216,10 @@ class Draws:
         could_use_ladders = self._layout != "ladders" and self.settings.n_ladders > 1
         times = time_lines(self.timing, could_use_ladders=could_use_ladders)
         lines = [headline, *chain_lines(self.settings, self.diagnostics)]
-        if self.n_draws and not np.isnan(self._worst_r_hat):
+        if self.n_draws and not np.isnan(self._sums.worst_r_hat):
             lines.append(
-                f"Means:   standard errors up to {np.nanmax(self.standard_error()):.2g}, median ESS "
-                f"{np.nanmedian(self.ess()):,.0f}, R-hat up to {self._worst_r_hat:.3f}"
+                f"Means:   standard errors up to {np.nanmax(self.standard_error()):.2g}, median "
+                f"ESS {np.nanmedian(self.ess()):,.0f}, R-hat up to {self._sums.worst_r_hat:.3f}"
             )
         if self.log_partition is not None:
             lines.append(f"log Z:   {self.log_partition}")
@@ -240,32 +227,9 @@ class Draws:
             lines.append(f"Lowest:  energy {self.lowest_energy:.9g}")
         return "\n".join(lines + times)
 
-    @cached_property
-    def _cells(self) -> Cells:
-        self._require("an error", "none")
-        return cells_of(self.settings, self.n_draws, self._sums.values(), self._marks)
-
-    @property
-    def _bit_cells(self) -> Cells:
-        return replace(self._cells, sums=self._cells.sums[..., : self.model.coding.n_bits])
-
-    @cached_property
-    def _worst_r_hat(self) -> float:
-        """But for the worst hundredth, which among many estimates stray by chance."""
-        values = self.r_hat()
-        values = values[~np.isnan(values)]
-        return float(np.quantile(values, 0.99, method="higher")) if values.size else np.nan
-
-    def _per_unit(self, per_bit: Array) -> Array:
-        return self._by_clamp(self.model.coding.by_unit(per_bit))
-
-    @property
-    def _n_clamps(self) -> int:
-        return max(1, self.settings.n_clamps)
-
-    @property
-    def _draws_per_clamp(self) -> int:
-        return self.n_draws * self.settings.n_ladders // self._n_clamps
+    def _estimated(self, estimate: Callable[[], Array]) -> Array:
+        self._require("mean", "none")
+        return self._by_clamp(estimate())
 
     def _by_clamp(self, results: Array) -> Array:
         return results if self.settings.n_clamps else results[0]
@@ -277,9 +241,8 @@ class Draws:
             )
         if self._lowest is None:
             raise InputError("this run has made no steps yet; let it go on, or resume it")
-        count = self._n_clamps
-        best = self._lowest.energies.reshape(-1, count).argmin(axis=0)
-        return self._unpacked(self._lowest.states[best * count + np.arange(count)])
+        count = self._sums.n_clamps
+        return self._unpacked(self._lowest.best(count, count).states)
 
     def _some_packed(self, count: int) -> Array:
         """`count` cold states, spread over the draws in memory or else the latest files of them."""

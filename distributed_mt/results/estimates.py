@@ -4,48 +4,103 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from ..coding import Coding
 from ..evaluation.estimate import STANDARD_ERRORS, Estimate
+from ..kernels.bits import WORD, words
 from ..kernels.jit import Array
 from ..tempering.precision import Cells
 from ..tempering.recorder import SampleSettings, bridge_levels
+from ..tempering.tallies import Totals
 
 _LEAST_OVERLAP = 20.0  # draws' worth of Bennett's terms, on each side of every gap
 
 
-def cells_of(
-    settings: SampleSettings, n_draws: int, sums: Array, marks: Sequence[tuple[int, Array]]
-) -> Cells:
-    """The running `sums`, and their `marks`, as (batch, group, clamp, column)."""
-    shortest = marks[0][0] / 2 if marks else 0
-    marks = [(0, 0 * sums), *(mark for mark in marks if n_draws - mark[0] >= shortest)]
-    ends, totals = zip(*marks, (n_draws, sums), strict=True)
-    n_clamps = max(1, settings.n_clamps)
-    n_groups = len(sums) // n_clamps
-    return Cells(
-        np.diff(totals, axis=0).reshape(len(marks), n_groups, n_clamps, -1),
-        np.diff(ends),
-        np.bincount(np.arange(settings.n_ladders // n_clamps) % n_groups),
-    )
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """`totals` and `marks` are as in a sampling run's state. Results are (clamp, unit, ...)."""
 
+    settings: SampleSettings
+    coding: Coding
+    n_draws: int
+    totals: Totals
+    marks: Sequence[tuple[int, Array]]
 
-def bridged_log_partition(
-    cells: Cells, betas: Sequence[float], levels: Sequence[float], at_zero: float
-) -> Estimate:
-    """log Z from `gaps.add_bridges`, whose sums are (batch, group, side, gap) here."""
-    means, widths = cells.mean(), -np.diff(betas)
-    overlap = float(cells.sums.sum(axis=(0, 1)).min())
-    note = "by Bennett's ratios along the ladder; the interval covers Monte Carlo error only"
-    if overlap < 1:
-        return Estimate(math.nan, -math.inf, math.inf, False, "ladder", note)
-    value = at_zero + float((np.log(means[1] / means[0]) - widths * bridge_levels(levels)).sum())
-    relative = cells.sums / means
-    margin = STANDARD_ERRORS * float(
-        replace(cells, sums=(relative[:, :, 1] - relative[:, :, 0]).sum(axis=-1)).standard_error()
-    )
-    margin = math.inf if math.isnan(margin) else margin
-    reliable = overlap >= _LEAST_OVERLAP and margin < math.inf
-    return Estimate(value, value - margin, value + margin, reliable, "ladder", note)
+    @property
+    def n_clamps(self) -> int:
+        """At least 1."""
+        return max(1, self.settings.n_clamps)
+
+    @property
+    def draws_per_clamp(self) -> int:
+        """Over all its ladders."""
+        return self.n_draws * self.settings.n_ladders // self.n_clamps
+
+    def mean(self) -> Array:
+        """From the exact totals."""
+        sums = self.totals.by_clamp(self.n_clamps)[:, : self.coding.n_bits]
+        return self.coding.means(np.minimum(sums / self.draws_per_clamp, 1.0))
+
+    def standard_error(self) -> Array:
+        """That of `mean`."""
+        span = 2 if self.coding.visible == "spin" else 1
+        return span * self.coding.by_unit(self._bits.standard_error())
+
+    def ess(self) -> Array:
+        """The number of independent draws that would have that error."""
+        rates = self._bits.mean()
+        variances = np.where(rates * (1 - rates) > 1e-9, rates * (1 - rates), np.nan)
+        with np.errstate(divide="ignore"):
+            return self.coding.by_unit(variances / self._bits.standard_error() ** 2)
+
+    def r_hat(self) -> Array:
+        """See `Cells.r_hat`."""
+        return self.coding.by_unit(self._bits.r_hat())
+
+    @cached_property
+    def worst_r_hat(self) -> float:
+        """But for the worst hundredth, which among many estimates stray by chance."""
+        values = self.r_hat()
+        values = values[~np.isnan(values)]
+        return float(np.quantile(values, 0.99, method="higher")) if values.size else math.nan
+
+    def log_partition(self, levels: Sequence[float], at_zero: float) -> Estimate:
+        """From the sums of `gaps.add_bridges`, given log Z at β = 0."""
+        sums = self._cells.sums[:, :, 0, WORD * words(self.coding.n_bits) :]
+        cells = replace(self._cells, sums=sums.reshape(*sums.shape[:2], 2, -1))
+        overlap = float(cells.sums.sum(axis=(0, 1)).min())
+        note = "by Bennett's ratios along the ladder; the interval covers Monte Carlo error only"
+        if overlap < 1:
+            return Estimate(math.nan, -math.inf, math.inf, False, "ladder", note)
+        means, widths = cells.mean(), -np.diff(self.settings.betas)
+        steps = np.log(means[1] / means[0]) - widths * bridge_levels(levels)
+        relative = cells.sums / means
+        errors = replace(cells, sums=(relative[:, :, 1] - relative[:, :, 0]).sum(axis=-1))
+        value, margin = (
+            at_zero + float(steps.sum()),
+            STANDARD_ERRORS * float(errors.standard_error()),
+        )
+        margin = math.inf if math.isnan(margin) else margin
+        reliable = overlap >= _LEAST_OVERLAP and margin < math.inf
+        return Estimate(value, value - margin, value + margin, reliable, "ladder", note)
+
+    @cached_property
+    def _cells(self) -> Cells:
+        """(batch, group, clamp, column). A last batch that is very short joins the one before."""
+        sums, shortest = self.totals.values(), self.marks[0][0] / 2 if self.marks else 0
+        marks = [mark for mark in self.marks if self.n_draws - mark[0] >= shortest]
+        ends, totals = zip((0, 0 * sums), *marks, (self.n_draws, sums), strict=True)
+        n_groups = len(sums) // self.n_clamps
+        return Cells(
+            np.diff(totals, axis=0).reshape(len(marks) + 1, n_groups, self.n_clamps, -1),
+            np.diff(ends),
+            np.bincount(np.arange(self.settings.n_ladders // self.n_clamps) % n_groups),
+        )
+
+    @property
+    def _bits(self) -> Cells:
+        return replace(self._cells, sums=self._cells.sums[..., : self.coding.n_bits])

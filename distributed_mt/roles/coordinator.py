@@ -77,10 +77,12 @@ class Coordinator:
 
     def _deal(self, sources: Array, weights: Array) -> Dealt | tuple[Dealt, ...]:
         arrays, messages = (self._states, sources.astype(np.int16), weights), []
+        if len(self._groups) == 1:
+            return Dealt(self._groups[0], *arrays)
         for slots in self._groups:
             columns = slice(slots.temperatures.start, slots.temperatures.stop)
             messages.append(Dealt(slots, *(np.ascontiguousarray(x[:, columns]) for x in arrays)))
-        return messages[0] if len(messages) == 1 else tuple(messages)
+        return tuple(messages)
 
 
 def _side_by_side(parts: list[Array]) -> Array:

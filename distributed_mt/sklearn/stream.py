@@ -43,20 +43,22 @@ class Stream:
         model = starting_model(data, settings, None)
         n_rows = rows_per_epoch(data)
         rates = (n_rows * data.unit_means() + 1) / (n_rows + 2)
-        return cls(replace(model, visible_bias=logits(rates).astype(np.float32)), 0)
+        shift = logits(rates) - logits(data.unit_means())
+        return cls(replace(model, visible_bias=model.visible_bias + shift), 0)
 
     def after(self, data: Data, settings: TrainSettings, placement: Placement) -> Stream:
         """The stream after one pass over `data`, at a constant learning rate."""
         n_rows = rows_per_epoch(data)
         rates = self._rates_with(data.unit_means(), n_rows)
         state = self._state_for(settings, data)
-        if settings.reference == "fitted":
+        state = replace(state, model=replace(state.model, base_rates=rates))
+        if settings.reference == "fitted" and settings.tuning == "nothing":
             state = replace(state, reference=replace(state.reference, visible=logits(rates)))
         # The pass is the next whole epoch of a run on these rows, so no step's number recurs.
         per_epoch = settings.steps_per_epoch(n_rows)
         epoch = -(-state.chains.step // per_epoch)
         state = replace(state, chains=replace(state.chains, step=epoch * per_epoch))
-        steady = _Steady(**{**vars(settings), "epochs": epoch + 1})
+        steady = replace(settings, epochs=epoch + 1, schedule="constant", average=0.0)
         job = _Pass(steady, state, data, None, None, None)
         drive(job, placement, progress=False)
         model = RBM(*job.state.optimiser.parameters, base_rates=rates, columns=self.model.columns)
@@ -79,11 +81,6 @@ class Stream:
 
 def _ladders(settings: TrainSettings) -> tuple[object, ...]:
     return settings.n_chains, settings.betas, settings.reference
-
-
-class _Steady(TrainSettings):
-    def rate_in(self, epoch: int) -> float:
-        return self.learning_rate
 
 
 class _Pass(Training):

@@ -123,7 +123,9 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
                 progress=bool(self.verbose), **self._options(),
             ).model  # fmt: skip
         else:
-            model = starting_model(data, n_hidden, self._seed, None)
+            model = starting_model(
+                data, replace(_resolved(), n_hidden=n_hidden, seed=self._seed), None
+            )
         self._stream = Stream(self._named(model), rows_per_epoch(data))
         return self
 

@@ -46,6 +46,10 @@ class Exchanger:
         self._streams = philox.streams(ladders)
         self._betas = padded(np.array(settings.betas))
         self._threads = threads
+        self._unmoved, self._whole = (
+            np.zeros((len(ladders), 1), np.int64),
+            np.ones((len(ladders), 1)),
+        )
         self._scratch = np.empty((threads.count, 2, len(self._betas) + 16))
         rule, attempts = self._method.rule, settings.n_exchanges
         self._noise_width = attempts * rule.noise_width(settings.n_temperatures) if rule else 0
@@ -56,6 +60,10 @@ class Exchanger:
     def rearrange(self, step: int, energies: Array) -> Arrangement:
         """Exchange, and weigh. `energies` is (ladder, temperature)."""
         n_ladders, count = energies.shape
+        if count == 1:  # on a small model, what follows would take longer than the sweeps
+            self._n_steps += 1
+            self._effective_sum += n_ladders * EFFECTIVE_UNIT
+            return Arrangement(self._unmoved, energies, self._whole)
         energies, weights = padded(energies), np.empty((n_ladders, count))
         sources = np.empty((n_ladders, count), np.int64)
         sources[:] = np.arange(count)
@@ -117,10 +125,9 @@ class Exchanger:
         self._n_steps += 1
         effective = EFFECTIVE_UNIT / np.square(weights).sum(axis=1)
         self._effective_sum += int((effective + 0.5).astype(np.int64).sum())
-        if sources.shape[1] > 1:
-            self.from_hot = self.from_hot[np.arange(len(sources))[:, None], sources]
-            self._returns += int(np.count_nonzero(self.from_hot[:, 0]))
-            self.from_hot[:, 0], self.from_hot[:, -1] = False, True
+        self.from_hot = self.from_hot[np.arange(len(sources))[:, None], sources]
+        self._returns += int(np.count_nonzero(self.from_hot[:, 0]))
+        self.from_hot[:, 0], self.from_hot[:, -1] = False, True
 
     def _reset_counts(self) -> None:
         count = self._settings.n_temperatures

@@ -12,7 +12,7 @@ _SHORTEST_BATCH = 8
 
 
 def batch_length(n_draws: int) -> int:
-    """A power of two that cuts so many draws into 4 to 8 batches. Longer runs merge them in pairs."""
+    """A power of two that cuts so many draws into 4 to 8 batches, so a longer run merges them."""
     return max(_SHORTEST_BATCH, 1 << max(0, n_draws.bit_length() - 3))
 
 

@@ -63,6 +63,14 @@ class Lowest:
             np.concatenate([part.states for part in parts]),
         )
 
+    def best(self, n_clamps: int, n_ladders: int) -> Lowest:
+        """Each clamp's lowest, repeated for so many ladders."""
+        winners = self.energies.reshape(-1, n_clamps).argmin(axis=0) * n_clamps + np.arange(
+            n_clamps
+        )
+        at = np.resize(winners, n_ladders)
+        return Lowest(self.energies[at], self.states[at])
+
     def after(self, earlier: Lowest | None) -> Lowest:
         """Over the steps of both."""
         if earlier is None:
