@@ -3,7 +3,7 @@
 import itertools
 
 import numpy as np
-from scipy import stats
+from scipy import linalg, stats
 from scipy.special import expit, logsumexp
 
 import distributed_mt as dmt
@@ -146,6 +146,9 @@ def same_draws(first, second):
             or np.array_equal(first.expectation(_roots), second.expectation(_roots))
         )
         and np.array_equal(first.mean(), second.mean())
+        and np.array_equal(first.standard_error(), second.standard_error(), equal_nan=True)
+        and (first.settings.betas, str(first.log_partition))
+        == (second.settings.betas, str(second.log_partition))
         and np.array_equal(first.final_state.packed, second.final_state.packed)
         and first.diagnostics.to_json() == second.diagnostics.to_json()
     )
@@ -202,3 +205,11 @@ def follows(draws, states, probabilities):
     number = {state.tobytes(): n for n, state in enumerate(states.astype(np.int8))}
     numbers = [number.get(draw.tobytes()) for draw in np.ascontiguousarray(draws, np.int8)]
     return None not in numbers and fits(numbers, probabilities)
+
+
+def planted_rbm(n_units, masses, sharpness, seed=0):
+    """A mode for each of `masses`, far from the others, with its visible logits ± `sharpness`."""
+    fields = np.random.default_rng(seed).choice([-1, 1], (n_units, len(masses))) * sharpness
+    unmix = 2 * np.linalg.pinv(linalg.hadamard(16)[: len(masses), 1:])
+    weights, wanted = fields @ unmix.T, np.log(masses) - np.logaddexp(0, fields).sum(axis=0)
+    return dmt.RBM(weights, -weights.sum(axis=1) / 2, unmix @ wanted)

@@ -30,7 +30,7 @@ from .weighting import checked_identity, weighted
 
 _USUAL_HIDDEN = 100
 _USUAL_BETA_MIN = 0.95
-_USUAL_RATES = {"adam": 0.005, "sgd": 0.1}
+_USUAL_RATES = {"adam": 0.01, "sgd": 0.2}
 
 
 def train(
@@ -102,7 +102,7 @@ def train(
         epochs: Passes over the data.
         batch_size: Rows per update.
         optimiser: "sgd" or "adam".
-        learning_rate: That of the first epoch: by default 0.1, or 0.005 for Adam.
+        learning_rate: That of the first epoch: by default 0.2, or 0.01 for Adam.
         schedule: "linear", for a rate that falls towards 0, or "constant".
         centred: Whether the gradient measures the units from their means. The paper's does not.
         average: The last share of the epochs, over which the parameters are averaged.

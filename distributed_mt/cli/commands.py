@@ -199,7 +199,7 @@ def _with_folder(kind: str, options: Options) -> Iterator[None]:
 def _outcome_of(result: Run | Draws, location: str) -> _Outcome:
     store, mixing = Store(location), result.diagnostics
     shown = write_pictures(result, store) + _write_sequences(result, store)
-    facts = {
+    facts: dict[str, Any] = {
         "out": result.out,
         "status": result.status,
         "settings": asdict(result.settings),

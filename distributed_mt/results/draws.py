@@ -115,8 +115,8 @@ class Draws:
         if self.n_draws >= _LEAST_DRAWS_TO_COMPARE and self._sums.worst_r_hat > _MOST_R_HAT:
             doubts.append(
                 f"the {'ladders' if is_tempered else 'chains'} disagree (R-hat "
-                f"{self._sums.worst_r_hat:.2f}), so they have not mixed and the estimates depend on "
-                f"where they started; use {'' if is_tempered else 'a tempered method, or '}more "
+                f"{self._sums.worst_r_hat:.2f}), so they have not mixed and the estimates depend "
+                f"on where they started; use {'' if is_tempered else 'a tempered method, or '}more "
                 "warmup and n_draws, or more n_sweeps"
             )
         return doubts
@@ -158,7 +158,7 @@ class Draws:
         return self._estimated(self._sums.standard_error)
 
     def ess(self) -> Array:
-        """For each of `mean()`, how many independent draws would be as precise. NaN if constant."""
+        """For each of `mean()`, how many independent draws would do as well. NaN if constant."""
         return self._estimated(self._sums.ess)
 
     def r_hat(self) -> Array:

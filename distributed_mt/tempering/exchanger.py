@@ -113,8 +113,9 @@ class Exchanger:
         noise, scratch = noise.reshape(len(noise), attempts, -1), self._scratch[thread]
         by_chain = np.zeros_like(weights) if len(self._runs) > 1 else None
         for run in self._runs:
+            some = np.ascontiguousarray(noise[:, run.start : run.stop])
             rule.apply(
-                energies, sources, self._betas, np.ascontiguousarray(noise[:, run.start : run.stop]),
+                energies, sources, self._betas, some,
                 step * attempts + run.start, scratch[0], *self._attempts[thread],
             )  # fmt: skip
             self._method.estimator(energies, self._betas, scratch, weights)

@@ -10,7 +10,6 @@ import distributed_mt as dmt
 from distributed_mt.io.run_folder import RunFolder
 from distributed_mt.io.writer_lock import Lease
 from distributed_mt.jobs import sampling
-from distributed_mt.roles.coordinator import Coordinator
 from tests import oracles
 
 ROWS = oracles.prototype_rows(300) * 0.9
@@ -18,25 +17,6 @@ CHAINS = {"n_chains": 20, "n_temperatures": 5, "beta_min": 0.5}
 TRAINING = {"n_hidden": 6, "epochs": 4, "batch_size": 40, "momentum": 0.5, **CHAINS}
 SAMPLING = {"n_draws": 20, "warmup": 7, "thin": 2, "keep": "all", **CHAINS}
 MODEL = oracles.random_rbm(20, 6, scale=0.5)
-
-
-@pytest.fixture
-def ctrl_c_at(monkeypatch):
-    """Arranges one interrupt, in the middle of a step."""
-
-    def arrange(at):
-        exchange, pending = Coordinator.exchange, [at]
-
-        def interrupting(self, step, *swept):
-            if step in pending:
-                pending.clear()
-                raise KeyboardInterrupt
-            return exchange(self, step, *swept)
-
-        monkeypatch.setattr(Coordinator, "exchange", interrupting)
-        return pytest.raises(KeyboardInterrupt)
-
-    return arrange
 
 
 @pytest.fixture

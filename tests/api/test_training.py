@@ -28,6 +28,7 @@ def test_every_method_beats_independent_units_on_real_data(shared_data, method):
 def test_an_update_follows_the_exact_gradient():
     start, rows = oracles.random_rbm(5, 3), oracles.prototype_rows(50, 5)
     options = {"n_chains": 200_000, "n_temperatures": 4, "beta_min": 0.3, "n_sweeps": 20}
+    options |= {"centred": False, "average": 0}
     model = dmt.train(rows, init=start, epochs=1, learning_rate=0.5, **options).model
     pairs, visible, hidden = oracles.statistics(start, rows.astype(float), np.full(50, 1 / 50))
     exact = dmt.exact_expectations(start)
@@ -54,6 +55,25 @@ def test_the_callback_and_the_metrics_follow_the_epochs():
     assert run.status == "finished"
 
 
+@pytest.mark.parametrize("n_hidden", [12, 40])
+def test_the_best_model_on_validation_data_is_kept_through_a_resume(tmp_path, n_hidden):
+    def watch(epoch):
+        models.append(epoch.model.fingerprint())
+        if epoch.number == 140:
+            raise StopIteration
+
+    models, few = [], ROWS[:8]
+    options = {"n_hidden": n_hidden, "epochs": 150, "learning_rate": 0.5, "validation": HELD_OUT}
+    dmt.train(few, keep_best=True, callback=watch, out=tmp_path, **options)
+    run = dmt.resume(tmp_path, data=few, validation=HELD_OUT, callback=watch)
+    exact, pseudo = (run.metrics[f"validation_{x}likelihood"].to_pylist() for x in ("", "pseudo_"))
+    assert run.kept_epoch == np.argmax(exact if n_hidden == 12 else pseudo) + 1 < 100
+    assert run.model.fingerprint() == models[run.kept_epoch - 1] != models[-1]
+    assert dmt.load(tmp_path).kept_epoch == run.kept_epoch
+    if n_hidden == 12:
+        assert max(exact) == pytest.approx(dmt.log_likelihood(run.model, HELD_OUT).value)
+
+
 def test_a_callback_can_stop_the_run():
     def stop(epoch):
         if epoch.number == 2:
@@ -67,7 +87,9 @@ def test_a_callback_can_stop_the_run():
     "change",
     [
         {"seed": 1}, {"method": "mt"}, {"n_sweeps": 2}, {"n_exchanges": 1}, {"momentum": 0.5},
-        {"weight_decay": 0.1}, {"batch_size": 7}, {"reference": "uniform"},
+        {"weight_decay": 0.1}, {"batch_size": 7}, {"reference": "uniform"}, {"centred": False},
+        {"optimiser": "adam"}, {"schedule": "constant"}, {"average": 0.5}, {"tune": False},
+        {"n_weighings": 1}, {"l1": 0.01},
     ],
     ids=str,
 )  # fmt: skip
@@ -157,6 +179,9 @@ def test_a_run_is_replaced_only_on_request_and_other_files_never(tmp_path):
         ({"init": oracles.random_rbm(3, 2)}, "3 visible"),
         ({"init": oracles.random_rbm(20, 2), "n_hidden": 5}, "leave n_hidden out"),
         ({"init": "nowhere.npz"}, "check the path"),
+        ({"keep_best": True}, "give validation too"),
+        ({"optimiser": "lion"}, "adam, sgd"),
+        ({"average": 1}, "below 1"),
         ({"callback": 3}, "give a function"),
         ({"cluster": 3}, "cluster=3"),
         ({"cluster": "local", "n_workers": 101}, "more than the 100 chains"),

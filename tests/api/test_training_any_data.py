@@ -69,7 +69,7 @@ def test_l1_takes_most_weights_to_nothing_and_keeps_the_useful_ones(rows):
     options |= {"n_chains": 400}
     plain, sparse = (dmt.train(rows, l1=l1, **options).model.weights for l1 in (0, 0.02))
     assert (plain == 0).mean() == 0 < (sparse == 0).mean()
-    assert (np.abs(plain) < 0.01).mean() < 0.2 < 0.5 < (np.abs(sparse) < 0.01).mean()
+    assert (np.abs(plain) < 0.01).mean() < 0.1 < 0.3 < (np.abs(sparse) < 0.01).mean()
     assert np.abs(sparse).max() > 0.5
     assert np.abs(sparse).sum() < 0.7 * np.abs(plain).sum()
 

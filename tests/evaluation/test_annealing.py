@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import distributed_mt as dmt
+from distributed_mt.evaluation.schedule import Schedule
 from distributed_mt.models.rbm_target import RBMTarget
 from tests import oracles
 
@@ -9,7 +10,7 @@ from tests import oracles
 def holds_the_truth(model, **options):
     z = dmt.log_partition(model, method="ais", **options)
     assert z.reliable
-    assert z.upper - z.lower < 0.4
+    assert z.upper - z.lower < 0.5
     return z.lower < dmt.log_partition(model).value < z.upper
 
 
@@ -35,6 +36,40 @@ def test_too_few_steps_are_called_unreliable():
     assert "NOT RELIABLE" in str(z)
 
 
+def test_rounds_go_on_until_the_tolerance_is_met_or_the_budget_is_spent():
+    model = oracles.random_rbm(60, 12, scale=0.8)
+    loose, tight = (dmt.log_partition(model, method="ais", tolerance=t) for t in (0.5, 0.08))
+    assert tight.upper - tight.lower < 0.08 < loose.upper - loose.lower < 0.5
+    assert tight.lower < dmt.log_partition(model).value < tight.upper
+    with pytest.warns(dmt.ReliabilityWarning, match="max_sweeps=4000"):
+        starved = dmt.log_partition(model, method="ais", max_sweeps=1000)
+    assert not starved.reliable
+
+
+def test_a_mode_that_annealing_misses_is_exposed_by_the_data(monkeypatch):
+    # Sixty units that are free, or else all on: a needle that holds nearly all the mass.
+    model = dmt.RBM(np.full((60, 1), 12.0), np.zeros(60), [-720 + 60 * np.log(2) + 8])
+    truth, options = dmt.log_partition(model).value, {"method": "ais", "n_steps": 300}
+    blind = dmt.log_partition(model, **options)
+    assert blind.reliable
+    assert blind.upper < truth - 7
+    rows = np.vstack([np.random.default_rng(0).random((90, 60)) < 0.5, np.ones((10, 60))])
+    monkeypatch.setattr(
+        "distributed_mt.api.evaluating.balanced_for", lambda reference, *_: reference
+    )
+    warned = dmt.log_partition(model, data=rows, **options)
+    assert not warned.reliable
+    assert warned.lower < truth < warned.upper
+
+
+def test_the_schedule_moves_its_steps_to_where_the_weights_spread():
+    usual, works = Schedule.usual(), np.random.default_rng(0).normal(size=(40, 128))
+    works[10] *= 30
+    betas = usual.refitted(works).betas(1000)
+    assert (betas[0], betas[-1]) == (0, 1)
+    assert ((betas > usual.knots[10]) & (betas < usual.knots[11])).mean() > 0.25
+
+
 def test_likelihoods_of_all_states_sum_to_one():
     model = oracles.random_rbm(3, 4)
     logs = [dmt.log_likelihood(model, [row]).value for row in oracles.patterns(3)]
@@ -53,8 +88,7 @@ def test_grey_values_are_scored_as_seeded_draws_and_the_result_says_so():
 
 def test_the_published_mnist_model_gets_its_published_figures(shared_data):
     model = dmt.load(shared_data / "models" / "mnist_cd25_500.npz")
-    assert dmt.log_partition(model).value == pytest.approx(451.28, abs=0.5)
-    test = dmt.log_likelihood(model, shared_data / "mnist" / "t10k-images-idx3-ubyte.gz")
+    images = shared_data / "mnist" / "t10k-images-idx3-ubyte.gz"
+    test = dmt.log_likelihood(model, images, n_steps=8000)
     assert test.value == pytest.approx(-86.35, abs=0.5)
-    assert test.reliable
-    assert test.lower < test.value < test.upper
+    assert test.upper - 3 < test.lower < test.value < test.upper

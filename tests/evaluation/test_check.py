@@ -39,12 +39,13 @@ def test_a_sweep_that_keeps_the_distribution_but_cannot_reach_it_fails():
 
 
 @pytest.mark.parametrize("spread", [0, 2, 8, 30])
-def test_p_values_of_true_draws_are_no_smaller_than_uniform_ones(spread):
+def test_true_draws_get_small_p_values_no_more_often_than_those_say(spread):
     rng = np.random.default_rng(0)
     p = np.exp(spread * rng.normal(size=300))
     p /= p.sum()
     values = [p_value(rng.choice(300, 2000, p=p), p) for _ in range(200)]
-    assert stats.kstest(values, "uniform", alternative="greater").pvalue > 0.01
+    for level in (0.01, 0.1):
+        assert stats.binom.sf(np.less(values, level).sum() - 1, 200, level) > 0.01
 
 
 def test_a_stray_draw_from_a_frozen_model_is_noticed():

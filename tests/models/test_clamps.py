@@ -71,7 +71,7 @@ def test_a_bad_clamp_is_refused(options, message):
 
 def test_by_default_there_are_enough_ladders_for_every_row():
     draws = dmt.sample(BINARY, clamp=np.ones((7, 3)), n_draws=2, warmup=0)
-    assert (draws.settings.n_ladders, draws.mean().shape) == (7, (7, 3))
+    assert (draws.settings.n_ladders, draws.mean().shape) == (63, (7, 3))
     with pytest.raises(dmt.InputError, match="one at a time"):
         dmt.log_partition(BINARY, clamp=np.ones((7, 3)))
 

@@ -69,6 +69,25 @@ def test_every_kind_of_model_gives_the_same_bits_on_ray(kind):
     assert model.n_hidden or np.array_equal(on_ray.lowest_state, here.lowest_state)
 
 
+@pytest.mark.parametrize("layout", ["temperatures", "ladders"])
+def test_a_ladder_that_changes_its_length_keeps_its_actors_and_its_bits(layout):
+    rows, place = (
+        oracles.prototype_rows(400, 60),
+        {"cluster": "local", "n_workers": 2, "layout": layout},
+    )
+    options, seen = {"n_hidden": 8, "epochs": 14, "batch_size": 20, "learning_rate": 0.3}, []
+    run = dmt.train(
+        rows, callback=lambda _: seen.append(set(actor_processes())), **options, **place
+    )
+    assert len(set(run.metrics["n_temperatures"].to_pylist())) > 1
+    assert seen[0] <= seen[-1]
+    assert oracles.same_run(run, dmt.train(rows, **options))
+    options = {"n_chains": 120, "n_draws": 40, "warmup": 64}
+    draws = dmt.sample(run.model, **options, **place)
+    assert draws.settings.n_temperatures != 20
+    assert oracles.same_draws(draws, dmt.sample(run.model, **options))
+
+
 def test_annealing_on_ray_gives_the_same_bits(serial):
     options = {"n_steps": 300, "n_chains": 33}
     on_ray = dmt.log_partition(serial[0].model, cluster="local", n_workers=2, **options)

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from distributed_mt.kernels.swap_odds import padded
-from distributed_mt.tempering.estimators import cold_chain, weighted_average
-from tests.tempering.exact_moves import swap_weights, swapped
+from distributed_mt.tempering.estimators import average_by_chain, cold_chain, weighted_average
+from distributed_mt.tempering.exchange import MULTI_TEMPERING
+from tests.tempering.exact_moves import moves, swap_weights, swapped
 
 BETAS = np.array([1, 0.7, 0.4, 0.1])
 LEVELS = np.array([0, 1.3, 2.9, 4.0])
@@ -70,6 +71,33 @@ def test_the_weights_are_unbiased_under_a_skewed_reference_and_on_a_long_ladder(
         shipped(weighted_average), levels, np.linspace(1, 0, 10), log_reference
     )
     np.testing.assert_allclose(mean, softmax(log_reference - levels), atol=1e-12)
+
+
+def weighed_twice(*, by_chain):
+    """The mean weights, over every outcome of an attempt between two weighings."""
+
+    def weights(energies, betas):
+        out = np.zeros(len(betas))
+        for order, chance in moves(MULTI_TEMPERING, energies, betas).items():
+            sums, unmoved = np.zeros((1, len(betas))), range(len(betas))
+            for is_last, chains in enumerate((unmoved, order)):
+                now = shipped(weighted_average)(energies[list(chains)], betas)[None]
+                average_by_chain(
+                    now, np.array([chains if by_chain else unmoved]), is_last == 1, 2, sums
+                )
+            out[list(order)] += chance * now[0]
+        return out
+
+    return weights
+
+
+def test_weighings_averaged_by_chain_are_unbiased_and_by_slot_are_not():
+    levels, betas = LEVELS[[0, 2]], BETAS[[0, 2, 3]]
+    right, wrong = (
+        estimated_distribution(weighed_twice(by_chain=x), levels, betas) for x in (True, False)
+    )
+    np.testing.assert_allclose(right, softmax(-levels), atol=1e-12)
+    assert abs(wrong[0] - right[0]) > 0.005
 
 
 @given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=20))

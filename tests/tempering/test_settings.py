@@ -42,6 +42,22 @@ def test_a_step_makes_one_attempt_per_temperature_or_one_pass_over_the_pairs():
     assert [resolved(**method).n_exchanges for method in methods] == [20, 20, 1]
 
 
+@pytest.mark.parametrize(
+    ("options", "tuning", "n_weighings"),
+    [
+        ({}, "ladder", 3),
+        ({"n_temperatures": 10}, "spacing", 3),
+        ({"beta_min": 0.8}, "nothing", 1),
+        ({"beta_min": 0.8, "tune": True, "method": "pt"}, "ladder", 1),
+        ({"betas": [1, 0.5]}, "nothing", 1),
+        ({"tune": False}, "nothing", 1),
+        ({"method": "gibbs"}, "nothing", 1),
+    ],
+)
+def test_only_what_was_left_open_is_tuned(options, tuning, n_weighings):
+    assert (resolved(**options).tuning, resolved(**options).n_weighings) == (tuning, n_weighings)
+
+
 def test_no_seed_picks_a_new_one():
     assert resolved(seed=None).seed != resolved(seed=None).seed
 
@@ -67,6 +83,9 @@ def test_no_seed_picks_a_new_one():
         ({"method": "pcd"}, "choose from mtw, mt, pt, gibbs"),
         ({"method": "gibbs", "beta_min": 0.5}, "leave out beta_min"),
         ({"pairing": "random"}, "only to method='pt'"),
+        ({"betas": [1, 0.5], "tune": True}, "leave one of the two out"),
+        ({"tune": "yes"}, "tune=True or tune=False"),
+        ({"method": "mt", "n_weighings": 2}, "only to method='mtw'"),
         ({"seed": -1}, "seed=-1"),
     ],
 )
