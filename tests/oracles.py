@@ -3,7 +3,7 @@
 import itertools
 
 import numpy as np
-from scipy import linalg, stats
+from scipy import stats
 from scipy.special import expit, logsumexp
 
 import distributed_mt as dmt
@@ -209,7 +209,7 @@ def follows(draws, states, probabilities):
 
 def planted_rbm(n_units, masses, sharpness, seed=0):
     """A mode for each of `masses`, far from the others, with its visible logits ± `sharpness`."""
-    fields = np.random.default_rng(seed).choice([-1, 1], (n_units, len(masses))) * sharpness
-    unmix = 2 * np.linalg.pinv(linalg.hadamard(16)[: len(masses), 1:])
-    weights, wanted = fields @ unmix.T, np.log(masses) - np.logaddexp(0, fields).sum(axis=0)
-    return dmt.RBM(weights, -weights.sum(axis=1) / 2, unmix @ wanted)
+    weights = np.random.default_rng(seed).choice([-1, 1], (n_units, len(masses))) * sharpness
+    # A hidden unit for each, with a bias that makes both none of them and two of them far lighter.
+    alone = np.logaddexp(0, weights).sum(axis=0)
+    return dmt.RBM(weights, np.zeros(n_units), np.log(masses) - alone + n_units * (np.log(2) + 0.2))

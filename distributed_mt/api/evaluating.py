@@ -40,7 +40,7 @@ def log_partition(
     n_chains: int = 128,
     n_steps: int | None = None,
     tolerance: float = 0.5,
-    max_sweeps: int | None = None,
+    max_sweeps: int = 10_000_000,
     seed: int | None = 0,
     cluster: str | None = None,
     n_workers: int | None = None,
@@ -52,7 +52,7 @@ def log_partition(
 
     Args:
         model: As for `sample`.
-        data: Rows that half of the reverse runs start from, and whose means are the base rates
+        data: Rows that some of the reverse runs start from, and whose means are the base rates
             that annealing starts from. Without them, the rates are those stored at training, or
             else the model's own.
         clamp: One row of units to hold fixed, as for `sample`. The sum is then over the others,
@@ -63,8 +63,7 @@ def log_partition(
         n_steps: Temperatures in each, with one sweep at every one. By default they are raised,
             round by round, until the bracket meets `tolerance` or `max_sweeps` runs out.
         tolerance: The width of bracket to work towards, in nats.
-        max_sweeps: The budget, counting one sweep of one chain as 1. By default 20 million for
-            small models, and 8 million for large ones.
+        max_sweeps: The budget, counting one sweep of one chain as 1.
 
     Warns:
         ReliabilityWarning: If the result's `reliable` is false.
@@ -72,7 +71,6 @@ def log_partition(
     model, seed = as_model(model), checks.seed(seed)
     checks.choice("method", method, ("auto", "exact", "ais"))
     n_chains = checks.whole_number("n_chains", n_chains, least=2, most=2**24)
-    max_sweeps = _usual_sweeps(model) if max_sweeps is None else max_sweeps
     effort = Effort(
         n_chains=n_chains,
         n_steps=None if n_steps is None else checks.whole_number("n_steps", n_steps, most=2**28),
@@ -105,11 +103,6 @@ def log_partition(
             stacklevel=2,
         )
     return estimate
-
-
-def _usual_sweeps(model: Model) -> int:
-    n_bits, n_hidden = model._shape
-    return 20_000_000 if n_bits * max(1, n_hidden) <= 50_000 else 8_000_000
 
 
 def _enumeration(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +31,7 @@ _WIDEST_RELIABLE = 1.0
 _TEMPERED_CHAINS = 240
 _TEMPERED_SWEEPS = 0.3  # for each forward one
 _SETTLING = 0.05  # steps at β = 1 before a reverse run, for each of its own
+_LEAST_SETTLING = 10
 _SWEEPS_PER_STEP = 2 + _TEMPERED_SWEEPS + _SETTLING  # and per chain
 _FIRST_BRANCH = 1 << 33
 
@@ -81,7 +81,7 @@ class Bracketing:
             n_steps = int(n_steps * min(_MOST_GROWTH, max(_LEAST_GROWTH, growth)))
             if steps_left < 2.5 * n_steps:  # no room for a longer round after this one
                 n_steps = steps_left if growth > _MOST_GROWTH else min(n_steps, steps_left)
-        starts = "tempered samples" + ("" if self._data is None else " and from the data")
+        starts = f"tempered samples{'' if self._data is None else ', the data'} and quenched noise"
         note = (
             f"by AIS over {n_steps} steps, forwards and back from {starts}; "
             f"{bracket.effective_runs:.0f} of {effort.n_chains} forward runs carry the weight"
@@ -97,19 +97,37 @@ class Bracketing:
         drive(forward, self._placement, progress=self._progress)
         self._schedule = self._schedule.refitted(forward.works_between_marks())
 
-        n_chains = self._effort.n_chains
-        n_from_data = n_chains // 2 if self._data is not None and n_chains >= 4 else 0
-        visible = [self._tempered(forward, n_chains - n_from_data, n_steps)]
-        seed = self._next_seed()
-        if self._data is not None and n_from_data:
-            rows = np.resize(epoch_of(self._data, seed, philox.START, 0), n_from_data)
-            visible.append(binarise(self._data, rows, seed, philox.START, 1))
-        start = self._target.pack(np.concatenate(visible), seed, self._streams)
-        settling = np.ones(math.ceil(_SETTLING * n_steps))
-        reverse = Annealing(self._target, start, np.concatenate([settling, betas[::-1]]), seed)
+        starts, seed = self._reverse_starts(forward, n_steps), self._next_seed()
+        settling = np.ones(_LEAST_SETTLING + int(_SETTLING * n_steps))
+        reverse = Annealing(
+            self._target, np.concatenate(starts), np.concatenate([settling, betas[::-1]]), seed
+        )
         drive(reverse, self._placement, progress=self._progress)
-        groups = np.split(self._at_zero - reverse.particles.works, [len(visible[0])])
-        return Bracket.of(self._at_zero + forward.particles.works, groups[: len(visible)])
+        ends = np.cumsum([len(group) for group in starts[:-1]], dtype=int)
+        groups = np.split(self._at_zero - reverse.particles.works, ends)
+        return Bracket.of(self._at_zero + forward.particles.works, groups)
+
+    def _reverse_starts(self, forward: Annealing, n_steps: int) -> list[Array]:
+        """Tempered samples, which should be draws of the model; and others, in case they are not.
+
+        Rows of the data, and noise that is quenched at β = 1, land in modes that cooling may miss.
+        """
+        n_chains, seed, model = self._effort.n_chains, self._next_seed(), self._model
+        share = n_chains // 4 if n_chains >= 8 else 0
+        n_rows = 0 if self._data is None else share
+        visible = [self._tempered(forward, n_chains - share - n_rows, n_steps)]
+        if self._data is not None and n_rows:
+            rows = np.resize(epoch_of(self._data, seed, philox.START, 0), n_rows)
+            visible.append(binarise(self._data, rows, seed, philox.START, 1))
+        starts = [
+            self._target.pack(rows, self._next_seed(), self._streams[: len(rows)])
+            for rows in visible
+        ]
+        if share:
+            starts.append(
+                Reference.uniform(model.coding, model.n_hidden).draw(seed, self._streams[:share])
+            )
+        return starts
 
     def _tempered(self, forward: Annealing, count: int, n_steps: int) -> Array:
         """Packed cold draws from tuned ladders that start where the forward runs ended."""

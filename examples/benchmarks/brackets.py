@@ -15,16 +15,11 @@ Case = tuple[str, dmt.RBM | dmt.Ising, object]
 
 
 def planted(rng: np.random.Generator, n_units: int, n_modes: int, sharpness: float) -> dmt.RBM:
-    """A mode for each hidden unit, which shuts the others off. The modes' masses differ."""
-    patterns = rng.choice([-1.0, 1.0], (n_units, n_modes))
-    fields = patterns * sharpness * rng.uniform(0.8, 1.2, n_modes)
-    # Of orthogonal codes, only the planted ones agree with a pattern on every hidden unit.
-    signs = np.array([[(-1) ** (i & j).bit_count() for j in range(1, 16)] for i in range(n_modes)])
-    weights = 2 * fields @ np.linalg.pinv(signs).T
-    visible_bias = -weights.sum(axis=1) / 2
-    wanted = np.log(rng.dirichlet(np.full(n_modes, 2.0))) - np.logaddexp(0, fields).sum(axis=0)
-    hidden_bias = 2 * np.linalg.pinv(signs) @ wanted
-    return dmt.RBM(weights, visible_bias, hidden_bias)
+    """A distant mode for each hidden unit, of its own sharpness and mass."""
+    weights = rng.choice([-1, 1], (n_units, n_modes)) * sharpness * rng.uniform(0.9, 1.1, n_modes)
+    masses, alone = rng.dirichlet(np.full(n_modes, 2.0)), np.logaddexp(0, weights).sum(axis=0)
+    # With this bias, both no hidden unit and two at once are far lighter than one.
+    return dmt.RBM(weights, np.zeros(n_units), np.log(masses) - alone + n_units * (np.log(2) + 0.2))
 
 
 def cases(folder: Path) -> Iterator[Case]:
@@ -40,8 +35,8 @@ def cases(folder: Path) -> Iterator[Case]:
         upper = np.triu(scale * rng.normal(size=(18, 18)), 1)
         yield "spin glass", dmt.Ising(upper + upper.T, 0.1), None
     for _ in range(20):
-        size, count = int(rng.integers(40, 160)), int(rng.integers(2, 7))
-        yield "planted modes", planted(rng, size, count, rng.uniform(1.5, 3.5)), None
+        size, count = int(rng.integers(20, 100)), int(rng.integers(2, 7))
+        yield "planted modes", planted(rng, size, count, rng.uniform(2.5, 3.5)), None
     for seed in range(10):
         rows, method = prototypes(seed, 100)[0], ("mtw", "pcd")[seed % 2]
         run = dmt.train(rows, n_hidden=12, method=method, epochs=25, seed=seed, **quiet)

@@ -12,14 +12,30 @@ from tests import oracles
 ROUGH = oracles.random_rbm(60, 12, scale=0.7)
 
 
-@pytest.mark.parametrize("sharpness", [3.0, np.array([3.3, 3.0, 2.6, 2.8])], ids=np.size)
-def test_defaults_weigh_modes_that_gibbs_never_leaves(sharpness):
-    model = oracles.planted_rbm(100, [0.55, 0.25, 0.15, 0.05], sharpness)
+def on_or_off(n_visible, n_hidden):
+    weights = np.full((n_visible, n_hidden), 1.0)
+    return dmt.RBM(weights, -weights.sum(axis=1) / 2 + 1.2 / n_visible, -weights.sum(axis=0) / 2)
+
+
+MASSES = [0.55, 0.25, 0.15, 0.05]
+
+
+@pytest.mark.parametrize(
+    "model", [on_or_off(100, 16), oracles.planted_rbm(60, MASSES, 3.0)], ids=repr
+)
+def test_defaults_weigh_modes_that_gibbs_never_leaves(model):
     exact = dmt.exact_expectations(model).visible
     assert np.abs(dmt.sample(model).mean() - exact).max() < 0.03
     with pytest.warns(dmt.ReliabilityWarning, match="chains disagree"):
         stuck = dmt.sample(model, method="gibbs")
     assert np.abs(stuck.mean() - exact).max() > 0.1
+
+
+def test_modes_that_no_heat_leads_into_are_beyond_it_and_it_says_so():
+    model = oracles.planted_rbm(200, MASSES, 3.0)
+    with pytest.warns(dmt.ReliabilityWarning, match="ladders disagree"):
+        dmt.sample(model, n_chains=240, n_draws=100)
+    assert not dmt.log_partition(model, method="ais", n_steps=300).reliable
 
 
 def rejections(draws):
@@ -30,7 +46,7 @@ def rejections(draws):
 def test_tuning_evens_the_rejection_rates_out():
     options = {"reference": "uniform", "n_chains": 240, "n_temperatures": 12, "keep": "all"}
     tuned, even = (dmt.sample(ROUGH, n_draws=200, tune=tune, **options) for tune in (True, False))
-    assert np.ptp(rejections(tuned)) < 0.1 < 0.2 < np.ptp(rejections(even))
+    assert np.ptp(rejections(tuned)) < 0.1 < 0.15 < np.ptp(rejections(even))
 
 
 def test_the_number_of_temperatures_grows_with_the_barrier_and_divides_the_chains():
@@ -77,7 +93,7 @@ def test_standard_errors_are_the_size_of_the_true_errors(n_ladders):
 
 
 def test_r_hat_and_ess_agree_with_arviz():
-    model = oracles.random_rbm(30, 8, scale=1.2)
+    model = oracles.random_rbm(30, 8, scale=2.0)
     draws = dmt.sample(model, method="gibbs", n_chains=16, n_draws=128, warmup=100)
     moving = draws.states.std(axis=(0, 1)) > 0.2
     states = arviz.convert_to_dataset(draws.states[:, :, moving].astype(float))

@@ -48,7 +48,9 @@ def test_rounds_go_on_until_the_tolerance_is_met_or_the_budget_is_spent():
 
 def test_a_mode_that_annealing_misses_is_exposed_by_the_data(monkeypatch):
     # Sixty units that are free, or else all on: a needle that holds nearly all the mass.
-    model = dmt.RBM(np.full((60, 1), 12.0), np.zeros(60), [-720 + 60 * np.log(2) + 8])
+    model = dmt.RBM(
+        np.full((60, 20), 0.6), np.full(60, -0.0), np.full(20, (-720 + 60 * np.log(2) + 8) / 20)
+    )
     truth, options = dmt.log_partition(model).value, {"method": "ais", "n_steps": 300}
     blind = dmt.log_partition(model, **options)
     assert blind.reliable

@@ -1,5 +1,4 @@
 import numpy as np
-from scipy.linalg import hadamard
 
 from distributed_mt.learning.balance import balanced, heavy_only
 from distributed_mt.learning.melting import Melting
@@ -7,8 +6,8 @@ from distributed_mt.models.reference import Reference
 from tests import oracles
 
 MODEL = oracles.planted_rbm(200, [0.5, 0.3, 0.2], np.array([3.6, 3.0, 2.4]))
-CODES = (hadamard(16)[:3, 1:] > 0).astype(np.uint8)
-UNIFORM = Reference.uniform(MODEL.coding, 15)
+CODES = np.eye(3, dtype=np.uint8)
+UNIFORM = Reference.uniform(MODEL.coding, 3)
 
 
 def spread(reference, beta=0.35):
@@ -27,5 +26,5 @@ def test_nothing_is_tilted_where_no_chain_was_trapped():
 
 
 def test_states_of_no_weight_are_left_out():
-    melting = Melting(None, 0.35, np.vstack([CODES, CODES[:1] ^ (np.arange(15) < 7)]))
+    melting = Melting(None, 0.35, np.vstack([CODES, [0, 0, 0]]))
     np.testing.assert_array_equal(heavy_only(melting, MODEL._in_bits()).codes, CODES)

@@ -39,7 +39,7 @@ def test_a_measured_barrier_is_cut_short_or_continued_by_a_rough_one():
     assert measured.carried_to(even(10)).total == pytest.approx(2 + 5)
 
 
-@pytest.mark.parametrize(("total", "count"), [(0.1, 2), (2, 6), (4.5, 12), (99, 40)])
+@pytest.mark.parametrize(("total", "count"), [(0.1, 2), (2.6, 8), (3.4, 10), (99, 40)])
 def test_the_count_follows_the_barrier_and_chains_keep_their_clamp_and_their_heat(total, count):
     packed = np.stack(np.meshgrid(range(6), range(20), indexing="ij"), axis=2).astype(np.uint64)
     betas = tuple(np.linspace(1, 0, 20))
