@@ -24,6 +24,7 @@ Arrays = tuple[Array, Array, Array]
 _FORGETTING = 0.001  # 1 - β₂ of Adam
 _CENTRE_FORGETTING = 0.01
 _AVERAGE_EVERY = 4
+_LARGEST = 1e30  # within float32, and enough to diverge
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,10 +155,10 @@ class Optimiser:
         rate, momentum = settings.rate_in(epoch), settings.momentum
         return np.array(
             [
-                rate,
+                min(rate, _LARGEST),
                 momentum,
-                settings.weight_decay,
-                rate * settings.l1_in(epoch),
+                min(settings.weight_decay, _LARGEST),
+                min(rate * settings.l1_in(epoch), _LARGEST),
                 _FORGETTING if settings.optimiser == "adam" else 0,
                 (1 - momentum) / (1 - momentum**count),
                 1 / (1 - (1 - _FORGETTING) ** count),

@@ -18,6 +18,7 @@ from .settings import TrainSettings
 
 _WEIGHT_SPREAD = 0.01
 _INPUT_SPREAD = 1.5  # of a unit's input from the other layer, at most
+_LEAST_VARIANCE = 36.0  # so that in a small model the weights' own spread is at most 0.25
 
 
 def starting_model(data: Data, settings: TrainSettings, init: RBM | None) -> RBM:
@@ -53,7 +54,7 @@ def _random_form(coding: Coding, rates: Array, settings: TrainSettings) -> BitFo
         return BitForm(coding, noise * (_WEIGHT_SPREAD * 12**0.5), biases, np.zeros(n_hidden))
     # From tiny weights, every hidden unit would grow along the data's first principal component,
     # and saturate there. These are large enough to set each off in a direction of its own.
-    variance = max(float((rates * (1 - rates)).sum()), n_hidden / 4, 1.0)
+    variance = max(float((rates * (1 - rates)).sum()), n_hidden / 4, _LEAST_VARIANCE)
     weights = noise * _INPUT_SPREAD * (12 / variance) ** 0.5
     return BitForm(
         coding, weights, biases - weights.sum(axis=1) / 2, -(rates[:, None] * weights).sum(axis=0)

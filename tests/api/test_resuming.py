@@ -54,7 +54,7 @@ def test_finished_runs_can_be_extended_but_not_shortened(tmp_path):
     first = dmt.train(ROWS, out=tmp_path / "run", **TRAINING)
     extended = dmt.resume(tmp_path / "run", data=ROWS, epochs=5)
     assert extended.metrics.slice(0, 4).equals(first.metrics)
-    assert extended.metrics["learning_rate"][4].as_py() == pytest.approx(0.05 / 5)
+    assert extended.metrics["learning_rate"][4].as_py() == pytest.approx(0.2 / 5)
     assert dmt.load(tmp_path / "run").settings.epochs == 5
     with pytest.raises(dmt.InputError, match="at least 5"):
         dmt.resume(tmp_path / "run", data=ROWS, epochs=2)

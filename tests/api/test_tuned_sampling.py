@@ -93,7 +93,7 @@ def test_standard_errors_are_the_size_of_the_true_errors(n_ladders):
 
 
 def test_r_hat_and_ess_agree_with_arviz():
-    model = oracles.random_rbm(30, 8, scale=2.0)
+    model = dmt.RBM(np.full((30, 4), 0.55), np.full(30, -1.1), np.full(4, -8.25))
     draws = dmt.sample(model, method="gibbs", n_chains=16, n_draws=128, warmup=100)
     moving = draws.states.std(axis=(0, 1)) > 0.2
     states = arviz.convert_to_dataset(draws.states[:, :, moving].astype(float))

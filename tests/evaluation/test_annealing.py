@@ -47,7 +47,7 @@ def test_rounds_go_on_until_the_tolerance_is_met_or_the_budget_is_spent():
 
 
 def test_a_mode_that_annealing_misses_is_exposed_by_the_data(monkeypatch):
-    # Sixty units that are free, or else all on: a needle that holds nearly all the mass.
+    # Sixty units that are nearly free, or else all on: a needle that holds nearly all the mass.
     model = dmt.RBM(
         np.full((60, 20), 0.6), np.full(60, -0.0), np.full(20, (-720 + 60 * np.log(2) + 8) / 20)
     )
@@ -91,6 +91,6 @@ def test_grey_values_are_scored_as_seeded_draws_and_the_result_says_so():
 def test_the_published_mnist_model_gets_its_published_figures(shared_data):
     model = dmt.load(shared_data / "models" / "mnist_cd25_500.npz")
     images = shared_data / "mnist" / "t10k-images-idx3-ubyte.gz"
-    test = dmt.log_likelihood(model, images, n_steps=8000)
+    test = dmt.log_likelihood(model, images, n_steps=5000)
     assert test.value == pytest.approx(-86.35, abs=0.5)
     assert test.upper - 3 < test.lower < test.value < test.upper

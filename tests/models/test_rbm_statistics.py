@@ -20,7 +20,7 @@ def summed(model, parts, threads=1):
         Panels.zeros(*model.weights.shape, np.int32),
     )
     for factors in parts:
-        Accumulator(model.n_visible, Threads(threads)).add(target, factors, sums)
+        Accumulator(*model.weights.shape, Threads(threads)).add(target, factors, sums)
     return sums.to_arrays()
 
 

@@ -130,7 +130,7 @@ def test_gibbs_draws_from_the_models_transition_and_anew_each_time():
 
 
 def test_no_passes_leave_the_starting_model():
-    assert 0 < abs(small(n_iter=0).fit(ROWS).components_).max() < 0.02
+    assert 0 < abs(small(n_iter=0).fit(ROWS).components_).max() < 0.5
 
 
 @pytest.mark.parametrize("option", ["n_components", "n_iter", "learning_rate", "method"])
