@@ -55,9 +55,11 @@ class Coordinator:
             energies = _side_by_side([part.energies for part in swept])
             states = _side_by_side([part.states for part in swept])
             after = self._exchanger.rearrange(step, energies)
-            chains = states.reshape(energies.size, -1)
-            self._states = chains.take(self._first_slots + after.sources, axis=0)
-            self._step = step + 1
+            if states.shape[1] > 1:
+                states = states.reshape(energies.size, -1).take(
+                    self._first_slots + after.sources, 0
+                )
+            self._states, self._step = states, step + 1
             if self._recorder is not None:
                 self._recorder.record(step, self._states, after.energies, after.weights)
             return self._deal(after.sources, after.weights)

@@ -128,7 +128,8 @@ class Recorder:
         ladders: range,
         levels: Sequence[float] | None,
     ) -> None:
-        self._settings = settings
+        self._settings, self._warm_step = settings, settings.warm_step
+        self._n_kept = settings.n_kept_temperatures
         self._reference, self._offset = target.reference, target.offset
         self._n_words = bits.words(target.reference.coding.n_bits)
         self._streams = philox.streams(ladders, range(settings.n_temperatures))
@@ -145,7 +146,7 @@ class Recorder:
         """Take the ladders as they stand after `step`. `energies` are their U."""
         if not self._reference.hidden.size:
             self._lowest = Lowest.among(self._whole(states, energies), states).after(self._lowest)
-        if self._settings.draws_before(step + 1) == self._settings.draws_before(step):
+        if step < self._warm_step or (step + 1 - self._warm_step) % self._settings.thin:
             return
         chains = states.reshape(weights.size, -1)
         bits.add_weighted(chains, weights.reshape(-1), self._groups, self._sums)
@@ -153,7 +154,7 @@ class Recorder:
             add_bridges(
                 padded(energies), self._betas, self._levels, self._ladder_groups, self._bridges
             )
-        if kept := self._settings.n_kept_temperatures:
+        if kept := self._n_kept:
             self._blocks.append(
                 DrawBlock(
                     states[None, :, :kept, : self._n_words].copy(),

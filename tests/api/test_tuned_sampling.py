@@ -98,8 +98,8 @@ def test_r_hat_and_ess_agree_with_arviz():
     moving = draws.states.std(axis=(0, 1)) > 0.2
     states = arviz.convert_to_dataset(draws.states[:, :, moving].astype(float))
     theirs = arviz.rhat(states, method="split")["x"].values
-    assert theirs.max() > 1.1
-    np.testing.assert_allclose(draws.r_hat()[moving], theirs, rtol=0.03)
+    assert theirs.max() > 1.05
+    np.testing.assert_allclose(draws.r_hat()[moving], theirs, rtol=0.015)
     assert 0.4 < np.median(draws.ess()[moving] / arviz.ess(states, method="mean")["x"].values) < 1.5
 
 

@@ -3,6 +3,7 @@ import pytest
 
 import distributed_mt as dmt
 from distributed_mt.evaluation.schedule import Schedule
+from distributed_mt.jobs.bracketing import Bracketing
 from distributed_mt.models.rbm_target import RBMTarget
 from tests import oracles
 
@@ -46,22 +47,23 @@ def test_rounds_go_on_until_the_tolerance_is_met_or_the_budget_is_spent():
     assert not starved.reliable
 
 
-def test_a_mode_that_annealing_misses_is_exposed_by_the_data(monkeypatch):
-    # Sixty units that are nearly free, or else all on: a needle that holds nearly all the mass.
-    model = dmt.RBM(
-        np.full((60, 20), 0.6), np.full(60, -0.0), np.full(20, (-720 + 60 * np.log(2) + 8) / 20)
-    )
-    truth, options = dmt.log_partition(model).value, {"method": "ais", "n_steps": 300}
-    blind = dmt.log_partition(model, **options)
-    assert blind.reliable
-    assert blind.upper < truth - 7
-    rows = np.vstack([np.random.default_rng(0).random((90, 60)) < 0.5, np.ones((10, 60))])
-    monkeypatch.setattr(
-        "distributed_mt.api.evaluating.balanced_for", lambda reference, *_: reference
-    )
-    warned = dmt.log_partition(model, data=rows, **options)
-    assert not warned.reliable
-    assert warned.lower < truth < warned.upper
+@pytest.mark.parametrize("starts", ["forward", "data", "quenched"])
+def test_a_mode_that_cooling_misses_is_exposed_by_the_data_or_a_quench(monkeypatch, starts):
+    # Units that are nearly free, or else nearly all on: a needle that holds nearly all the mass.
+    needle = 200 * (np.logaddexp(0, 4) - np.log(2)) - 8
+    model = dmt.RBM(np.full((200, 8), 0.5), np.zeros(200), np.full(8, -needle / 8))
+    rows = np.vstack([np.random.default_rng(0).random((80, 200)) < 0.5, np.ones((20, 200))])
+    every = Bracketing._reverse_starts
+
+    def only_those(self, forward, n_steps):
+        _, data, quenched = every(self, forward, n_steps)
+        return [{"forward": forward.particles.states, "data": data, "quenched": quenched}[starts]]
+
+    monkeypatch.setattr(Bracketing, "_reverse_starts", only_those)
+    z = dmt.log_partition(model, data=rows, method="ais", n_steps=600)
+    truth = dmt.log_partition(model).value
+    assert z.value < truth - 7
+    assert (z.upper > truth) == (not z.reliable) == (starts != "forward")
 
 
 def test_the_schedule_moves_its_steps_to_where_the_weights_spread():

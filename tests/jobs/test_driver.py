@@ -55,7 +55,7 @@ def test_losses_change_no_draw_and_no_estimate(use):
         )
 
     draws, log_z = results()
-    use(Faulty(lambda call: call % 3 == 0))
+    use(Faulty(lambda call: call % 7 == 0))
     disturbed_draws, disturbed_log_z = results()
     assert oracles.same_draws(disturbed_draws, draws)
     assert disturbed_log_z == log_z

@@ -35,7 +35,7 @@ def test_a_stream_of_minibatches_learns_the_digits(method, size):
 
 def test_chains_and_momentum_carry_on_as_in_one_run_at_a_constant_rate():
     rows = np.tile(ROWS[0], (70, 1))  # all alike, so that the order of a pass cannot matter
-    whole, parts = (small(beta_min=0.9).partial_fit(ROWS[:10]) for _ in range(2))
+    whole, parts = (small(beta_min=0.9).partial_fit(rows[:10]) for _ in range(2))
     streamed(whole, rows[:10]).partial_fit(rows[:20]).partial_fit(rows[:40])
     streamed(parts, rows)
     assert whole.model_.fingerprint() == parts.model_.fingerprint()
