@@ -8,7 +8,9 @@ READY := .venv/.installed
 demo: $(READY)
 	@$(BIN)/python examples/digits.py
 
+# Every Ray actor imports the package, so its bytecode is worth making even where that is off.
 test: $(READY)
+	$(BIN)/python -m compileall -q distributed_mt
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 
 lint: $(READY)

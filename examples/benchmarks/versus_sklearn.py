@@ -7,6 +7,7 @@ everything that a step involves, and leave out only start-up.
 import argparse
 import statistics
 import time
+import warnings
 
 import numpy as np
 from pairs import in_turn, processor, ratio, seconds
@@ -95,6 +96,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--steps", type=int, default=600, help="sweeps or updates in a round")
     arguments = parser.parse_args()
+    warnings.simplefilter("ignore", dmt.ReliabilityWarning)  # the runs are too short to mix
     model = dmt.load(arguments.model)
     data = dmt.read_data(arguments.data)[: arguments.steps * BATCH]
     print(f"{processor()}; medians of {arguments.rounds} rounds, with the ratios' range")

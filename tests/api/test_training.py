@@ -202,12 +202,14 @@ def test_a_processor_without_modern_vector_instructions_gives_the_same_bits(tmp_
     program = """
 import sys, distributed_mt as dmt
 from tests import oracles
-model = dmt.train(oracles.prototype_rows(300, 70) * 0.9, n_hidden=70, epochs=5, momentum=0.5).model
-draws = dmt.sample(model, n_draws=100, warmup=0, keep="all")
+model = dmt.train(oracles.prototype_rows(300, 70) * 0.99, n_hidden=70, epochs=50,
+                  optimiser="adam", momentum=0.5).model
+assert abs(model.reference_rates - model.base_rates).max() > 0.01  # it was tilted
+draws = dmt.sample(model, n_chains=60, n_draws=50, warmup=64, keep="all")
 print(model.fingerprint(), draws.weights.tobytes().hex(), draws.all_energies.tobytes().hex())
 potts = dmt.train(oracles.prototype_rows(60, 40) * 2, alphabet="xyz", n_hidden=9, l1=1e-3).model
 for model in (potts, oracles.random_ising(70)):
-    print(dmt.sample(model, n_draws=50, warmup=0, clamp={0: 1}).energies.tobytes().hex())
+    print(dmt.sample(model, n_chains=60, n_draws=50, warmup=0, clamp={0: 1}).energies.tobytes().hex())
 assert "ray" not in sys.modules
 """
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}

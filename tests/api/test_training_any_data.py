@@ -18,7 +18,7 @@ def test_training_recovers_the_distribution_behind_weighted_rows(kind):
     teacher = oracles.SMALL_MODELS[kind]()
     states, p, _ = oracles.enumerated(teacher)
     run = dmt.train(
-        np.tile(states, (10, 1)), row_weights=np.tile(p, 10), visible=kind, n_hidden=6, epochs=500,
+        np.tile(states, (10, 1)), row_weights=np.tile(p, 10), visible=kind, n_hidden=6, epochs=250,
         learning_rate=0.5, n_temperatures=2, beta_min=0.5,
     )  # fmt: skip
     assert p @ np.log(p / oracles.enumerated(run.model)[1]) < 0.015

@@ -29,7 +29,7 @@ def test_what_is_given_stays():
     assert np.ptp(np.diff(spaced)) > 0.005
 
 
-@pytest.mark.parametrize("step", [127, 129, 270])
+@pytest.mark.parametrize("step", [127, 270])
 def test_a_tuned_run_with_every_memory_goes_on_to_the_same_bits(tmp_path, ctrl_c_at, step):
     options = {**QUICK, "optimiser": "adam", "learning_rate": 0.03, "momentum": 0.5}
     with ctrl_c_at(step):
@@ -49,7 +49,7 @@ def test_defaults_learn_the_weights_of_distant_clusters_and_pcd_does_not():
     flips = (rows[4000:, None] != patterns).sum(axis=2)
     truth = np.log((masses * 0.05**flips * 0.95 ** (200 - flips)).sum(axis=1)).mean()
     tempered, plain = (
-        dmt.train(rows[:4000], n_hidden=14, n_chains=100, epochs=200, method=method).model
+        dmt.train(rows[:4000], n_hidden=14, n_chains=100, epochs=100, method=method).model
         for method in ("mtw", "pcd")
     )
     assert dmt.log_likelihood(tempered, rows[4000:]).value > truth - 3

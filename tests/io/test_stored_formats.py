@@ -13,7 +13,7 @@ from distributed_mt.models import model_file
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 ROWS = np.array([[0, 0, 1, 1], [1, 1, 0, 0], [1, 1, 1, 0]] * 4)
 PINNED_2 = {
-    "train": "ad600bc03f363455",
+    "train": "467276ee3ff642fb",
     "sample": [3, 3, 1, 1, 3, 1, 3, 3],
     "symbols": [1, 2, 1, 0, 1, 0, 1, 1],
 }

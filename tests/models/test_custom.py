@@ -68,7 +68,7 @@ def forbidding(state):
 
 
 def untyped(state):
-    return {"a": 1, 2: state}
+    return state.no_such_thing
 
 
 def copying(state, beta, noise):

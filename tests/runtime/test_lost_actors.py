@@ -37,14 +37,14 @@ def test_training_outlives_each_role_in_turn(caplog):
 
 
 def test_stored_sampling_outlives_a_worker(tmp_path, monkeypatch, caplog):
-    model, options = oracles.random_rbm(30, 9), {"n_draws": 300, "warmup": 20, "keep": "all"}
+    model, options = oracles.random_rbm(30, 9), {"n_chains": 100, "n_draws": 300, "warmup": 20}
     expected, advance, armed = dmt.sample(model, **options), Sampling.advance, [True]
 
     def advance_after_a_kill(job, steps):
         if steps.start >= 20 and armed:
             armed.clear()
             kill("WholeLadders")
-        advance(job, steps)
+        return advance(job, steps)
 
     monkeypatch.setattr(Sampling, "advance", advance_after_a_kill)
     draws = dmt.sample(model, cluster="local", layout="ladders", out=tmp_path, **options)
