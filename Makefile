@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint install lock
+.PHONY: demo test test-slow lint install lock
 
 demo: $(READY)
 	@$(BIN)/python examples/digits.py
@@ -11,7 +11,10 @@ demo: $(READY)
 # Every Ray actor imports the package, so its bytecode is worth making even where that is off.
 test: $(READY)
 	$(BIN)/python -m compileall -q distributed_mt
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup -m "not slow"
+
+test-slow: $(READY)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup -m slow
 
 lint: $(READY)
 	$(BIN)/ruff check .

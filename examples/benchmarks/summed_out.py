@@ -1,6 +1,6 @@
 """Would swaps on the free energy, with the hidden units summed out, be worth their cost?
 
-Both kinds of rejection rate are found on the same draws, from a tuned ladder to a uniform reference.
+Both kinds of rejection rate come from the same draws, on a tuned ladder to a uniform reference.
 """
 
 import argparse

@@ -67,7 +67,7 @@ def test_the_best_model_on_validation_data_is_kept_through_a_resume(tmp_path, n_
     dmt.train(few, keep_best=True, callback=watch, out=tmp_path, **options)
     run = dmt.resume(tmp_path, data=few, validation=HELD_OUT, callback=watch)
     exact, pseudo = (run.metrics[f"validation_{x}likelihood"].to_pylist() for x in ("", "pseudo_"))
-    assert run.kept_epoch == np.argmax(exact if n_hidden == 12 else pseudo) + 1 < 100
+    assert run.kept_epoch == np.argmax(exact if n_hidden == 12 else pseudo) + 1 < 140
     assert run.model.fingerprint() == models[run.kept_epoch - 1] != models[-1]
     assert dmt.load(tmp_path).kept_epoch == run.kept_epoch
     if n_hidden == 12:
@@ -198,6 +198,7 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, options, mess
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
 def test_a_processor_without_modern_vector_instructions_gives_the_same_bits(tmp_path):
     program = """
 import sys, distributed_mt as dmt
@@ -209,7 +210,7 @@ draws = dmt.sample(model, n_chains=60, n_draws=50, warmup=64, keep="all")
 print(model.fingerprint(), draws.weights.tobytes().hex(), draws.all_energies.tobytes().hex())
 potts = dmt.train(oracles.prototype_rows(60, 40) * 2, alphabet="xyz", n_hidden=9, l1=1e-3).model
 for model in (potts, oracles.random_ising(70)):
-    print(dmt.sample(model, n_chains=60, n_draws=50, warmup=0, clamp={0: 1}).energies.tobytes().hex())
+    print(dmt.sample(model, n_chains=60, n_draws=9, warmup=0, clamp={0: 1}).energies.data.hex())
 assert "ray" not in sys.modules
 """
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}

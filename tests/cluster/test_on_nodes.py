@@ -49,6 +49,7 @@ def test_a_driver_script_trains_on_every_node_to_the_same_bits(
     assert dmt.load(tmp_path).model.fingerprint() == fingerprint
 
 
+@pytest.mark.slow
 def test_a_submitted_job_trains_on_every_node_to_the_same_bits(
     cluster, data_file, fingerprint, tmp_path
 ):
@@ -81,6 +82,7 @@ def test_the_head_has_its_own_home_with_the_file_that_stops_metadata_requests(cl
     assert (home / "ray_bootstrap_config.yaml").is_file()
 
 
+@pytest.mark.slow
 def test_nodes_without_the_package_or_with_another_copy_get_the_drivers(
     cluster, data_file, fingerprint, tmp_path
 ):
@@ -98,6 +100,7 @@ def test_nodes_without_the_package_or_with_another_copy_get_the_drivers(
     assert dmt.load(tmp_path / "run").model.fingerprint() == fingerprint
 
 
+@pytest.mark.slow
 def test_a_node_without_numba_is_named_with_what_to_install(cluster, data_file, tmp_path):
     python, _ = python_without("numba", tmp_path / "python")
     program = (

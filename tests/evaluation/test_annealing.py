@@ -90,6 +90,7 @@ def test_grey_values_are_scored_as_seeded_draws_and_the_result_says_so():
     assert "Bernoulli" not in binary.note
 
 
+@pytest.mark.slow
 def test_the_published_mnist_model_gets_its_published_figures(shared_data):
     model = dmt.load(shared_data / "models" / "mnist_cd25_500.npz")
     images = shared_data / "mnist" / "t10k-images-idx3-ubyte.gz"

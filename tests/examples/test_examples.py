@@ -44,6 +44,7 @@ def test_the_demo_beats_the_baseline_contacts_only_loopback_and_leaves_nothing(t
 
 
 @pytest.mark.ray
+@pytest.mark.slow
 def test_ctrl_c_ends_the_demo_quietly_and_leaves_nothing(tmp_path):
     command = watching.loopback_only([sys.executable, str(EXAMPLES / "digits.py")])
     with watching.Watched(command, env=clean_environment(tmp_path)) as demo:
@@ -56,6 +57,7 @@ def test_ctrl_c_ends_the_demo_quietly_and_leaves_nothing(tmp_path):
 
 
 @pytest.mark.ray
+@pytest.mark.slow
 def test_one_actor_per_temperature_gives_the_same_bits():
     assert output_of("one_actor_per_temperature.py").endswith("All identical.\n")
 
@@ -111,6 +113,7 @@ def test_the_ferromagnet_s_exact_solution_is_that_of_enumeration(monkeypatch, co
     assert example.exact_log_partition(4, coupling) == pytest.approx(enumerated, rel=1e-12)
 
 
+@pytest.mark.slow
 def test_the_protein_model_beats_independent_sites_and_has_the_data_s_correlations(
     shared_data, tmp_path
 ):
@@ -128,6 +131,7 @@ def test_hidden_sites_of_genomes_are_imputed_better_than_by_the_majority(shared_
 
 
 @pytest.mark.ray
+@pytest.mark.slow
 def test_a_model_defined_in_the_driver_script_passes_its_check_and_runs_on_ray():
     printed = output_of("own_model.py", "local")
     exact = figure(printed, "on an endless ring")

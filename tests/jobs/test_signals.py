@@ -80,6 +80,7 @@ def test_a_signalled_driver_resumes_to_the_same_bits(tmp_path, number, moment):
 
 
 @pytest.mark.ray
+@pytest.mark.slow
 def test_a_driver_killed_on_ray_within_a_checkpoint_resumes_on_more_workers(tmp_path):
     signalled(tmp_path, signal.SIGKILL, "within a checkpoint", "local")
     resumed = dmt.resume(tmp_path, data=ROWS, cluster="local", n_workers=2)

@@ -31,7 +31,7 @@ def letters(data):
         ">a\rMK.LE*\r>b\rWWPL.\r",
         ">a\nMK-LE\n>b\nwwpl.\n",
         b">caf\xe9\nMK-LE\n>b\nWWPL-\n",
-        gzip.compress(b">a\nMK-LE\n>b\nWWPL-\n"),
+        gzip.compress(b">a\nMK-LE\n>b\nWWPL-\n", mtime=0),
         ">a\nMK-..LE\n>b\nWWPgaL-\n",
         ">ss_pred\nCCHHE\n>ss_conf\n98765\n>a\nMkK-LE\n>b\nWWPgaL-\n",
     ],

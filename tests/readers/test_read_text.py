@@ -38,7 +38,7 @@ def read(tmp_path):
         "0,0.5,1,\n1,0.25,0,\n",
         "false,0.5,TRUE\nTrue,0.25,no\n",
         "Results for 2024\n0,0.5,1\n1,0.25,0\n",
-        gzip.compress(b"0,0.5,1\n1,0.25,0\n"),
+        gzip.compress(b"0,0.5,1\n1,0.25,0\n", mtime=0),
     ],
 )
 def test_spellings_of_a_headerless_table_agree(read, content):
