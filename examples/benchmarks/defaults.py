@@ -1,6 +1,6 @@
 """Exact validation likelihoods under the default learning rule and its alternatives.
 
-Every model has 16 hidden units, so that log Z is exact, and trains for about 4,000 steps.
+Every model has 16 hidden units, so that log Z is exact, and trains for about 3,000 steps.
 """
 
 import argparse
@@ -12,22 +12,19 @@ import distributed_mt as dmt
 
 NAMES = ("nltcs", "dna", "genomes", "proteins", "neurons", "mnist")
 RULES = {
-    "SGD 0.05": {"learning_rate": 0.05},
-    "SGD 0.1": {"learning_rate": 0.1},
-    "SGD 0.2": {"learning_rate": 0.2},
-    "SGD 0.1, constant": {"learning_rate": 0.1, "schedule": "constant"},
-    "SGD 0.1, no averaging": {"learning_rate": 0.1, "average": 0},
-    "SGD 0.1, not centred": {"learning_rate": 0.1, "centred": False},
-    "SGD 0.1, PCD": {"learning_rate": 0.1, "method": "pcd"},
-    "Adam 0.005": {"learning_rate": 0.005, "optimiser": "adam"},
-    "Adam 0.015": {"learning_rate": 0.015, "optimiser": "adam"},
+    "the default": {},
+    "learning_rate=0.05": {"learning_rate": 0.05},
+    "centred=False": {"centred": False},
+    "average=0": {"average": 0},
+    "optimiser='adam'": {"optimiser": "adam"},
+    "method='pcd'": {"method": "pcd"},
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="with mnist/, density/, genomes/ and so on")
-    parser.add_argument("--steps", type=int, default=4000)
+    parser.add_argument("--steps", type=int, default=3000)
     parser.add_argument("--n-workers", type=int)
     arguments = parser.parse_args()
     place = {"n_workers": arguments.n_workers, "progress": False}
