@@ -40,7 +40,7 @@ def log_partition(
     n_chains: int = 128,
     n_steps: int | None = None,
     tolerance: float = 0.5,
-    max_sweeps: int = 10_000_000,
+    max_sweeps: int = 8_000_000,
     seed: int | None = 0,
     cluster: str | None = None,
     n_workers: int | None = None,

@@ -154,7 +154,7 @@ ANNEALING = (
     _whole("n_chains", "annealing runs in each direction (default: 128)"),
     _whole("n_steps", "temperatures in each run (default: as many as it takes)"),
     _real("tolerance", "the width of bracket to work towards, in nats (default: 0.5)"),
-    _whole("max_sweeps", "the budget, in sweeps of one chain (default: 10000000)"),
+    _whole("max_sweeps", "the budget, in sweeps of one chain (default: 8000000)"),
     SEED,
 )
 RESUMING = (

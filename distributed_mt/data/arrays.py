@@ -13,16 +13,21 @@ from distributed_mt.data.values import MISSING_FIX
 from distributed_mt.errors import InputError
 
 
-def as_table(values: ArrayLike, name: str, *, allow_missing: bool) -> NDArray[Any]:
-    """A table or a stack of images, of numbers with NaN for gaps or of strings with blanks."""
-    if np.ma.is_masked(values) and not allow_missing:
-        raise InputError(f"{name} has a masked value; {MISSING_FIX}")
+def as_array(values: Any, name: str) -> NDArray[Any]:
+    """`np.asarray`, with an explanation if the rows are ragged."""
     try:
-        array = np.asarray(values)
+        return np.asarray(values)
     except ValueError as error:
         raise InputError(
             f"{name} has rows of different lengths; give every row one value per unit"
         ) from error
+
+
+def as_table(values: ArrayLike, name: str, *, allow_missing: bool) -> NDArray[Any]:
+    """A table or a stack of images, of numbers with NaN for gaps or of strings with blanks."""
+    if np.ma.is_masked(values) and not allow_missing:
+        raise InputError(f"{name} has a masked value; {MISSING_FIX}")
+    array = as_array(values, name)
     if array.ndim == 0:
         raise InputError(
             f"{name} is a {type(values).__name__}, not a table; give an array, (rows, units)"

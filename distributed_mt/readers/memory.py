@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from distributed_mt.data.arrays import as_array
 from distributed_mt.errors import InputError
 from distributed_mt.readers.arrays.dense import from_array
 from distributed_mt.readers.formats import refuse_transpose, refuse_variable
@@ -37,12 +38,7 @@ def read(obj: Any, options: Options, name: str) -> Table:
         refuse_transpose(options, name)
         batches = getattr(obj, "to_batches", lambda: [obj])
         return read_batches(lambda: rebatched(batches()), options, name)
-    try:
-        array = obj if isinstance(obj, np.ma.MaskedArray) else np.asarray(obj)
-    except ValueError as error:
-        raise InputError(
-            f"{name} has rows of different lengths; give every row one value per unit"
-        ) from error
+    array = obj if isinstance(obj, np.ma.MaskedArray) else as_array(obj, name)
     if array.ndim == 0:
         raise InputError(
             f"{name} is a {type(obj).__name__}, not a path or a table; "
