@@ -10,7 +10,8 @@ from ..kernels import philox
 from ..kernels.jit import Array
 from ..kernels.swap_odds import padded, whole_lanes
 from ..kernels.threads import Threads, shares
-from .diagnostics import EFFECTIVE_UNIT, Diagnostics
+from .counter import Counter
+from .diagnostics import Diagnostics
 from .estimators import average_by_chain
 from .gaps import Gaps, add_gaps
 from .methods import method_named
@@ -40,7 +41,7 @@ class Exchanger:
     def __init__(
         self, settings: ChainSettings, ladders: range, from_hot: Array, threads: Threads
     ) -> None:
-        self.from_hot = from_hot
+        self._counter = Counter(ladders, from_hot)
         self._settings = settings
         self._method = method_named(settings.method, settings.pairing)
         self._streams = philox.streams(ladders)
@@ -57,12 +58,16 @@ class Exchanger:
         self._runs = shares(attempts, max(1, min(attempts, settings.n_weighings)))
         self._reset_counts()
 
+    @property
+    def from_hot(self) -> Array:
+        """As it stands."""
+        return self._counter.from_hot
+
     def rearrange(self, step: int, energies: Array) -> Arrangement:
         """Exchange, and weigh. `energies` is (ladder, temperature)."""
         n_ladders, count = energies.shape
         if count == 1:  # on a small model, what follows would take longer than the sweeps
-            self._n_steps += 1
-            self._effective_sum += n_ladders * EFFECTIVE_UNIT
+            self._counter.count_untempered()
             return Arrangement(self._unmoved, energies, self._whole)
         energies, weights = padded(energies), np.empty((n_ladders, count))
         sources = np.empty((n_ladders, count), np.int64)
@@ -83,15 +88,14 @@ class Exchanger:
 
         cost = 30 * (count + 30) * self._settings.n_exchanges
         self._threads.split(n_ladders, rearrange_share, cost=cost)
-        self._count(sources, weights)
+        self._counter.count(sources, weights)
         return Arrangement(sources, energies[:, :count], weights)
 
     def collect(self) -> tuple[Diagnostics, Gaps]:
         """The counts since the last call."""
-        proposals, swaps = self._attempts.sum(axis=0)
-        counts = Diagnostics(proposals, swaps, self._returns, self._n_steps, self._effective_sum)
+        counts = self._counter.collect(*self._attempts.sum(axis=0))
         count = self._settings.n_temperatures
-        gaps = Gaps(self._gaps.sum(axis=0)[:, :count], self._n_steps * len(self._streams))
+        gaps = Gaps(self._gaps.sum(axis=0)[:, :count], counts.n_steps * len(self._streams))
         self._reset_counts()
         return counts, gaps
 
@@ -122,16 +126,7 @@ class Exchanger:
             if by_chain is not None:
                 average_by_chain(weights, sources, run.stop == attempts, len(self._runs), by_chain)
 
-    def _count(self, sources: Array, weights: Array) -> None:
-        self._n_steps += 1
-        effective = EFFECTIVE_UNIT / np.square(weights).sum(axis=1)
-        self._effective_sum += int((effective + 0.5).astype(np.int64).sum())
-        self.from_hot = self.from_hot[np.arange(len(sources))[:, None], sources]
-        self._returns += int(np.count_nonzero(self.from_hot[:, 0]))
-        self.from_hot[:, 0], self.from_hot[:, -1] = False, True
-
     def _reset_counts(self) -> None:
         count = self._settings.n_temperatures
         self._attempts = np.zeros((self._threads.count, 2, count, count), np.int64)
         self._gaps = np.zeros((self._threads.count, 2, whole_lanes(count)), np.int64)
-        self._returns = self._n_steps = self._effective_sum = 0
