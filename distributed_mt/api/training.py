@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -52,6 +53,7 @@ def train(
     batch_size: int = 100,
     optimiser: str = "sgd",
     learning_rate: float | None = None,
+    fast_learning_rate: float | None = None,
     schedule: str = "linear",
     centred: bool = True,
     average: float = 0.25,
@@ -83,17 +85,20 @@ def train(
         data: (rows, units), or anything that `read_data` takes. Values between 0 and 1 are
             probabilities, redrawn at each use.
         n_hidden: Hidden units: by default those of `init`, or 100.
-        method: "mtw", "mt", "pt", or "pcd" for no tempering.
-        n_chains: All chains, over all temperatures: about 100 by default.
+        method: "mtw", "mt" or "pt", which exchange; "tt" for tempered transitions; or "pcd",
+            "fpcd" (with fast weights) or "cd", which do not temper.
+        n_chains: All chains, over all temperatures: about 100 by default, or for "cd" one for each
+            row of a minibatch.
         n_temperatures: Must divide `n_chains`. By default it is tuned, or else the divisor nearest
-            to 20.
+            to 20. For "tt" it is the length of the path, which may be any and is 10 by default.
         beta_min: The hottest β. By default it is tuned to where Gibbs sampling mixes, or else 0.95.
+            For "tt" it is 0.9.
         betas: The ladder outright, falling from 1.
         reference: What β = 0 would be: "uniform" or "fitted" to the data. The default is
             "uniform" if `beta_min` or `betas` is given, else "fitted".
         tune: Whether the ladder follows the model, in whatever was not given. By default it does
             unless `beta_min` or `betas` is given. Without tuning, betas are evenly spaced.
-        n_sweeps: Gibbs sweeps per step.
+        n_sweeps: Gibbs sweeps per step, which is the k of CD-k.
         n_exchanges: Exchange attempts per ladder and step: by default one per temperature. With
             alternating pairs, an attempt covers every other pair and the default is 1.
         n_weighings: For "mtw": how many times in a step's exchanges the weights of eq. 6 are
@@ -103,6 +108,8 @@ def train(
         batch_size: Rows per update.
         optimiser: "sgd" or "adam".
         learning_rate: That of the first epoch: by default 0.2, or 0.01 for Adam.
+        fast_learning_rate: For "fpcd": the constant rate of the fast weights. By default it is
+            `learning_rate`, or 0.2 with Adam.
         schedule: "linear", for a rate that falls towards 0, or "constant".
         centred: Whether the gradient measures the units from their means. The paper's does not.
         average: The last share of the epochs, over which the parameters are averaged.
@@ -151,6 +158,7 @@ def train(
         epochs=checks.whole_number("epochs", epochs),
         batch_size=checks.whole_number("batch_size", batch_size),
         learning_rate=checks.number("learning_rate", learning_rate, positive=True),
+        fast_learning_rate=_fast_rate(fast_learning_rate, method, optimiser, learning_rate),
         momentum=checks.number("momentum", momentum, below=1),
         weight_decay=checks.number("weight_decay", weight_decay),
         optimiser=optimiser,
@@ -174,6 +182,8 @@ def train(
         data = as_data(data, visible=visible, alphabet=alphabet)
         if init is not None:
             init.require_fit(data)
+        if method == "cd" and n_chains is None:
+            settings = replace(settings, n_chains=min(settings.batch_size, len(data)))
         shape = (data.coding.n_bits, settings.n_hidden)
         require_feasible(settings, shape, placement, stored=output is not None)
         data = weighted(data, row_weights, settings.reweight, progress=progress)
@@ -185,6 +195,15 @@ def train(
         del state  # the job drops it after a step, and it may be large
         drive(job, placement, progress=progress)
     return job.result()
+
+
+def _fast_rate(given: float | None, method: str, optimiser: str, rate: float) -> float | None:
+    if method != "fpcd":
+        if given is not None:
+            raise InputError("fast_learning_rate applies only to method='fpcd'; leave it out")
+        return None
+    usual = rate if optimiser == "sgd" else _USUAL_RATES["sgd"]
+    return checks.number("fast_learning_rate", usual if given is None else given, positive=True)
 
 
 def _hidden_units(n_hidden: int | None, init: RBM | None) -> int:

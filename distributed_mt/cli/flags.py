@@ -95,11 +95,12 @@ UNITS = (
 )
 LEARNING = (
     _whole("n_hidden", "hidden units (default: 100)"),
-    _text("method", "mtw, mt, pt or pcd (default: mtw)"),
+    _text("method", "mtw, mt, pt, tt, pcd, fpcd or cd (default: mtw)"),
     _whole("epochs", "passes over the data (default: 50)"),
     _whole("batch_size", "rows per update (default: 100)"),
     _text("optimiser", "sgd or adam (default: sgd)"),
     _real("learning_rate", "of the first epoch (default: 0.2, or 0.01 for adam)"),
+    _real("fast_learning_rate", "for fpcd (default: --learning-rate, or 0.2 for adam)"),
     _text("schedule", "whether the rate is linear, falling to 0, or constant (default: linear)"),
     _switch("centred", "measure the units from their means (default: True)"),
     _real("average", "the last share of the epochs, whose weights are averaged (default: 0.25)"),

@@ -15,7 +15,7 @@ from ..files import DAMAGE, Format
 from ..kernels.jit import Array
 from ..store import Store
 
-FORMAT = Format("distributed_mt checkpoint", 2)
+FORMAT = Format("distributed_mt checkpoint", 3)
 FOLDER = "checkpoints"
 _NAME = re.compile(rf"{FOLDER}/step-\d{{12,}}\.npz")
 

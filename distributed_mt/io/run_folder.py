@@ -18,7 +18,7 @@ from . import checkpoint, draws_file
 from .checkpoint import Checkpoint
 from .writer_lock import WriterLock, lock_for_writing
 
-FORMAT = Format("distributed_mt run", 2)
+FORMAT = Format("distributed_mt run", 3)
 SETTINGS = "settings.json"
 MODEL = "model.npz"
 METRICS = "metrics.parquet"

@@ -50,6 +50,7 @@ def closed(
 ) -> TrainingState:
     """The state with an epoch's row of metrics, and with its model unless a better one is kept."""
     mixing, held_out = state.this_epoch, fits[1] if len(fits) > 1 else None
+    betas = settings.path or settings.betas
     row = EpochMetrics(
         epoch=len(state.metrics) + 1,
         seconds=state.timing.total,
@@ -61,8 +62,8 @@ def closed(
         acceptance=None if math.isnan(mixing.acceptance) else mixing.acceptance,
         returns=mixing.returns,
         effective_chains=mixing.effective_chains,
-        n_temperatures=settings.n_temperatures,
-        beta_min=settings.betas[-1],
+        n_temperatures=len(betas),
+        beta_min=betas[-1],
         validation_likelihood=likelihood,
     )
     has_rival = settings.keep_best and state.kept_epoch > 0

@@ -119,6 +119,7 @@ class TrainingState(RunState):
             **_named("velocity", optimiser.velocity),
             **_named("squares", optimiser.squares),
             **_named("average", optimiser.average),
+            **_named("fast", optimiser.fast),
             **_named("model", (model.weights, model.visible_bias, model.hidden_bias)),
             **{name: values for name, values in rates.items() if values is not None},
             **row_weights,
@@ -129,9 +130,9 @@ class TrainingState(RunState):
     def from_checkpoint(cls, stored: Checkpoint, settings: ChainSettings) -> TrainingState:
         """The inverse of `to_checkpoint`."""
         facts, arrays = stored.facts, stored.arrays
-        velocity, squares, average = (
+        velocity, squares, average, fast = (
             _found(prefix, arrays) if f"{prefix}_weights" in arrays else None
-            for prefix in ("velocity", "squares", "average")
+            for prefix in ("velocity", "squares", "average", "fast")
         )
         return cls(
             **cls._shared_fields(stored, settings),
@@ -143,6 +144,7 @@ class TrainingState(RunState):
                 arrays.get("hidden_centres"),
                 facts.get("n_updates", stored.step),
                 facts.get("n_averaged", 0),
+                fast,
             ),
             kept_epoch=facts.get("kept_epoch", len(facts["metrics"])),
             model=RBM(

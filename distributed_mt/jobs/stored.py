@@ -44,7 +44,7 @@ class Output:
 def stored_settings(kind: type[Settings], description: dict[str, Any]) -> Settings:
     """The settings in a run's settings file."""
     values = description["settings"]
-    return kind(**{**values, "betas": tuple(values["betas"])})
+    return kind(**{**values, **{name: tuple(values.get(name, ())) for name in ("betas", "path")}})
 
 
 class StoredJob(ABC):

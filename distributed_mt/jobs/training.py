@@ -111,19 +111,19 @@ class Training(StoredJob):
         parameters = Panels.from_arrays(*state.optimiser.parameters)
         target = RBMTarget.from_parameters(parameters, state.reference, threads)
         self._runtime = runtime
-        self._target: RBMTarget | None = None  # the groups start with the current model
         self._ensemble = Ensemble(runtime, layout, self._settings, target, state.chains)
         self._server = runtime.host(
             ParameterServer, self._settings, state.optimiser, state.reference,
             runtime.share(self._data, lasting=True), self._rates,
             runtime.share(self._probes, lasting=True), threads, runtime.remote, worker=False,
         )  # fmt: skip
+        self._lesson = self._server.lesson(self.step)
 
     def advance(self, steps: range) -> bool:
         began, end_of_epoch = time.perf_counter(), steps.stop % self._per_epoch == 0
         for step in steps:
-            model_term = self._ensemble.learn(step, self._target)
-            self._target = self._server.update(step, *model_term)
+            model_term = self._ensemble.learn(step, self._lesson)
+            self._lesson = self._server.update(step, *model_term)
             self._runtime.pace(model_term[:1])
         from_server: list[Any] = [self._server.report(end_of_epoch), self._server.busy()]
         ladders, timing = self._ensemble.report()
@@ -194,6 +194,7 @@ class Training(StoredJob):
         settings, good = self._settings, len(self._state.metrics)
         advice = f"try learning_rate={settings.learning_rate / 10:g}"
         advice += ", or less momentum" if settings.momentum else ""
+        advice += ", or a lower fast_learning_rate" if settings.fast_learning_rate else ""
         if settings.learning_rate * settings.weight_decay > 1:
             advice += ", or less weight_decay"
         kept = f"The model of epoch {self._state.kept_epoch}" if good else "The starting model"

@@ -35,6 +35,7 @@ class OptimiserState:
         squares: Adam's running mean of the squared gradient.
         average: The mean of the late parameters, over `n_averaged` steps.
         hidden_centres: (hidden,), the running mean of the hidden units on the data.
+        fast: The `FastWeights`.
     """
 
     parameters: Arrays
@@ -44,6 +45,7 @@ class OptimiserState:
     hidden_centres: Array | None = None
     n_updates: int = 0
     n_averaged: int = 0
+    fast: Arrays | None = None
 
     @property
     def result(self) -> Arrays:

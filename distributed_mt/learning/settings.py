@@ -25,6 +25,7 @@ class TrainSettings(ChainSettings):
     average: float = 0.0
     keep_best: bool = False
     finds_beta_min: bool = False
+    fast_learning_rate: float | None = None
 
     def steps_per_epoch(self, n_rows: int) -> int:
         """The number of minibatches, of which the last may be short."""

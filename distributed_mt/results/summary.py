@@ -11,6 +11,13 @@ from ..tempering.settings import ChainSettings
 
 def chain_lines(settings: ChainSettings, diagnostics: Diagnostics) -> list[str]:
     """The ladder, and how well chains moved along it."""
+    if settings.path:
+        lines = [
+            f"Chains:  {settings.n_chains:,}, each through {len(settings.path)} temperatures, "
+            f"β from 1 to {settings.path[-1]:g}, {settings.reference} reference"
+        ]
+        accepted = f"Mixing:  {diagnostics.acceptance:.0%} of transitions accepted"
+        return [*lines, accepted] if diagnostics.proposals.any() else lines
     if settings.n_temperatures == 1:
         return [f"Chains:  {settings.n_chains:,}, untempered"]
     tuned = "" if settings.tuning == "nothing" else " (tuned)"

@@ -42,6 +42,7 @@ class Coordinator:
             self._recorder = Recorder(settings, target, groups[0].ladders, state.levels)
         n_ladders, count = state.from_hot.shape
         self._first_slots = count * np.arange(n_ladders)[:, None]
+        self._transitions = np.zeros(2, np.int64)
         self._exchanging = Stopwatch()
 
     def deal(self) -> Dealt | tuple[Dealt, ...]:
@@ -54,6 +55,8 @@ class Coordinator:
         with self._exchanging:
             energies = _side_by_side([part.energies for part in swept])
             states = _side_by_side([part.states for part in swept])
+            if swept[0].accepted is not None:
+                self._transitions += (energies.size, sum(part.accepted or 0 for part in swept))
             after = self._exchanger.rearrange(step, energies)
             if states.shape[1] > 1:
                 states = states.reshape(energies.size, -1).take(
@@ -66,10 +69,15 @@ class Coordinator:
 
     def report(self) -> LadderReport:
         """The ladders now, and what they did since the last report."""
-        from_hot = self._exchanger.from_hot
+        from_hot, (counts, gaps) = self._exchanger.from_hot, self._exchanger.collect()
+        # A tempered transition counts as an exchange of the cold slot with itself.
+        counts.proposals[0, 0] += self._transitions[0]
+        counts.swaps[0, 0] += self._transitions[1]
+        self._transitions[:] = 0
         return LadderReport(
             replace(self._first, packed=self._states, from_hot=from_hot, step=self._step),
-            *self._exchanger.collect(),
+            counts,
+            gaps,
             None if self._recorder is None else self._recorder.collect(),
         )
 

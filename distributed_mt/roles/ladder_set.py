@@ -10,7 +10,7 @@ from ..models.target import Target
 from ..tempering.settings import ChainSettings
 from ..tempering.state import ChainState
 from .coordinator import Coordinator
-from .messages import LadderReport, Slots
+from .messages import LadderReport, Lesson, Slots
 from .replica_group import ReplicaGroup
 from .timing import Timing
 
@@ -38,9 +38,9 @@ class LadderSet:
             self._step(step, None)
         return self._dealt[0]
 
-    def learn(self, step: int, target: Target | None, summed: bool) -> Any:
+    def learn(self, step: int, lesson: Lesson | None, summed: bool) -> Any:
         """Make a step under a new model, and return each group's part of the model term."""
-        self._step(step, target)
+        self._step(step, lesson)
         terms = self._dealt
         if summed:
             terms = tuple(group.statistics(step, dealt) for group, dealt in self._pairs())
@@ -50,8 +50,8 @@ class LadderSet:
         """The ladders now, and what they did since the last report."""
         return self._coordinator.report()
 
-    def _step(self, step: int, target: Target | None) -> None:
-        swept = [group.sweep(step, dealt, target) for group, dealt in self._pairs()]
+    def _step(self, step: int, lesson: Lesson | None) -> None:
+        swept = [group.sweep(step, dealt, lesson) for group, dealt in self._pairs()]
         self._dealt = each(self._coordinator.exchange(step, *swept))
 
     def _pairs(self) -> list[tuple[ReplicaGroup, Any]]:

@@ -8,6 +8,7 @@ from ..kernels import philox
 from ..kernels.bits import words
 from ..kernels.jit import Array
 from ..models.rbm_statistics import Factors
+from ..models.rbm_target import RBMTarget
 from ..tempering.diagnostics import Diagnostics
 from ..tempering.gaps import Gaps
 from ..tempering.recorder import Recording
@@ -37,10 +38,24 @@ class Swept:
     Attributes:
         states: (ladder, temperature, word).
         energies: (ladder, temperature), their energy U.
+        accepted: How many of their tempered transitions were accepted, if they make any.
     """
 
     states: Array
     energies: Array
+    accepted: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """From the parameter server to the replica groups: what the next step is to sample.
+
+    Attributes:
+        rows: (row, word), that step's minibatch, for a method that starts from it.
+    """
+
+    target: RBMTarget
+    rows: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)

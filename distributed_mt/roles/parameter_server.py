@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,15 +11,17 @@ from ..data import Data
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from ..learning.batches import Batches
+from ..learning.fast_weights import FastWeights
 from ..learning.monitor import Fit, Probe
 from ..learning.optimiser import Optimiser, OptimiserState
 from ..learning.settings import TrainSettings
 from ..models.fixed_point import FieldOverflowError
 from ..models.parameters import Panels
 from ..models.rbm_statistics import Accumulator, Factors
-from ..models.rbm_target import RBMTarget
+from ..models.rbm_target import RBMTarget, Rounded
 from ..models.reference import Reference
-from .messages import Dealt
+from ..tempering.methods import method_named
+from .messages import Dealt, Lesson
 from .timing import Stopwatch, Timing
 
 
@@ -65,48 +67,56 @@ class ParameterServer:
         self._optimiser = Optimiser(state, settings, data.coding, rates, threads)
         self._accumulator = Accumulator(data.coding.n_bits, settings.n_hidden, threads)
         self._gradient = Panels.zeros(data.coding.n_bits, settings.n_hidden, np.int32)
-        self._target = RBMTarget.from_parameters(self._optimiser.parameters, reference, threads)
+        self._fast = None
+        if settings.fast_learning_rate is not None:
+            self._fast = FastWeights(state, settings, data.coding, rates, threads)
+        self._sends_rows = method_named(settings.method, settings.pairing).starts_from_data
+        self._round(None)
         self._overflowed = False
         self._updating = Stopwatch()
         self._helper = ThreadPoolExecutor(1) if works_ahead else None
         self._ahead: Future[None] | None = None
 
-    def update(self, step: int, *model_term: Dealt | Panels) -> RBMTarget:
-        """Make a step's update, and return the new model.
+    def lesson(self, step: int) -> Lesson:
+        """What the chains need for a step."""
+        if not self._sends_rows:
+            return Lesson(self._sampled)
+        # An epoch's last minibatch may be short, and is then repeated to the usual size.
+        count = min(self._settings.n_chains, self._settings.batch_size)
+        return Lesson(
+            self._sampled, self._batches.at(step).visible.take(range(count), 0, mode="wrap")
+        )
+
+    def update(self, step: int, *model_term: Dealt | Panels) -> Lesson:
+        """Make a step's update, and return the next step's lesson.
 
         The model term arrives as weighted chains, as sums of their statistics, or as both.
         """
         if self._overflowed:
-            return self._target
+            return self.lesson(step + 1)
         with self._updating:
-            factors = [] if self._finish_data_term() else [self._batches.at(step)]
-            for part in model_term:
-                if isinstance(part, Panels):
-                    self._gradient.add(part)
-                else:
-                    factors.append(part.factors(step, self._settings, self._target.n_visible))
-            if factors:
-                self._accumulator.add(self._target, Factors.join(factors), self._gradient)
-            rounded = self._optimiser.step(
-                self._gradient,
-                self._accumulator.collect_positive(),
-                step // self._batches.per_epoch,
-                1 / self._target.quantum,
-            )
+            if not self._finish_data_term():
+                self._add_data_term(step)
+            self._add_model_term(step, model_term)
+            on_data, epoch = self._accumulator.collect_positive(), step // self._batches.per_epoch
+            if self._fast is not None:
+                self._fast.step(self._gradient, on_data)
+            rounded = self._optimiser.step(self._gradient, on_data, epoch, 1 / self._target.quantum)
             try:
-                self._target = RBMTarget.from_parameters(
-                    self._optimiser.parameters, self._reference, self._threads, rounded
-                )
+                self._round(rounded)
             except FieldOverflowError:
                 self._overflowed = True
-            if self._helper is not None:
+            lesson = self.lesson(step + 1)
+            if self._helper is not None and not self._overflowed:
                 self._ahead = self._helper.submit(self._add_data_term, step + 1)
-            return self._target
+            return lesson
 
     def report(self, end_of_epoch: bool) -> ServerReport:
         """What the server remembers, and at the end of an epoch how well the model fits."""
         with self._updating:
             state, target = self._optimiser.state(), self._target
+            if self._fast is not None:
+                state = replace(state, fast=self._fast.state())
             if not end_of_epoch or self._overflowed:
                 return ServerReport(state, self._overflowed)
             if state.average is not None:
@@ -119,6 +129,23 @@ class ParameterServer:
     def busy(self) -> Timing:
         """The time spent working since the last call."""
         return Timing(update=self._updating.collect())
+
+    def _round(self, ready: Rounded | None) -> None:
+        """Bring up to date the model, and the one that the chains sample."""
+        parameters, rest = self._optimiser.parameters, (self._reference, self._threads)
+        self._target = self._sampled = RBMTarget.from_parameters(parameters, *rest, ready)
+        if self._fast is not None:
+            self._sampled = RBMTarget.from_parameters(self._fast.added_to(parameters), *rest)
+
+    def _add_model_term(self, step: int, parts: tuple[Dealt | Panels, ...]) -> None:
+        factors = []
+        for part in parts:
+            if isinstance(part, Panels):
+                self._gradient.add(part)
+            else:
+                factors.append(part.factors(step, self._settings, self._target.n_visible))
+        if factors:
+            self._accumulator.add(self._sampled, Factors.join(factors), self._gradient)
 
     def _add_data_term(self, step: int) -> None:
         self._accumulator.add(self._target, self._batches.at(step), self._gradient)

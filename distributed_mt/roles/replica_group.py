@@ -11,9 +11,11 @@ from ..kernels.threads import Threads
 from ..models.parameters import Panels
 from ..models.rbm_statistics import Accumulator
 from ..models.rbm_target import RBMTarget
-from ..models.target import Sweeps, Target
+from ..models.target import Target
+from ..tempering.methods import method_named
+from ..tempering.moves import Turn
 from ..tempering.settings import ChainSettings
-from .messages import Dealt, Slots, Swept
+from .messages import Dealt, Lesson, Slots, Swept
 from .timing import Stopwatch, Timing
 
 
@@ -35,26 +37,28 @@ class ReplicaGroup:
         self._settings = settings
         self._target = target
         self._threads = threads
+        self._move = method_named(settings.method, settings.pairing).move
         self._streams = slots.streams()
         self._betas = np.tile(np.array(settings.betas)[slots.temperatures], len(slots.ladders))
         self._workspace = target.workspace(len(slots), threads, cache_bytes=cache_bytes)
         self._follows = bool(cache_bytes and settings.n_exchanges)
         self._sweeping, self._summing = Stopwatch(), Stopwatch()
 
-    def sweep(self, step: int, dealt: Dealt, target: Target | None = None) -> Swept:
-        """Make a step's Gibbs sweeps, under `target` if the model has changed."""
+    def sweep(self, step: int, dealt: Dealt, lesson: Lesson | None = None) -> Swept:
+        """Make a step's move, under the model of `lesson` if it has changed."""
         with self._sweeping:
-            if target is not None:
-                self._target = target
+            if lesson is not None:
+                self._target = lesson.target
             if self._follows:
                 self._workspace.follow(self._origins(dealt.sources))
-            states, n_sweeps = dealt.states.copy(), self._settings.n_sweeps
-            ticks = range(step * n_sweeps, (step + 1) * n_sweeps)
-            order = Sweeps(self._betas, self._streams, self._settings.seed, ticks)
-            energies = self._target.sweep(
-                states.reshape(len(self._slots), -1), order, self._workspace
-            )
-            return Swept(states, energies.reshape(states.shape[:2]))
+            states, settings = dealt.states.copy(), self._settings
+            turn = Turn(
+                self._target, self._workspace, states.reshape(len(self._streams), -1), self._betas,
+                self._streams, settings.seed, step, settings.n_sweeps, settings.path,
+                None if lesson is None else lesson.rows,
+            )  # fmt: skip
+            energies, accepted = self._move(turn)
+            return Swept(states, energies.reshape(states.shape[:2]), accepted)
 
     def statistics(self, step: int, dealt: Dealt) -> Panels:
         """The weighted sum of the dealt chains' statistics: their part of the model term."""

@@ -9,7 +9,7 @@ from typing import Any
 from ..models.target import Target
 from ..roles.coordinator import Coordinator
 from ..roles.ladder_set import LadderSet, WholeLadders, each
-from ..roles.messages import LadderReport, Slots
+from ..roles.messages import LadderReport, Lesson, Slots
 from ..roles.replica_group import ReplicaGroup
 from ..roles.timing import Timing
 from ..tempering.diagnostics import Diagnostics
@@ -61,12 +61,12 @@ class Ensemble:
             done = [ladders.sample(steps[start : start + stride]) for ladders in self._sets]
             self._runtime.pace(done)
 
-    def learn(self, step: int, target: Target | None) -> list[Any]:
+    def learn(self, step: int, lesson: Lesson) -> list[Any]:
         """Queue a step under a new model, and return the parts of the gradient's model term."""
         terms = [
             term
             for ladders in self._sets
-            for term in each(ladders.learn(step, target, self._summed))
+            for term in each(ladders.learn(step, lesson, self._summed))
         ]
         return self._added_up(terms) if self._summed else terms
 

@@ -13,6 +13,7 @@ from ..errors import InputError
 DEFAULT_CHAINS = 100
 MOST_TEMPERATURES = 4096  # the swap matrix grows with the square
 _USUAL_TEMPERATURES = 20
+_USUAL_PATH_LENGTH, _USUAL_PATH_END = 10, 0.9
 
 
 def resolve_ladder(
@@ -43,6 +44,20 @@ def resolve_ladder(
     if n_chains % len(ladder):
         raise InputError(_indivisible(n_chains, len(ladder)))
     return n_chains, ladder
+
+
+def resolve_path(
+    n_temperatures: int | None, beta_min: float | None, betas: Any
+) -> tuple[float, ...]:
+    """The betas of a tempered transition. Their number need not divide the chains."""
+    if betas is None and n_temperatures is None:
+        n_temperatures = _USUAL_PATH_LENGTH
+    _, path = resolve_ladder(None, n_temperatures, beta_min, betas, usual_beta_min=_USUAL_PATH_END)
+    if len(path) < 2:
+        raise InputError(
+            "a tempered transition needs two temperatures or more; give more, or use method='pcd'"
+        )
+    return path
 
 
 def divisors(n_chains: int) -> list[int]:

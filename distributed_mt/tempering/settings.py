@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from .. import checks
 from ..errors import InputError
-from .ladder import resolve_ladder
+from .ladder import resolve_ladder, resolve_path
 from .methods import PAIRINGS, method_named
 
 _USUAL_WEIGHINGS = 3
@@ -23,6 +23,7 @@ class ChainSettings:
             whole "ladder" with their number. `betas` is then the ladder as it stands.
         exchanges_follow: Whether `n_exchanges` is the method's usual number for that ladder.
         n_weighings: How many times in a step's exchanges MTw takes the weights that it averages.
+        path: The betas of tempered transitions, whose chains are all cold between steps.
     """
 
     method: str
@@ -36,6 +37,7 @@ class ChainSettings:
     tuning: str = "nothing"
     exchanges_follow: bool = False
     n_weighings: int = 1
+    path: tuple[float, ...] = ()
 
     @property
     def n_temperatures(self) -> int:
@@ -80,13 +82,25 @@ def resolve_chains(
         pairing = checks.choice("pairing", "alternating" if pairing is None else pairing, PAIRINGS)
     elif pairing is not None:
         raise InputError(f"pairing={pairing!r} applies only to method='pt'; leave it out")
-    rule = method_named(method, pairing).rule
-    if rule is None:
-        _require_no_ladder(method, n_temperatures, beta_min, betas, n_exchanges)
-        n_temperatures = 1
-    is_open = beta_min is None and betas is None
+    chosen, path = method_named(method, pairing), tuple[float, ...]()
+    rule, is_open = chosen.rule, beta_min is None and betas is None
     if reference is None:
         reference = usual_reference if is_open else "uniform"
+    if chosen.has_path:
+        _require_none(method, "makes no exchanges", n_exchanges=bool(n_exchanges))
+        _require_none(method, "keeps its temperatures as they are", tune=bool(tune))
+        path = resolve_path(n_temperatures, beta_min, betas)
+        n_temperatures, beta_min, betas = 1, None, None
+    elif rule is None:
+        _require_none(
+            method,
+            "has no temperatures",
+            n_temperatures=n_temperatures not in (None, 1),
+            beta_min=beta_min is not None,
+            betas=betas is not None,
+            n_exchanges=bool(n_exchanges),
+        )
+        n_temperatures = 1
     tunes = is_open if tune is None else checks.switch("tune", tune)
     if tunes and betas is not None:
         raise InputError("tune=True would move the betas that were given; leave one of the two out")
@@ -117,20 +131,12 @@ def resolve_chains(
         tuning=tuning if len(ladder) > 1 else "nothing",
         exchanges_follow=exchanges_follow,
         n_weighings=checks.whole_number("n_weighings", n_weighings, most=2**14),
+        path=path,
     )
 
 
-def _require_no_ladder(
-    method: str, n_temperatures: int | None, beta_min: float | None, betas: Any, n_exchanges: Any
-) -> None:
-    given = {
-        "n_temperatures": n_temperatures not in (None, 1),
-        "beta_min": beta_min is not None,
-        "betas": betas is not None,
-        "n_exchanges": bool(n_exchanges),
-    }
+def _require_none(method: str, reason: str, **given: bool) -> None:
     if names := [name for name, present in given.items() if present]:
         raise InputError(
-            f"method={method!r} has no temperatures; leave out {' and '.join(names)}, "
-            "or use method='mtw'"
+            f"method={method!r} {reason}; leave out {' and '.join(names)}, or use method='mtw'"
         )

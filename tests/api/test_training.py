@@ -8,13 +8,14 @@ import pyarrow.parquet as pq
 import pytest
 
 import distributed_mt as dmt
+from distributed_mt.tempering.methods import TRAINING_METHODS
 from tests import oracles
 
 ROWS, HELD_OUT = oracles.prototype_rows(300), oracles.prototype_rows(200, seed=1)
 SMALL = {"n_hidden": 6, "epochs": 4, "n_chains": 20, "n_temperatures": 5}
 
 
-@pytest.mark.parametrize("method", ["pcd", "pt", "mt", "mtw"])
+@pytest.mark.parametrize("method", TRAINING_METHODS)
 def test_every_method_beats_independent_units_on_real_data(shared_data, method):
     train, test = (
         dmt.read_data(shared_data / "density" / f"nltcs.{x}.data") for x in ("train", "test")

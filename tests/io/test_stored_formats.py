@@ -17,6 +17,13 @@ PINNED_2 = {
     "sample": [3, 3, 1, 1, 3, 1, 3, 3],
     "symbols": [1, 2, 1, 0, 1, 0, 1, 1],
 }
+PINNED_3 = {
+    "mtw": "2fab1ae7ea39a78e",
+    "cd": "8506d1098c03b2dd",
+    "fpcd": "a20ff5f1704acbc9",
+    "tt": "e0a5c64ea967d65f",
+    "sample": [3, -3, -1, -1, 3, -1, -3, 3],
+}
 
 
 @pytest.fixture
@@ -27,6 +34,11 @@ def version_1(tmp_path):
 @pytest.fixture
 def version_2(tmp_path):
     return shutil.copytree(FIXTURES / "version-2", tmp_path / "copy")
+
+
+@pytest.fixture
+def version_3(tmp_path):
+    return shutil.copytree(FIXTURES / "version-3", tmp_path / "copy")
 
 
 @pytest.mark.parametrize("module", [checkpoint, draws_file, run_folder, model_file])
@@ -86,6 +98,20 @@ def test_version_2_draws_open_and_go_on_to_the_same_bits(version_2):
     assert longer.states[0].sum(axis=1).tolist() == PINNED_2["sample"]
     symbols = dmt.resume(version_2 / "symbols", n_draws=8)
     assert symbols.states[0, :, 0].tolist() == PINNED_2["symbols"]
+
+
+@pytest.mark.parametrize("method", ["mtw", "cd", "fpcd", "tt"])
+def test_a_version_3_training_run_opens_and_goes_on_to_the_same_bits(version_3, method):
+    run = dmt.load(version_3 / method)
+    assert (run.status, run.settings.method, run.diagnostics.n_steps) == ("stopped", method, 6)
+    assert run.settings.path == ((1, 0.75, 0.5) if method == "tt" else ())
+    assert dmt.resume(version_3 / method, data=ROWS).model.fingerprint()[:16] == PINNED_3[method]
+
+
+def test_version_3_draws_open_and_go_on_to_the_same_bits(version_3):
+    assert dmt.load(version_3 / "sample").states.shape == (2, 5, 3)
+    longer = dmt.resume(version_3 / "sample", n_draws=8)
+    assert longer.states[0].sum(axis=1).tolist() == PINNED_3["sample"]
 
 
 def test_a_run_from_a_later_release_is_refused(version_1):

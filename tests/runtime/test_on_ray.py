@@ -43,9 +43,14 @@ def test_one_seed_gives_the_same_bits_everywhere(serial, place, actors):
     assert wait_for(lambda: not actor_processes(), 20)
 
 
-def test_dense_sums_from_several_coordinators_give_the_same_bits():
-    options = {**TRAINING, "method": "pcd", "n_temperatures": None, "n_chains": 1100}
-    on_ray = dmt.train(DATA, cluster="local", n_workers=2, **options)
+@pytest.mark.parametrize(
+    ("method", "n_chains", "layout"),
+    [("fpcd", 1100, "temperatures"), ("cd", 150, "ladders"), ("tt", 30, "temperatures")],
+    ids=["dense sums under fast weights", "rows sent to the chains", "tempered transitions"],
+)
+def test_methods_without_exchanges_give_the_same_bits_on_ray(method, n_chains, layout):
+    options = {**TRAINING, "method": method, "n_temperatures": None, "n_chains": n_chains}
+    on_ray = dmt.train(DATA, cluster="local", n_workers=2, layout=layout, **options)
     assert oracles.same_run(on_ray, dmt.train(DATA, **options))
 
 
