@@ -182,6 +182,18 @@ class Data:
             bits[np.tile(np.isnan(values), len(self.alphabet))] = np.nan
         return bits
 
+    def _compact_probabilities(self, rows: Rows) -> NDArray[Any]:
+        """`probabilities`, but as bool or as uint8 in 255ths if that is how they are stored."""
+        packed = self._packed
+        if self.has_missing or packed.form is Form.FLOATS:
+            return self.probabilities(rows)
+        stored = packed.stored[rows]
+        if packed.form is Form.BYTES:
+            return np.ascontiguousarray(stored)
+        if packed.form is Form.BITS:
+            return np.unpackbits(stored, axis=1, count=self.n_units).view(np.bool_)
+        return self._coding.to_bits(stored)
+
     def unit_means(self) -> NDArray[np.float64]:
         """The weighted mean of `probabilities` over the rows that have a value, (n_bits,)."""
         totals, counts = np.zeros((2, self._coding.n_bits))

@@ -11,8 +11,8 @@ from numba import boolean, float32, int32, int64
 from .bits import WORD
 from .gradient import ONE
 from .jit import Array, inlined, kernel, reads, writes
-from .panels import measure_row, quantise_row
-from .simd import convert, load, reinterpret, repeat, select, square_root, store, total
+from .panels import ROWS_AHEAD, measure_row, quantise_row
+from .simd import convert, load, reinterpret, repeat, reserve, select, square_root, store, total
 from .vector import Vector
 
 _LANES = 16
@@ -103,6 +103,8 @@ def ascend_weights(
             centre, slope, shifts = centres[row], slopes[row], repeat(0.0, float32, _LANES)
             for column in range(0, WORD, _LANES):
                 at, hidden = (panel, row, column), split + WORD * panel + column
+                reserve(sums, (panel, row + ROWS_AHEAD, column))
+                reserve(rounded, (panel, row + ROWS_AHEAD, column))
                 value = load(weights, at, _LANES)
                 step = convert(load(sums, at, _LANES), float32) * (1 / ONE)
                 store(sums, at, repeat(0, int32, _LANES))

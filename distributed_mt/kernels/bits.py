@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import float32, float64, int64, uint64
+from numba import float32, float64, int64, uint8, uint64
 
 from .jit import Array, inlined, kernel, reads, writes
 from .philox import unit_noise
@@ -36,15 +36,15 @@ def without_lowest(word: int) -> int:
     return word & (word - uint64(1))
 
 
-@kernel(reads(float32, 2), uint64, int64, int64, reads(int64, 1), writes(float32, 1),
-        writes(uint64, 2))  # fmt: skip
+@inlined
 def _draw(
-    probabilities: Array, seed: int, purpose: int, tick: int, streams: Array, row: Array, out: Array
-) -> None:
+    values: Array, certain: float, seed: int, purpose: int, tick: int, streams: Array,
+    row: Array, out: Array,
+) -> None:  # fmt: skip
     for index in range(len(streams)):
-        source = probabilities[index % len(probabilities)]
+        source = values[index % len(values)]
         for unit in range(len(source)):
-            row[unit] = source[unit]
+            row[unit] = float32(source[unit]) / certain
         for word in range(out.shape[1]):
             bits = uint64(0)
             for half in range(2):
@@ -56,14 +56,32 @@ def _draw(
             out[index, word] = ~bits
 
 
+_KEYS_AND_ARRAYS = (uint64, int64, int64, reads(int64, 1), writes(float32, 1), writes(uint64, 2))
+
+
+@kernel(reads(float32, 2), *_KEYS_AND_ARRAYS)
+def _draw_floats(
+    values: Array, seed: int, purpose: int, tick: int, streams: Array, row: Array, out: Array
+) -> None:
+    _draw(values, float32(1), seed, purpose, tick, streams, row, out)
+
+
+@kernel(reads(uint8, 2), *_KEYS_AND_ARRAYS, preloaded=False)
+def _draw_bytes(
+    values: Array, seed: int, purpose: int, tick: int, streams: Array, row: Array, out: Array
+) -> None:
+    _draw(values, float32(255), seed, purpose, tick, streams, row, out)
+
+
 def draw(probabilities: Array, seed: int, purpose: int, tick: int, streams: Array) -> Array:
     """Packed Bernoulli draws, one row per stream. 0 and 1 are certain.
 
-    `probabilities` is float32, with a row per stream or a single row for all.
+    `probabilities` is float32, or uint8 in 255ths, with a row per stream or a single row for all.
     """
     out = np.empty((len(streams), words(probabilities.shape[1])), np.uint64)
     padded_row = np.zeros(WORD * out.shape[1], np.float32)
-    _draw(probabilities, seed, purpose, tick, streams, padded_row, out)
+    fill = _draw_bytes if probabilities.dtype == np.uint8 else _draw_floats
+    fill(probabilities, seed, purpose, tick, streams, padded_row, out)
     return out
 
 

@@ -122,7 +122,7 @@ def _list_cycles(n_chains: int, n_words: int, n_bits: int, n_listed: int) -> int
 
 @inlined
 def refresh(
-    panels: Array, bias: Array, source: int, target: int, n_bits: int,
+    panels: Array, across: bool, bias: Array, source: int, target: int, n_bits: int,
     states: Array, rows: Array, fields: Array, basis: Array, known: Array,
     units: Array, marks: Array, clamps: Array, tables: Array,
 ) -> None:  # fmt: skip
@@ -132,15 +132,20 @@ def refresh(
     Chain c starts from row `clamps[c]` of `bias`, and keeps its fields in row `rows[c]`. Those hold
     for the state in `basis` and the row of `bias` in `known`, which is -1 for none.
     `panels` are `WORD` or `LINE` columns wide. Lines of `fields` that hold only padding may be
-    left as they are.
+    left as they are. With `across`, the panels are those of the other direction: they are then
+    transposed piece by piece, which for a single pass is quicker than a trip through memory.
     """
-    n_chains, n_words = len(states), panels.shape[1] // WORD
+    n_chains, n_words = len(states), len(panels) if across else panels.shape[1] // WORD
     layer, n_listed, end = slice(source, source + n_words), 0, 0
     for chain in range(n_chains):
         state, before = states[chain][layer], basis[rows[chain]][layer]
         n_listed += _choose_start(state, before, known[rows[chain]] == clamps[chain], marks[chain])
-    if table_cycles(n_chains, n_words, n_bits) < _list_cycles(n_chains, n_words, n_bits, n_listed):
-        sum_by_tables(panels, bias, source, target, n_bits, states, rows, fields, clamps, tables)
+    by_lists = _list_cycles(n_chains, n_words, n_bits, n_listed)
+    if across or table_cycles(n_chains, n_words, n_bits) < by_lists:
+        sum_by_tables(
+            panels, across, n_words, bias, source, target, n_bits,
+            states, rows, fields, clamps, tables,
+        )  # fmt: skip
     else:
         for chain in range(n_chains):
             state, before = states[chain][layer], basis[rows[chain]][layer]

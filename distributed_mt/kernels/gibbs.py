@@ -70,6 +70,7 @@ def sweep(
     """Sweep a block of chains h → v → h in place, and write the energy U of each.
 
     `quantum` is the value of one fixed-point step. `fields.refresh` explains `rows` to `tables`.
+    `to_visible` is the transpose of `to_hidden`, or empty if that has not been made.
     The `n_units` visible units take `n_visible` bits, and are categorical if `sums` has a row for
     more than one state.
     """
@@ -79,11 +80,12 @@ def sweep(
         clamps[chain] = ladder_of(streams[chain]) % len(bias)
     for tick in range(first_tick, first_tick + n_sweeps):
         for half in range(1 if hidden_only else 0, 2):
-            panels = to_hidden if half else to_visible
+            across = not half and not len(to_visible)
+            panels = to_hidden if half or across else to_visible
             source, layer = (visible, hidden) if half else (hidden, visible)
             n_bits = n_hidden if half else n_visible
             refresh(
-                panels, bias, source.start, layer.start, n_bits, states,
+                panels, across, bias, source.start, layer.start, n_bits, states,
                 rows, fields, basis, known, units, marks, clamps, tables,
             )  # fmt: skip
             for chain in range(len(states)):

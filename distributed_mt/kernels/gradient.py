@@ -12,7 +12,9 @@ from .bits import WORD
 from .exponential import sigmoid
 from .fields import add_rows, list_ones
 from .jit import Array, inlined, kernel, reads, writes
-from .simd import convert, load, repeat, store
+from .memory import LINE
+from .panels import ROWS_AHEAD
+from .simd import convert, load, prefetch, repeat, reserve, store
 
 ONE = 2**30
 """The integer that stands for a total weight of 1."""
@@ -95,7 +97,11 @@ def accumulate(
         store(unit_sums, column, load(unit_sums, column, WORD) + hidden_sums)
         start = 0
         for unit in range(n_visible):
+            for line in range(0, WORD, LINE):
+                reserve(pair_sums, (panel, unit + ROWS_AHEAD, line))
             if ends[unit] > start:
+                for line in range(0, WORD, LINE):
+                    prefetch(to_hidden, (panel + 1, unit, line))
                 sums = load(pair_sums, (panel, unit, 0), WORD)
                 store(pair_sums, (panel, unit, 0), add_rows(sums, terms, owners, start, ends[unit]))
                 start = ends[unit]

@@ -13,6 +13,9 @@ from .bits import WORD
 from .jit import Array, inlined, kernel, reads, writes
 from .simd import convert, interleave, load, reinterpret, repeat, select, store, total
 
+ROWS_AHEAD = 8
+"""How far ahead a pass over a panel asks for the rows that it will write."""
+
 
 @inlined
 def measure_row(panel: Array, row: int, column_sums: Array) -> float:
@@ -49,7 +52,7 @@ def quantise(panels: Array, scale: float, out: Array) -> None:
 
 
 @inlined
-def _transpose_square(
+def transpose_square(
     source: Array, row: int, column: int, out: Array, out_row: int, out_column: int
 ) -> None:
     """Transpose the 8 × 8 square at (row, column) by three perfect shuffles."""
@@ -78,6 +81,6 @@ def transpose(panels: Array, start: int, stop: int, out: Array) -> None:
         for row in range(0, panels.shape[1], 8):
             part, out_column = out[row // out.shape[2]], row % out.shape[2]
             for column in range(0, WORD, 8):
-                _transpose_square(
+                transpose_square(
                     panels[panel], row, column, part, WORD * panel + column, out_column
                 )

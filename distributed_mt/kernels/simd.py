@@ -55,18 +55,24 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, index, vector), emit
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start fetching the cache line that holds `array[index]`."""
+def _fetching(to_write: bool) -> Any:
+    def fetch(_: Any, array: Any, index: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            pointer = _address(context, builder, signature, values, ir.IntType(8))
+            flags = [ir.IntType(32)(flag) for flag in (int(to_write), 3, 1)]  # keep close, data
+            kind = ir.FunctionType(ir.VoidType(), [pointer.type, *(flag.type for flag in flags)])
+            function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+            builder.call(function, [pointer, *flags])
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        pointer = _address(context, builder, signature, values, ir.IntType(8))
-        flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # read, keep close, data
-        kind = ir.FunctionType(ir.VoidType(), [pointer.type, *(flag.type for flag in flags)])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [pointer, *flags])
+        return types.void(array, index), emit
 
-    return types.void(array, index), emit
+    return intrinsic(fetch)
+
+
+prefetch = _fetching(to_write=False)
+"""Start fetching the cache line that holds `array[index]`, which may be out of bounds."""
+reserve = _fetching(to_write=True)
+"""The same, and take it from any other core that has it, which is slow if left to a store."""
 
 
 @_with_literals

@@ -12,15 +12,17 @@ from numba import int32, uint64
 from .bits import WORD
 from .jit import Array, inlined
 from .memory import LINE, aligned
+from .panels import transpose_square
 from .simd import load, prefetch, repeat, store
 
 _GROUPS = WORD // 4
 _ENTRIES = 16 * _GROUPS  # each one line wide, so that a word's tables take 16 KiB
+_SUMS = _ENTRIES + WORD
 
 
 def new_tables(n_chains: int) -> Array:
-    """Scratch space: the tables for one word, followed by each chain's running sum."""
-    return aligned((_ENTRIES + n_chains, LINE), np.int32)
+    """Scratch space: the tables for one word, its rows of weights, and each chain's running sum."""
+    return aligned((_SUMS + n_chains, LINE), np.int32)
 
 
 @inlined
@@ -30,11 +32,15 @@ def table_cycles(n_chains: int, n_words: int, n_bits: int) -> int:
 
 
 @inlined
-def _tabulate(panel: Array, word: int, column: int, tables: Array) -> None:
+def _tabulate(
+    panel: Array, first: int, column: int, tables: Array, upcoming: Array, at: int, step: int
+) -> None:
+    """Tabulate a word's rows from `first` on. Meanwhile the next word's lines arrive, which are
+    `step` apart from `upcoming[0, at]` on."""
     for group in range(_GROUPS):
-        row, entry = WORD * word + 4 * group, 16 * group
-        for ahead in range(WORD, WORD + 4):  # the next word's rows arrive while these are in use
-            prefetch(panel, (row + ahead, column))
+        row, entry = first + 4 * group, 16 * group
+        for line in range(4 * group, 4 * group + 4):
+            prefetch(upcoming, (0, at + step * line))
         a, b = load(panel, (row, column), LINE), load(panel, (row + 1, column), LINE)
         c, d = load(panel, (row + 2, column), LINE), load(panel, (row + 3, column), LINE)
         for high in (repeat(0, int32, LINE), c, d, c + d):
@@ -44,25 +50,42 @@ def _tabulate(panel: Array, word: int, column: int, tables: Array) -> None:
 
 
 @inlined
+def _tabulate_word(panels: Array, across: bool, word: int, start: int, tables: Array) -> None:
+    """Make the tables that lead from one word of a layer to a line of the other's bits."""
+    if across:
+        for row in range(0, LINE, 8):
+            for column in range(0, WORD, 8):
+                transpose_square(panels[word], start + row, column, tables, _ENTRIES + column, row)
+        upcoming = panels[(word + 1) % len(panels)]
+        at = WORD * (start if word + 1 < len(panels) else start + LINE)
+        _tabulate(tables, _ENTRIES, 0, tables, upcoming, at, LINE)
+    else:
+        width = panels.shape[2]
+        panel, column = panels[start // width], start % width
+        _tabulate(
+            panel, WORD * word, column, tables, panel, width * WORD * (word + 1) + column, width
+        )
+
+
+@inlined
 def sum_by_tables(
-    panels: Array, bias: Array, source: int, target: int, n_bits: int,
+    panels: Array, across: bool, n_words: int, bias: Array, source: int, target: int, n_bits: int,
     states: Array, rows: Array, fields: Array, clamps: Array, tables: Array,
 ) -> None:  # fmt: skip
     """Sum a layer's fields afresh for a block of chains. The arguments are those of `refresh`."""
     # In the inner loops, addresses count from row 0, so that the stride is a constant.
     for start in range(0, n_bits, LINE):
-        panel, column = panels[start // panels.shape[2]], start % panels.shape[2]
         bit = WORD * target + start
         for chain in range(len(states)):
-            store(tables, (_ENTRIES + chain, 0), load(bias, (clamps[chain], bit), LINE))
-        for word in range(panels.shape[1] // WORD):
-            _tabulate(panel, word, column, tables)
+            store(tables, (_SUMS + chain, 0), load(bias, (clamps[chain], bit), LINE))
+        for word in range(n_words):
+            _tabulate_word(panels, across, word, start, tables)
             for chain in range(len(states)):
                 bits = states[chain, uint64(source + word)]
-                sums = load(tables, (0, LINE * (_ENTRIES + chain)), LINE)
+                sums = load(tables, (0, LINE * (_SUMS + chain)), LINE)
                 for group in range(_GROUPS):
                     entry = uint64(16 * group) + (bits >> uint64(4 * group) & uint64(15))
                     sums += load(tables, (0, uint64(LINE) * entry), LINE)
-                store(tables, (0, LINE * (_ENTRIES + chain)), sums)
+                store(tables, (0, LINE * (_SUMS + chain)), sums)
         for chain in range(len(states)):
-            store(fields, (rows[chain], bit), load(tables, (_ENTRIES + chain, 0), LINE))
+            store(fields, (rows[chain], bit), load(tables, (_SUMS + chain, 0), LINE))

@@ -6,7 +6,9 @@ import threading
 import weakref
 from collections.abc import Callable
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 Task = Callable[[int, slice], None]
 """Works on one share of the items. Its first argument numbers the share."""
@@ -26,6 +28,7 @@ class Threads:
     def __init__(self, count: int = 1) -> None:
         self.count = count
         self._inboxes: list[SimpleQueue[Any]] = []
+        self._put_off: list[Any] = []
         weakref.finalize(self, _dismiss, self._inboxes)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -44,10 +47,37 @@ class Threads:
         outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
         for index in range(1, count):
             self._inboxes[index - 1].put((task, index, parts[index], outcomes))
+        if self._put_off:
+            self._inboxes[count - 2].put(self._put_off.pop())
         task(0, parts[0])
-        for failure in [outcomes.get() for _ in range(1, count)]:
-            if failure is not None:
-                raise failure
+        _join(outcomes, count - 1)
+
+    def later(self, work: Callable[[], T]) -> Callable[[], T]:
+        """Have a spare thread do `work`, which must not split, after its share of the next split.
+
+        Returns a function that waits for the result, or does the work if no thread was given it.
+        """
+        results: list[T] = []
+        outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
+        job = (lambda *_: results.append(work()), 0, None, outcomes)
+        displaced, self._put_off[:] = self._put_off[:], [job]
+        for other in displaced:  # or whoever waits for it would wait for ever
+            _run(other)
+
+        def wait() -> T:
+            if self._put_off and self._put_off[0] is job:
+                self._put_off.clear()
+                return work()
+            _join(outcomes, 1)
+            return results[0]
+
+        return wait
+
+
+def _join(outcomes: SimpleQueue[BaseException | None], count: int) -> None:
+    for failure in [outcomes.get() for _ in range(count)]:
+        if failure is not None:
+            raise failure
 
 
 def _serve(inbox: SimpleQueue[Any]) -> None:

@@ -13,13 +13,14 @@ from .settings import TrainSettings
 
 def binarise(data: Data, rows: Array, seed: int, purpose: int, tick: int) -> Array:
     """Packed Bernoulli draws from some rows, keyed by their places in `rows`: (row, word)."""
-    streams = philox.streams(np.arange(len(rows)))
-    return np.concatenate(
-        [
-            bits.draw(data.probabilities(rows[part]), seed, purpose, tick, streams[part])
-            for part in row_chunks(len(rows), data.coding.n_bits)
-        ]
-    )
+    streams, parts = philox.streams(np.arange(len(rows))), []
+    for part in row_chunks(len(rows), data.coding.n_bits):
+        chances = data._compact_probabilities(rows[part])
+        if chances.dtype == np.bool_:
+            parts.append(bits.pack(chances))
+        else:
+            parts.append(bits.draw(chances, seed, purpose, tick, streams[part]))
+    return np.concatenate(parts)
 
 
 def shuffled(n_rows: int, seed: int, purpose: int, tick: int) -> Array:
@@ -60,9 +61,15 @@ class Batches:
         self._data = data
         self._settings = settings
         self._epoch, self._order = -1, np.empty(0, np.int64)
+        self._latest: tuple[int, Factors] | None = None
 
     def at(self, step: int) -> Factors:
         """The minibatch of a step, with weights that sum to 1."""
+        if self._latest is None or self._latest[0] != step:
+            self._latest = step, self._draw(step)
+        return self._latest[1]
+
+    def _draw(self, step: int) -> Factors:
         seed, size = self._settings.seed, self._settings.batch_size
         epoch, position = divmod(step, self.per_epoch)
         if epoch != self._epoch:

@@ -81,6 +81,7 @@ class Optimiser:
         hidden = np.zeros(self.parameters.n_hidden)
         hidden = hidden if state.hidden_centres is None else state.hidden_centres
         self._centres = padded_units(visible_centres, hidden, 0.0)
+        self._rounded = aligned(self.parameters.pairs.shape, np.int32, zeroed=True)
         self._by_row = np.zeros((2, n_panels, self._split), np.float32)
         self._by_column = np.zeros((2, n_panels, WORD), np.float32)
 
@@ -88,7 +89,7 @@ class Optimiser:
         """Move the parameters along the int32 `gradient`, which is left at zero.
 
         `on_data` is the data's part of the hidden biases' gradient. Returns the new weights
-        rounded at `scale`, where that came at little cost.
+        rounded at `scale`, where that came at little cost. The next step writes over them.
         """
         settings, coding, split = self._settings, self._coding, self._split
         weights, biases = self.parameters.pairs, self.parameters.units
@@ -98,8 +99,7 @@ class Optimiser:
         if settings.centred:
             share = np.float32(max(_CENTRE_FORGETTING, 1 / self._n_updates))
             self._centres[split:] += share * (on_data / ONE - self._centres[split:])
-        rounded, threshold = aligned(weights.shape, np.int32), float(rule[3])
-        rounded[:, coding.n_bits :] = 0
+        rounded, threshold = self._rounded, float(rule[3])
         if coding.alphabet is not None:  # the penalty is applied along with the gauge
             rule[3] = 0
 

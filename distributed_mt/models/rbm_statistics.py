@@ -41,11 +41,15 @@ class Factors:
     @classmethod
     def evenly(cls, visible: Array) -> Factors:
         """The mean over some rows, rounded to the nearest."""
-        return cls.of(visible, np.full(len(visible), 1 / len(visible)), np.full(len(visible), 0.5))
+        count = len(visible)
+        weights = np.full(count, 1 / count * gradient.ONE, np.float32)
+        return cls(visible, weights, np.full(count, 0.5, np.float32))
 
     @classmethod
     def join(cls, parts: list[Factors]) -> Factors:
         """All the rows of `parts`."""
+        if len(parts) == 1:
+            return parts[0]
         return cls(
             np.concatenate([part.visible for part in parts]),
             np.concatenate([part.weights for part in parts]),

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..kernels import gibbs, panels, philox
 from ..kernels.bits import WORD
-from ..kernels.fields import new_lists
+from ..kernels.fields import BLOCK, new_lists
 from ..kernels.free_energy import free_energies
 from ..kernels.jit import Array
 from ..kernels.memory import LINE, aligned
@@ -21,6 +21,10 @@ from .rbm import RBM
 from .rbm_workspace import FieldCache, blocks
 from .reference import Reference
 from .target import Sweeps
+
+# In training, a model is mostly swept once. Only one that is read more often is transposed first.
+_MOST_PASSES_ACROSS = 2
+_NOT_TRANSPOSED = np.empty((0, 0, LINE), np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,7 @@ class RBMTarget:
     quantum: float
     offset: float = 0.0
     _to_visible: Array | None = field(default=None, repr=False)
+    _n_passes: int = field(default=0, repr=False)
 
     @classmethod
     def from_model(cls, model: RBM, reference: Reference) -> RBMTarget:
@@ -81,7 +86,7 @@ class RBMTarget:
 
     def __getstate__(self) -> dict[str, Any]:
         # Transposing again is cheaper than sending twice the bytes.
-        return vars(replace(self, _to_visible=None))
+        return vars(replace(self, _to_visible=None, _n_passes=0))
 
     @property
     def n_words(self) -> int:
@@ -111,7 +116,13 @@ class RBMTarget:
         self, states: Array, order: Sweeps, workspace: FieldCache, *, hidden_only: bool = False
     ) -> Array:
         """Block Gibbs sweeps, h → v → h, in place. Returns U: (chain,)."""
-        to_visible, reference = self._transposed(workspace.threads), self.reference
+        if not hidden_only:
+            self._n_passes += len(order.ticks) * -(
+                -len(states) // (BLOCK * workspace.threads.count)
+            )
+        is_worth_it = self._n_passes > _MOST_PASSES_ACROSS
+        to_visible = self._transposed(workspace.threads) if is_worth_it else _NOT_TRANSPOSED
+        reference = self.reference
         workspace.claim(self.bias)
         energies = np.empty(len(states))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,6 +20,7 @@ from ..models.rbm_statistics import Accumulator, Factors
 from ..models.rbm_target import RBMTarget, Rounded
 from ..models.reference import Reference
 from ..tempering.methods import method_named
+from .data_term import DataTerm
 from .messages import Dealt, Lesson
 from .timing import Stopwatch, Timing
 
@@ -44,8 +44,8 @@ class ServerReport:
 class ParameterServer:
     """Adds the data term to the chains' weighted statistics (eq. 2), and updates the model.
 
-    If it `works_ahead`, it sums the next step's data term while the groups are sweeping. Steps
-    must then come in order. `rates` are the means of the data's bits.
+    Steps must come in order, after a first `lesson`. `rates` are the means of the data's bits, and
+    `remote` says whether the chains are in other processes.
     """
 
     def __init__(
@@ -57,7 +57,7 @@ class ParameterServer:
         rates: Array,
         probes: tuple[Probe, ...],
         threads: Threads,
-        works_ahead: bool,
+        remote: bool,
     ) -> None:
         self._settings = settings
         self._reference = reference
@@ -74,11 +74,12 @@ class ParameterServer:
         self._round(None)
         self._overflowed = False
         self._updating = Stopwatch()
-        self._helper = ThreadPoolExecutor(1) if works_ahead else None
-        self._ahead: Future[None] | None = None
+        self._data_term = DataTerm(self._batches, self._gradient, threads, remote=remote)
 
     def lesson(self, step: int) -> Lesson:
-        """What the chains need for a step."""
+        """Begin a step, and return what the chains need for it."""
+        if not self._overflowed:
+            self._data_term.begin(step, self._target)
         if not self._sends_rows:
             return Lesson(self._sampled)
         # An epoch's last minibatch may be short, and is then repeated to the usual size.
@@ -95,10 +96,17 @@ class ParameterServer:
         if self._overflowed:
             return self.lesson(step + 1)
         with self._updating:
-            if not self._finish_data_term():
-                self._add_data_term(step)
-            self._add_model_term(step, model_term)
-            on_data, epoch = self._accumulator.collect_positive(), step // self._batches.per_epoch
+            factors = [
+                part.factors(step, self._settings, self._target.n_visible)
+                for part in model_term
+                if isinstance(part, Dealt)
+            ]
+            on_data, epoch = self._data_term.finish(), step // self._batches.per_epoch
+            if factors:
+                self._accumulator.add(self._sampled, Factors.join(factors), self._gradient)
+            for part in model_term:
+                if isinstance(part, Panels):
+                    self._gradient.add(part)
             if self._fast is not None:
                 self._fast.step(self._gradient, on_data)
             rounded = self._optimiser.step(self._gradient, on_data, epoch, 1 / self._target.quantum)
@@ -106,10 +114,7 @@ class ParameterServer:
                 self._round(rounded)
             except FieldOverflowError:
                 self._overflowed = True
-            lesson = self.lesson(step + 1)
-            if self._helper is not None and not self._overflowed:
-                self._ahead = self._helper.submit(self._add_data_term, step + 1)
-            return lesson
+            return self.lesson(step + 1)
 
     def report(self, end_of_epoch: bool) -> ServerReport:
         """What the server remembers, and at the end of an epoch how well the model fits."""
@@ -136,22 +141,3 @@ class ParameterServer:
         self._target = self._sampled = RBMTarget.from_parameters(parameters, *rest, ready)
         if self._fast is not None:
             self._sampled = RBMTarget.from_parameters(self._fast.added_to(parameters), *rest)
-
-    def _add_model_term(self, step: int, parts: tuple[Dealt | Panels, ...]) -> None:
-        factors = []
-        for part in parts:
-            if isinstance(part, Panels):
-                self._gradient.add(part)
-            else:
-                factors.append(part.factors(step, self._settings, self._target.n_visible))
-        if factors:
-            self._accumulator.add(self._sampled, Factors.join(factors), self._gradient)
-
-    def _add_data_term(self, step: int) -> None:
-        self._accumulator.add(self._target, self._batches.at(step), self._gradient)
-
-    def _finish_data_term(self) -> bool:
-        """Wait for any data term that was begun ahead, and say whether there was one."""
-        if self._ahead is not None:
-            self._ahead.result()
-        return self._ahead is not None
