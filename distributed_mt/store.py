@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import io
 import logging
 import os
@@ -50,6 +51,13 @@ class Store:
             root = self.local.as_posix()
         self._root = root.rstrip("/") or "/"
         self._has_answered = False
+
+    def child(self, name: str) -> Store:
+        """The location of `name`, reached in the same way as the folder."""
+        child = copy.copy(self)
+        child.name, child._root = f"{self.name.rstrip('/')}/{name}", f"{self._root}/{name}"
+        child.local = None if self.local is None else self.local / name
+        return child
 
     def is_file(self, name: str = "") -> bool:
         """Whether `name`, or else the location itself, is a file."""

@@ -178,6 +178,11 @@ OUT = (
     _switch("overwrite", "replace a run that is already there"),
 )
 STORING = (*OUT, CHECKPOINTS)
+REPORTING = (
+    _text("out", "the page's path or URI (default: report.html in the run's folder)", "FILE"),
+    _switch("overwrite", "replace a file that is not an earlier report on this run"),
+    _text("data", "the training data if it has moved, or rows to compare draws with", "FILE"),
+)
 SHOWING = (
     Flag("json", "print the result as JSON", {"action": "store_true"}),
     _switch("progress", "show progress on stderr (default: yes)"),

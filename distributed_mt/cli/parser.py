@@ -10,6 +10,8 @@ from ..version import __version__
 from . import flags
 from .flags import Flag
 
+Options = dict[str, Any]
+
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
@@ -26,7 +28,7 @@ class _Parser(argparse.ArgumentParser):
                 group.add_argument(flag.name, help=flag.help, **flag.details)
 
 
-def parse(arguments: Sequence[str] | None) -> dict[str, Any]:
+def parse(arguments: Sequence[str] | None) -> Options:
     """The command, its arguments, and only those flags that were given."""
     parser = _build_parser()
     known, rest = parser.parse_known_args(arguments)
@@ -83,4 +85,8 @@ def _build_parser() -> argparse.ArgumentParser:
     resume = command("resume", "RUN", "go on with a stored run, or extend a finished one")
     resume.add_argument("path", metavar="RUN", help="the run's folder or URI")
     resume.add_flags(run=(*flags.RESUMING, flags.CHECKPOINTS), cluster=cluster)
+
+    report = command("report", "RUN", "write a page on a run, which may still be going")
+    report.add_argument("path", metavar="RUN", help="the run's folder or URI")
+    report.add_flags(page=flags.REPORTING, reading=flags.READING)
     return parser

@@ -9,6 +9,8 @@ from ..data import Data
 from ..errors import InputError
 from ..readers import as_data, read_data
 
+_START_ANEW = ", or start a new run from this model with init"
+
 
 def record_of(data: Data) -> dict[str, Any]:
     """What the settings file says about a data set."""
@@ -21,7 +23,9 @@ def record_of(data: Data) -> dict[str, Any]:
     }
 
 
-def recover(record: dict[str, Any], given: Any, name: str) -> Data:
+def recover(
+    record: dict[str, Any], given: Any, name: str, *, alternative: str = _START_ANEW
+) -> Data:
     """The recorded data set: `given` if it is not None, else read again from its file."""
     origin = record["origin"] or {}
     if given is None and not origin:
@@ -44,6 +48,6 @@ def recover(record: dict[str, Any], given: Any, name: str) -> Data:
         which = f"the {name} given" if given is not None else origin["path"]
         raise InputError(
             f"{which} differs from the {name} that this run began with ({rows} rows of {units} "
-            f"units); pass the original as {name}=..., or start a new run from this model with init"
+            f"units); pass the original as {name}=...{alternative}"
         )
     return data

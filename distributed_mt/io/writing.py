@@ -49,6 +49,11 @@ def require_writable(
         raise InputError(f"{store.name} names no format; end it in one of {', '.join(_WRITERS)}")
     if coding is not None and _WRITERS[_suffix(store)] is write_fasta:
         _require_sequences(coding)
+    require_place(store, overwrite=overwrite)
+
+
+def require_place(store: Store, *, overwrite: bool) -> None:
+    """Raise unless a file may be written at exactly this location."""
     if store.is_file() and not overwrite:
         raise InputError(f"{store.name} exists; choose another path, or give overwrite=True")
     if store.local is None:

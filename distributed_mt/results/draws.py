@@ -112,7 +112,7 @@ class Draws:
                 "modes or weigh them wrongly; use more temperatures, a higher beta_min or more "
                 "draws"
             )
-        if self.n_draws >= _LEAST_DRAWS_TO_COMPARE and self._sums.worst_r_hat > _MOST_R_HAT:
+        if self._r_hat_to_judge > _MOST_R_HAT:
             doubts.append(
                 f"the {'ladders' if is_tempered else 'chains'} disagree (R-hat "
                 f"{self._sums.worst_r_hat:.2f}), so they have not mixed and the estimates depend "
@@ -227,6 +227,11 @@ class Draws:
             lines.append(f"Lowest:  energy {self.lowest_energy:.9g}")
         return "\n".join(lines + times)
 
+    @property
+    def _r_hat_to_judge(self) -> float:
+        """NaN if the draws are too few to tell."""
+        return self._sums.worst_r_hat if self.n_draws >= _LEAST_DRAWS_TO_COMPARE else np.nan
+
     def _estimated(self, estimate: Callable[[], Array]) -> Array:
         self._require("mean", "none")
         return self._by_clamp(estimate())
@@ -244,12 +249,19 @@ class Draws:
         count = self._sums.n_clamps
         return self._unpacked(self._lowest.best(count, count).states)
 
-    def _some_packed(self, count: int) -> Array:
-        """`count` cold states, spread over the draws in memory or else the latest files of them."""
-        blocks = self._blocks if self.out is None else self._blocks[-4:]
-        cold = [load().visible[:, :, 0] for load in blocks]
-        pool = np.concatenate(cold) if cold else self.final_state.packed[None, :, 0]
-        picks = np.linspace(0, pool.shape[0] * pool.shape[1] - 1, count).astype(np.int64)
+    def _latest_cold(self) -> tuple[Array, Array]:
+        """Packed states and energies, (draw, ladder, …): those in memory, or in the last files."""
+        blocks = (load() for load in (self._blocks if self.out is None else self._blocks[-4:]))
+        states, energies = zip(
+            *((x.visible[:, :, 0], x.energies[:, :, 0]) for x in blocks), strict=True
+        )
+        return np.concatenate(states), np.concatenate(energies)
+
+    def _some_packed(self, count: int, *, repeats: bool = True) -> Array:
+        """`count` cold states, spread over the latest. Without `repeats`, there may be fewer."""
+        pool = self._latest_cold()[0] if self._blocks else self.final_state.packed[None, :, 0]
+        size = pool.shape[0] * pool.shape[1]
+        picks = np.linspace(0, size - 1, count if repeats else min(count, size)).astype(np.int64)
         return pool[picks % len(pool), picks // len(pool)]
 
     def _require(self, name: str, keep: str) -> None:

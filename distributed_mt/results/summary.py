@@ -39,9 +39,15 @@ def time_lines(timing: Timing, *, could_use_ladders: bool) -> list[str]:
         return []
     shares = ", ".join(f"{x / timing.total:.0%} {name}" for name, x in asdict(timing).items())
     lines = [f"Time:    {timing.total:,.1f} s: {shares}"]
-    if timing.waiting > timing.total / 2:
-        advice = "raise n_chains or n_sweeps, lower n_workers, or run without a cluster"
-        if could_use_ladders:
-            advice = f"use layout='ladders', or {advice}"
-        lines.append(f"         Steps are short next to their messages: {advice}.")
-    return lines
+    advice = waiting_advice(timing, could_use_ladders=could_use_ladders)
+    return [*lines, f"         {advice}"] if advice else lines
+
+
+def waiting_advice(timing: Timing, *, could_use_ladders: bool) -> str:
+    """A sentence if most of the time went on waiting, and else nothing."""
+    if timing.waiting <= timing.total / 2:
+        return ""
+    advice = "raise n_chains or n_sweeps, lower n_workers, or run without a cluster"
+    if could_use_ladders:
+        advice = f"use layout='ladders', or {advice}"
+    return f"Steps are short next to their messages: {advice}."

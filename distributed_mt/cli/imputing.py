@@ -1,0 +1,29 @@
+"""`dmt impute`."""
+
+from __future__ import annotations
+
+from ..api.imputing import impute
+from ..api.loading import as_model
+from ..io.imputation_files import paths_in, write_imputation
+from ..readers.reading import record_titles
+from ..store import Store
+from .folders import with_folder
+from .outcome import Outcome
+from .parser import Options
+from .reading import reader, units_of
+
+
+def impute_command(options: Options) -> Outcome:
+    """Fill in a file's gaps, and store the result."""
+    read, model = reader(options), as_model(options.pop("model"))
+    path = options.pop("data")
+    data, titles = read(path, missing="keep", **units_of(model.coding)), record_titles(path)
+    with with_folder("impute", options):
+        out = options.pop("out")
+        paths = paths_in(out, model.coding, overwrite=options.pop("overwrite", False))
+        result = impute(model, data, **options)
+        write_imputation(result, *paths, titles)
+    filled, probabilities = (Store(path).name for path in paths)
+    facts = {"filled": filled, "probabilities": probabilities, "reliable": result.reliable}
+    text = f"{result.summary()}\nStored:  {filled} and {probabilities}"
+    return Outcome(text, {**facts, "missing": int(result.missing.sum())})

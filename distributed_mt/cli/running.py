@@ -1,0 +1,92 @@
+"""The commands that make a run: `train`, `sample` and `resume`."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any
+
+from ..api.loading import as_model
+from ..api.resuming import resume
+from ..api.sampling import sample
+from ..api.training import train
+from ..errors import InputError
+from ..io.run_folder import SEQUENCES
+from ..io.writing import is_sequences, write_fasta
+from ..report.pictures import write_pictures
+from ..results.draws import Draws
+from ..results.run import Run
+from ..store import Store
+from .flags import READING, in_flag_form
+from .folders import with_folder
+from .outcome import Outcome
+from .parser import Options
+from .reading import is_file, read_clamp, read_validation, reader, units_of
+
+
+def train_command(options: Options) -> Outcome:
+    """`dmt train`."""
+    is_weighted = "weight_column" in options
+    read, units = reader(options), {name: options.get(name) for name in ("visible", "alphabet")}
+    if "init" in options and not any(units.values()):
+        units = units_of(as_model(options["init"], "init").coding)
+    data = read(options.pop("data"), **units)
+    if "validation" in options:
+        options["validation"] = read_validation(read, options["validation"], data, is_weighted)
+    with with_folder("train", options):
+        return _outcome_of(train(data, **options), options["out"])
+
+
+def sample_command(options: Options) -> Outcome:
+    """`dmt sample`."""
+    given = [flag.name for flag in READING if flag.keyword in options]
+    if given and "init" not in options and not is_file(options.get("clamp")):
+        raise InputError(f"{given[0]} is for a file given to --clamp or --init; leave it out")
+    read, model = reader(options), as_model(options.pop("model"))
+    read_clamp(options, read, model.coding)
+    if is_file(options.get("init")):
+        options["init"] = read(options["init"], **units_of(model.coding))
+    with with_folder("sample", options):
+        return _outcome_of(sample(model, **options), options["out"])
+
+
+def resume_command(options: Options) -> Outcome:
+    """`dmt resume`."""
+    return _outcome_of(resume(**options), options["path"])
+
+
+def _outcome_of(result: Run | Draws, location: str) -> Outcome:
+    store, mixing = Store(location), result.diagnostics
+    shown = write_pictures(result, store) + _write_sequences(result, store)
+    facts: dict[str, Any] = {
+        "out": result.out,
+        "status": result.status,
+        "settings": asdict(result.settings),
+        "timing": asdict(result.timing),
+        "diagnostics": {
+            "acceptance": mixing.acceptance,
+            "returns": mixing.returns,
+            "effective_chains": mixing.effective_chains,
+        },
+    }
+    if isinstance(result, Run):
+        facts["metrics"] = result.metrics.to_pylist()[result.kept_epoch - 1]
+    else:
+        facts["mean"] = result.mean().tolist()
+        facts["standard_error"] = result.standard_error().tolist()
+        facts["doubts"] = result.doubts
+        if not result.model.n_hidden:
+            facts["lowest_energy"] = result.lowest_energy.tolist()
+            facts["lowest_state"] = result.lowest_state.tolist()
+    stored = f"Stored:  {result.out}" + (f", with {' and '.join(shown)}" if shown else "")
+    return Outcome(f"{in_flag_form(result.summary())}\n{stored}", facts)
+
+
+def _write_sequences(result: Run | Draws, store: Store) -> tuple[str, ...]:
+    """Write the cold draws of a model of sequences as FASTA too, and return the file's name."""
+    if isinstance(result, Run) or result.settings.keep == "none":
+        return ()
+    if not is_sequences(result.model.coding):
+        return ()
+    with store.writing(SEQUENCES) as file:
+        write_fasta(file, result.to_data())
+    return (SEQUENCES,)

@@ -1,0 +1,102 @@
+"""A run's standing, headline figures and settings, as text."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from ..results.draws import Draws
+from ..results.run import Run
+from .sources import Result, metric
+
+_MOST_LISTED = 200
+_NOTICES = {
+    "running": "This run is still going, or it was killed. The page shows what it last stored.",
+    "interrupted": "This run was interrupted. dmt resume goes on with it.",
+    "failed": "This run ended with an error. Once that is put right, dmt resume goes on with it.",
+    "stopped": "This run's callback stopped it early.",
+    "diverged": (
+        "Training diverged, and the page shows only the good epochs before that. Train again with "
+        "a lower learning_rate."
+    ),
+}
+
+
+def outline(result: Result) -> str:
+    """What was done to which model, and how far it got."""
+    settings = result.settings
+    if isinstance(result, Run):
+        done = f"trained by {settings.method}, {result.metrics.num_rows:,} of "
+        done += f"{result.settings.epochs:,} epochs"
+    else:
+        done = f"sampled by {settings.method}, {result.n_draws:,} of "
+        done += f"{result.settings.n_draws:,} draws from each of {settings.n_ladders:,} ladders"
+    return f"{result.model}, {done}, {result.status}"
+
+
+def notice(result: Result) -> str | None:
+    """What to know about a run that did not simply finish."""
+    return _NOTICES.get(result.status)
+
+
+def figures(result: Result) -> dict[str, str]:
+    """The few numbers that matter most, by their labels. Those that a run lacks are left out."""
+    settings, mixing = result.settings, result.diagnostics
+    found = _of_training(result) if isinstance(result, Run) else _of_draws(result)
+    found["chains"] = f"{settings.n_chains:,}"
+    if len(betas := settings.path or settings.betas) > 1:
+        found[f"temperatures, to β = {betas[-1]:.3g}"] = f"{len(betas):,}"
+    if not math.isnan(mixing.acceptance):
+        found["accepted"] = f"{mixing.acceptance:.0%}"
+    if settings.n_temperatures > 1 and mixing.n_steps:
+        found["returns in all"] = f"{mixing.returns:,}"
+    return found
+
+
+def settings_of(result: Result) -> dict[str, str]:
+    """Every resolved setting that applies, by its name in the settings file."""
+    settings = asdict(result.settings)
+    return {name: _shown(value) for name, value in settings.items() if value not in (None, ())}
+
+
+def model_facts(result: Result) -> dict[str, str]:
+    """The model's units and their names."""
+    model = result.model
+    facts = {
+        "visible": f"{model.n_visible:,} {model.coding.visible}",
+        "hidden": f"{model.n_hidden:,}",
+        "image_shape": model.image_shape,
+        "alphabet": model.coding.alphabet,
+        "columns": model.columns,
+        "fingerprint": model.fingerprint(),
+    }
+    return {name: _shown(value) for name, value in facts.items() if value is not None}
+
+
+def _of_training(run: Run) -> dict[str, str]:
+    labels = {
+        "pseudo_likelihood": "pseudo-likelihood",
+        "validation_pseudo_likelihood": "on validation data",
+    }
+    kept = {label: metric(run, name)[: run.kept_epoch][-1:] for name, label in labels.items()}
+    return {label: f"{x[0]:,.2f}" for label, x in kept.items() if np.isfinite(x).any()}
+
+
+def _of_draws(draws: Draws) -> dict[str, str]:
+    found = {}
+    if not np.isnan(draws._r_hat_to_judge):
+        found["median effective draws"] = f"{np.nanmedian(draws.ess()):,.0f}"
+        found["largest standard error"] = f"{np.nanmax(draws.standard_error()):.2g}"
+    if (log_z := draws.log_partition) is not None and log_z.reliable:
+        found[f"log Z, ± {log_z.upper - log_z.value:.2g}"] = f"{log_z.value:,.2f}"
+    return found
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        rest = f", and {len(value) - _MOST_LISTED:,} more" if len(value) > _MOST_LISTED else ""
+        return ", ".join(map(_shown, value[:_MOST_LISTED])) + rest
+    return f"{value:.6g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,185 @@
+"""The ladder, and how the chains moved along it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...errors import InputError
+from ...kernels.jit import Array
+from ...results.run import Run
+from ..figures import Panel
+from ..marks import BLUE, GREY, SERIES, curve, heat_map, shares_axis, whole_ticks
+from ..sources import Result, metric, require_progress
+from .learning import by_epoch
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SLOT = "temperature (0 is cold)"
+_TOO_OLD = "this run was stored before {} were recorded; extend it with resume to record some"
+_STEPS_SHOWN_PER_SLOT = 25
+
+
+def ladder_panels(result: Result) -> list[Panel]:
+    """The temperatures and their acceptance; in training also over the epochs."""
+    if isinstance(result, Run) and result.settings.path:
+        require_progress(result)
+        path = np.array(result.settings.path)
+        return [_betas("The path of a transition", path), *_acceptance_by_epoch(result)]
+    _require_ladder(result)
+    panels = [_betas("The ladder", np.array(result.settings.betas))]
+    if result.diagnostics.proposals.any():
+        panels.append(_acceptance(result.diagnostics.acceptance_by_temperature))
+    return panels + (_ladder_by_epoch(result) if isinstance(result, Run) else [])
+
+
+def swap_panels(result: Result) -> list[Panel]:
+    """The paper's Fig. 3: who swapped with whom, and how far that took them."""
+    _require_ladder(result)
+    matrix = result.diagnostics.swap_matrix
+    if not matrix.any():
+        raise InputError("no exchange was accepted; use more temperatures, or closer ones")
+    sizes = np.arange(1, len(matrix))
+    jumps = np.array([np.trace(matrix, size) for size in sizes])
+    shares, mean = jumps / jumps.sum(), sizes @ jumps / jumps.sum()
+    longest = sizes[jumps > 0][-1]
+
+    def draw_matrix(axes: Axes) -> None:
+        from matplotlib.colors import PowerNorm
+
+        heat_map(axes, matrix, "swaps", norm=PowerNorm(0.5, 0, matrix.max()))
+        axes.set(xlabel=_SLOT, ylabel="temperature")
+        whole_ticks(axes.xaxis, axes.yaxis)
+
+    def draw_jumps(axes: Axes) -> None:
+        _bars(axes, sizes[:longest], shares[:longest])
+        axes.set(xlabel="temperatures apart", ylabel="share of swaps")
+
+    cut = "Blocks that hardly touch along the diagonal are a ladder that is cut in two."
+    panel = Panel(
+        "Swap matrix", f"{jumps.sum():,} swaps among {len(matrix)} temperatures.", draw_matrix,
+        cut if len(matrix) > 3 else "", 3.4 if len(matrix) > 3 else 2.4,
+    )  # fmt: skip
+    if longest == 1:
+        return [replace(panel, caption=f"Every swap was between neighbours. {panel.caption}")]
+    description = f"{shares[0]:.0%} of the swaps are between neighbours."
+    caption = f"The mean jump is {mean:.2f}, and the longest {longest}."
+    return [panel, Panel("Jump sizes", description, draw_jumps, caption, panel.height)]
+
+
+def path_panels(result: Result) -> list[Panel]:
+    """A few chains of the first ladder, from evenly spaced temperatures."""
+    _require_ladder(result)
+    paths = result.diagnostics.paths
+    if not len(paths):
+        raise InputError(_TOO_OLD.format("paths"))
+    count = paths.shape[1]
+    paths = paths[-max(100, _STEPS_SHOWN_PER_SLOT * count) :]  # more would blur a short ladder's
+    starts = np.unique(np.linspace(0, count - 1, 3 if count > 4 else 1).round().astype(int))
+    shown = paths[:, np.argsort(paths[0])[starts]]
+    n_crossed = int(((paths.min(axis=0) == 0) & (paths.max(axis=0) == count - 1)).sum())
+
+    def draw(axes: Axes) -> None:
+        for path, colour in zip(shown.T, SERIES, strict=False):
+            axes.step(np.arange(1 - len(path), 1), path, color=colour, lw=1.1, where="mid")
+        for end in (0, count - 1):
+            axes.axhline(end, color=GREY, lw=0.8, ls=":")
+        axes.set(xlabel="steps before the last", ylabel=_SLOT)
+        axes.margins(x=0.005)
+        whole_ticks(axes.xaxis, axes.yaxis)
+
+    return [
+        Panel(
+            f"{len(starts)} of the first ladder's {count} chains",
+            f"Their temperatures over the last {len(paths)} steps.", draw,
+            f"In these {len(paths)} steps, {n_crossed} of the {count} chains touched both ends.",
+            3.0 if count > 4 else 2.2, is_wide=True,
+        )
+    ]  # fmt: skip
+
+
+def weight_panels(result: Result) -> list[Panel]:
+    """How much the hot chains add to MTw's estimate."""
+    if result.settings.method != "mtw":
+        raise InputError(
+            f"only method='mtw' weighs its chains, and this run used {result.settings.method}"
+        )
+    _require_ladder(result)
+    shares = result.diagnostics.weight_by_temperature
+    if np.isnan(shares).any():
+        raise InputError(_TOO_OLD.format("weights"))
+
+    def draw(axes: Axes) -> None:
+        _bars(axes, np.arange(len(shares)), shares)
+        axes.set(xlabel=_SLOT, ylabel="share of the estimate")
+
+    effective, n_chains = result.diagnostics.effective_chains, result.settings.n_chains
+    panel = Panel(
+        "Mean weight, by where a chain was swept",
+        f"The cold temperature gives {shares[0]:.0%} and the hottest {shares[-1]:.0%}.", draw,
+        f"A step's estimate rested on {effective:,.1f} effective chains, out of {n_chains:,}.",
+    )  # fmt: skip
+    if not isinstance(result, Run):
+        return [panel]
+    series = {"their number": metric(result, "effective_chains")}
+    return [panel, *by_epoch(result, "Effective chains", "chains", series, from_zero=True)]
+
+
+def _require_ladder(result: Result) -> None:
+    if result.settings.n_temperatures == 1:
+        raise InputError(
+            f"the chains of this {result.settings.method} run exchange no temperatures; for a "
+            "ladder, use method='mtw'"
+        )
+    require_progress(result)
+    if len(result.diagnostics.swaps) == 1:
+        raise InputError("the ladder has only just been tuned; ask again after another epoch")
+
+
+def _betas(title: str, betas: Array) -> Panel:
+    def draw(axes: Axes) -> None:
+        curve(axes, np.arange(len(betas)), betas)
+        axes.set(xlabel=_SLOT, ylabel="β")
+
+    return Panel(title, f"{len(betas)} temperatures, from β = 1 to {betas.min():.3g}.", draw)
+
+
+def _acceptance(shares: Array) -> Panel:
+    def draw(axes: Axes) -> None:
+        _bars(axes, np.arange(len(shares)), np.nan_to_num(shares))
+        axes.set(xlabel=_SLOT, ylabel="of the attempts that involved it", ylim=(0, 1))
+
+    worst = int(np.nanargmin(shares))
+    return Panel(
+        "Exchanges accepted", f"From {shares[worst]:.0%} to {np.nanmax(shares):.0%}.", draw,
+        f"A dip marks a gap. The lowest is {shares[worst]:.0%}, at temperature {worst}.",
+    )  # fmt: skip
+
+
+def _acceptance_by_epoch(run: Run) -> list[Panel]:
+    series = {"the share": metric(run, "acceptance")}
+    return by_epoch(run, "Acceptance as the model learned", "%", series, from_zero=True)
+
+
+def _ladder_by_epoch(run: Run) -> list[Panel]:
+    returns = {"their number": metric(run, "returns")}
+    panels = _acceptance_by_epoch(run) + by_epoch(
+        run, "Returns from the hot end to the cold", "returns per epoch", returns, from_zero=True
+    )
+    for name, title, unit in (
+        ("beta_min", "How hot tuning went", "hottest β"),
+        ("n_temperatures", "The ladder's length", "temperatures"),
+    ):
+        if len(np.unique(values := metric(run, name))) > 1:
+            panels += by_epoch(run, title, unit, {"it": values}, from_zero=name != "beta_min")
+    return panels
+
+
+def _bars(axes: Axes, places: Array, shares: Array) -> None:
+    axes.bar(places, shares, color=BLUE, width=0.8 if len(places) > 3 else 0.5)
+    axes.set_xlim(places[0] - 0.7, places[-1] + 0.7)
+    whole_ticks(axes.xaxis)
+    shares_axis(axes.yaxis)

@@ -1,0 +1,68 @@
+"""The model's samples as they look, beside the data if there is any."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...kernels.jit import Array
+from ...models.model import Model
+from ..figures import Panel
+from ..marks import BLUE, MOST_NAMES, ORANGE, legend_above, unit_axis
+from ..rows import Rows
+from ..sheets import images_of, sheet_of
+from .moments import moment_panels
+from .sites import site_panel
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_ACROSS, _DOWN = 8, 6
+
+
+def sample_panels(model: Model, samples: Rows, data: Rows | None) -> list[Panel]:
+    """Images, site frequencies or the units' means, and then the moments."""
+    sets = {"Samples": samples} if data is None else {"Samples": samples, "Data": data}
+    if model.image_shape is not None:
+        panels = [_images(model, title, rows.bits) for title, rows in sets.items()]
+    elif model.coding.alphabet is not None:
+        panels = [
+            site_panel(model, f"{title}, site by site", model.coding.means(rows.rates), "frequency")
+            for title, rows in sets.items()
+        ]
+    elif data is None or model.n_visible <= MOST_NAMES:
+        panels = [_means(model, sets)]
+    else:
+        panels = []
+    return panels + moment_panels(model, samples, data)
+
+
+def _images(model: Model, title: str, bits: Array) -> Panel:
+    picks = np.linspace(0, len(bits) - 1, min(len(bits), _ACROSS * _DOWN)).astype(int)
+    sheet = sheet_of(images_of(model, bits[picks]), 0.5, _ACROSS)
+
+    def draw(axes: Axes) -> None:
+        axes.imshow(sheet, cmap="gray", vmin=0, vmax=1, interpolation="none")
+        axes.set_anchor("W")
+        axes.set_axis_off()
+
+    height = min(4.5, 0.35 + 4.6 * len(sheet) / len(sheet.T))
+    return Panel(title, f"{len(picks)} images.", draw, height=max(1.0, height))
+
+
+def _means(model: Model, sets: dict[str, Rows]) -> Panel:
+    means = {title.lower(): model.coding.means(rows.rates) for title, rows in sets.items()}
+    size = 5 if model.n_visible <= MOST_NAMES else 2
+
+    def draw(axes: Axes) -> None:
+        axes.plot(means["samples"], "o", color=BLUE, ms=size, label="samples")
+        if "data" in means:
+            axes.plot(means["data"], "_", color=ORANGE, ms=3 * size, mew=1.6, label="data")
+            legend_above(axes)
+        axes.set(ylabel="mean", ylim=(model.coding.values[0] - 0.04, 1.04))
+        unit_axis(axes, model)
+
+    least, most = means["samples"].min(), means["samples"].max()
+    description = f"In the samples they lie between {least:.3g} and {most:.3g}."
+    return Panel("Each unit's mean", description, draw, is_wide=True)

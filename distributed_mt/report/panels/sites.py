@@ -1,0 +1,95 @@
+"""A value for each state of each categorical unit: as a sequence logo, or else a heat map."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...io.writing import is_sequences
+from ...kernels.jit import Array
+from ...models.model import Model
+from ..figures import Panel
+from ..marks import (
+    BLUE,
+    GREEN,
+    GREY,
+    MOST_NAMES,
+    ORANGE,
+    PURPLE,
+    SERIES,
+    heat_map,
+    name_ticks,
+    unit_axis,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_LONGEST_LOGO = 100
+_LETTERS = 4
+_SMALLEST_LETTER = 0.015  # of the tallest stack
+_AMINO_ACIDS = {"AVLIMC": BLUE, "FWYH": PURPLE, "STNQ": GREEN, "KR": "#e0445a", "DE": ORANGE}
+
+
+def site_panel(model: Model, title: str, values: Array, label: str) -> Panel:
+    """`values` is (site, state)."""
+    alphabet = model.coding.alphabet
+    assert alphabet is not None
+    is_logo = is_sequences(model.coding) and model.n_visible <= _LONGEST_LOGO
+
+    def draw(axes: Axes) -> None:
+        if is_logo:
+            _draw_logo(axes, values, alphabet)
+            axes.set_ylabel(label)
+        else:
+            heat_map(axes, values.T, label, aspect="auto")
+            if len(alphabet) <= MOST_NAMES:
+                name_ticks(axes.yaxis, alphabet, fontsize="small")
+        unit_axis(axes, model)
+
+    largest = " ".join(alphabet[state] for state in values[:_LONGEST_LOGO].argmax(axis=1))
+    if is_logo and values.min() < 0:  # among weights, the small ones would bury the rest
+        values = np.where(np.abs(values).argsort().argsort() >= len(alphabet) - _LETTERS, values, 0)
+        title += f": each site's {min(_LETTERS, len(alphabet))} largest weights"
+    height = 1.9 if is_logo else 1.3 + 0.11 * min(len(alphabet), MOST_NAMES)
+    height += 0.6 * (model.columns is not None)
+    description = f"The states with the largest {label}, from the first site on: {largest}."
+    return Panel(title, description, draw, height=height, is_wide=True)
+
+
+def _draw_logo(axes: Axes, values: Array, alphabet: tuple[str, ...]) -> None:
+    """Stack the letters by size away from 0, the negative ones below."""
+    from matplotlib.collections import PathCollection
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import TextPath
+    from matplotlib.transforms import Bbox, BboxTransform
+
+    font = FontProperties(family="DejaVu Sans", weight="bold")
+    glyphs = [TextPath((0, 0), letter, prop=font) for letter in alphabet]
+    boxes = [glyph.get_extents() for glyph in glyphs]
+    top, bottom = values.clip(min=0).sum(axis=1).max(), values.clip(max=0).sum(axis=1).min()
+    shapes, colours = [], []
+    for site, row in enumerate(values):
+        reached = {True: 0.0, False: 0.0}
+        for state in np.argsort(np.abs(row)):
+            size, is_up = row[state], bool(row[state] > 0)
+            low = min(reached[is_up], reached[is_up] + size)
+            reached[is_up] += size
+            if abs(size) > _SMALLEST_LETTER * top:
+                width = 0.9 * min(1.0, 1.5 * boxes[state].width / boxes[state].height)
+                place = Bbox.from_bounds(site - width / 2, low, width, 0.96 * abs(size))
+                shapes.append(glyphs[state].transformed(BboxTransform(boxes[state], place)))
+                colours.append(_colour(alphabet, state))
+    axes.add_collection(PathCollection(shapes, facecolors=colours, lw=0, rasterized=True))
+    axes.axhline(0, color=GREY, lw=0.6)
+    axes.set_ylim(bottom, top or 1)
+
+
+def _colour(alphabet: tuple[str, ...], state: int) -> str:
+    letter = alphabet[state].upper()
+    if not letter.isalpha():  # a gap, whose dash stretches to a block
+        return f"{GREY}60"
+    if set("".join(_AMINO_ACIDS)) <= set(alphabet):
+        return next((colour for kind, colour in _AMINO_ACIDS.items() if letter in kind), GREY)
+    return SERIES[state % len(SERIES)]

@@ -1,0 +1,73 @@
+"""The cold chains of a sampling run, draw by draw."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...errors import InputError
+from ...kernels import bits
+from ...kernels.jit import Array
+from ...results.draws import Draws
+from ..figures import Panel
+from ..marks import BLUE, SERIES, whole_ticks
+from ..sources import Result, require_progress
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_LADDERS = 3
+_MOST_DRAWS = 1000
+_MOST_BINS = 60
+
+
+def trace_panels(draws: Result) -> list[Panel]:
+    """The energy and, unless the units are categorical, their mean: traces and histograms."""
+    if not isinstance(draws, Draws):
+        raise InputError("training keeps no draws; give a sampling run, or use plot_learning")
+    require_progress(draws)
+    if draws.settings.keep == "none":
+        raise InputError("this run kept no draws; sample with keep='cold'")
+    coding, n_clamps = draws.model.coding, max(1, draws.settings.n_clamps)
+    # Ladders under different clamps sample different distributions, so only the first's are shown.
+    packed, energies = (x[-_MOST_DRAWS:, ::n_clamps] for x in draws._latest_cold())
+    panels = _traced("Energy", energies, draws.n_draws)
+    if coding.alphabet is None:
+        rates = np.array([bits.unpack(rows, coding.n_bits).mean(axis=1) for rows in packed])
+        name = "Magnetisation" if coding.visible == "spin" else "Share of units on"
+        panels += _traced(name, coding.means(rates), draws.n_draws)
+    return panels
+
+
+def _traced(name: str, values: Array, n_draws: int) -> list[Panel]:
+    """`values` is (draw, ladder), for the last of `n_draws`."""
+    numbers, shown = np.arange(n_draws - len(values), n_draws), values.T[:_LADDERS]
+
+    def draw_trace(axes: Axes) -> None:
+        for trace, colour in zip(shown, SERIES, strict=False):
+            axes.plot(numbers, trace, ".", color=colour, ms=2.5, mew=0, rasterized=True)
+        axes.set(xlabel="draw", ylabel=name.lower())
+        whole_ticks(axes.xaxis)
+
+    def draw_histogram(axes: Axes) -> None:
+        axes.hist(values.ravel(), _edges(values).tolist(), histtype="stepfilled", color=BLUE)
+        axes.set(xlabel=name.lower(), ylabel="draws")
+
+    spread = f"It lies between {values.min():.4g} and {values.max():.4g}."
+    each = f"{len(shown)} of the {values.shape[1]:,} ladders, a colour each."
+    return [
+        Panel(name, f"Its trace over {len(values):,} draws.", draw_trace, each, 2.5),
+        Panel(f"{name}, over all ladders", spread, draw_histogram, height=2.5),
+    ]
+
+
+def _edges(values: Array) -> Array:
+    """Bins that hold equally many levels, if the values lie on a grid, or else they would comb."""
+    levels = np.unique(values.round(4))
+    if len(levels) == 1:
+        return levels[0] + np.array([-0.5, 0.5])
+    span = levels[-1] - levels[0]
+    spacing = span / round(span / np.diff(levels).min())
+    width = spacing * np.ceil(span / spacing / _MOST_BINS)
+    return np.arange(levels[0] - spacing / 2, levels[-1] + width, width)

@@ -1,0 +1,119 @@
+"""Rows to look at: the model's samples, and some of the data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data import Data
+from ..errors import InputError
+from ..evaluation.schedule import Schedule
+from ..jobs.annealing import Annealing
+from ..jobs.driver import drive
+from ..kernels import bits, philox
+from ..kernels.jit import Array
+from ..kernels.threads import Threads
+from ..learning.batches import binarise, epoch_of
+from ..learning.references import reference_for
+from ..models.model import Model
+from ..models.rbm import RBM
+from ..models.rbm_target import RBMTarget
+from ..results.draws import Draws
+from ..results.run import Run
+from ..roles.annealer import Particles
+from ..runtime.base import Placement
+from .sources import Result, model_of, require_progress
+
+_MOST_ROWS = 10_000
+_MOST_BITS = 1 << 26  # over all the rows
+_LEAST_CHAINS, _MOST_CHAINS = 100, 2000
+_WEIGHTS_TO_SWEEP = 10**8  # over all the chains
+_COOLING_STEPS = 2000
+_LEAST_EFFECTIVE_SHARE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows that count alike.
+
+    Attributes:
+        bits: (row, bit).
+        rates: (bit,), how often each is on, from all that is known and not only these rows.
+        origin: Where they came from, in sentences.
+        worth: How many independent draws from a model they are known to be as good as.
+    """
+
+    bits: Array
+    rates: Array
+    origin: str
+    worth: float = 0.0
+
+
+def cooled(model: RBM, n_chains: int, n_steps: int, seed: int) -> Particles:
+    """Chains that cool down from noise, so that they cannot be echoing the data."""
+    reference = reference_for("fitted", model, None, seed, Threads())
+    start = reference.draw(seed, philox.streams(range(n_chains)))
+    betas = Schedule.usual().betas(n_steps)
+    job = Annealing(RBMTarget.from_model(model, reference), start, betas, seed)
+    drive(job, Placement(), progress=False)
+    return job.particles
+
+
+def samples_of(source: Result | Model) -> Rows:
+    """A sampling run's own draws, or else new ones."""
+    require_progress(source)
+    if isinstance(source, Draws):
+        return _drawn(source)
+    model = model_of(source)
+    if not isinstance(model, RBM):
+        raise InputError(f"{model} has no samples yet; give the result of sample")
+    return _annealed(model, source.settings.seed if isinstance(source, Run) else 0)
+
+
+def rows_of(data: Data) -> Rows:
+    """A random choice, by the rows' weights. Probabilities become Bernoulli draws from them."""
+    n_bits = data.coding.n_bits
+    chosen = epoch_of(data, 0, philox.MONITOR, 0)[: _room(n_bits)]
+    origin = f"The data has {len(data):,} rows"
+    origin += "" if data.weights is None else ", which count by their weights"
+    origin += "." if data.is_certain else ". Values between 0 and 1 are drawn as probabilities."
+    packed = binarise(data, chosen, 0, philox.MONITOR, 1)
+    return Rows(bits.unpack(packed, n_bits), data.unit_means(), origin)
+
+
+def _room(n_bits: int) -> int:
+    return max(_LEAST_CHAINS, min(_MOST_ROWS, _MOST_BITS // n_bits))
+
+
+def _drawn(draws: Draws) -> Rows:
+    coding, settings = draws.model.coding, draws.settings
+    packed = draws._some_packed(_room(coding.n_bits), repeats=False)
+    rates = coding.rates(draws.mean()).reshape(-1, coding.n_bits).mean(axis=0)
+    kept = "cold chains' last states" if settings.keep == "none" else "of the cold chains' draws"
+    origin = f"The samples are {len(packed):,} {kept}"
+    origin += f", pooled over {settings.n_clamps:,} clamps." if settings.n_clamps > 1 else "."
+    return Rows(bits.unpack(packed, coding.n_bits), rates, origin)
+
+
+def _annealed(model: RBM, seed: int) -> Rows:
+    """Resampled by their importance weights, if those are even enough, to weigh modes rightly."""
+    count = min(_MOST_CHAINS, max(_LEAST_CHAINS, _WEIGHTS_TO_SWEEP // model.weights.size))
+    particles = cooled(model, count, _COOLING_STEPS, seed)
+    rows = bits.unpack(particles.states, model.coding.n_bits)
+    weights = np.exp(particles.works - particles.works.max())
+    weights /= weights.sum()
+    effective = 1 / np.square(weights).sum()
+    origin = (
+        f"The samples are {count:,} new chains that cooled from noise over {_COOLING_STEPS:,} "
+        "sweeps, so they cannot be echoing the data. "
+    )
+    if effective < _LEAST_EFFECTIVE_SHARE * count:
+        origin += (
+            "Their importance weights were too uneven to use, so the shares of the modes here may "
+            "not be the model's."
+        )
+        return Rows(rows, rows.mean(axis=0), origin)
+    origin += f"They count by their importance weights, and are worth {effective:,.0f} draws."
+    picks = np.cumsum(weights).searchsorted((np.arange(count) + 0.5) / count)
+    return Rows(rows[picks], np.einsum("r,rb->b", weights, rows), origin, effective)

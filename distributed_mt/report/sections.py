@@ -1,0 +1,88 @@
+"""What the page shows of a run, in order, and why it leaves out the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ..errors import Error
+from ..results.run import Run
+from ..results.summary import waiting_advice
+from .figures import Panel
+from .panels.filters import filter_panels
+from .panels.learning import learning_panels
+from .panels.mixing import ladder_panels, path_panels, swap_panels, weight_panels
+from .panels.samples import sample_panels
+from .panels.timing import timing_panels
+from .panels.traces import trace_panels
+from .rows import Rows
+from .sources import Result
+
+_SINCE = "Figures by temperature count from when the ladder last changed its length."
+
+
+@dataclass(frozen=True)
+class Section:
+    """`lack` says what is missing and what to do about it, as an error's line would."""
+
+    name: str
+    title: str
+    lead: str = ""
+    panels: Sequence[Panel] = ()
+    lack: str | None = None
+
+
+def sections_of(result: Result, samples: Rows | str, data: Rows | str) -> list[Section]:
+    """Text in place of `samples` or `data` says why there are none."""
+
+    def section(
+        name: str, title: str, panels: Callable[[Result], list[Panel]], lead: str = ""
+    ) -> Section:
+        try:
+            return Section(name, title, lead, panels(result))
+        except Error as error:
+            return Section(name, title, lack=str(error))
+
+    is_training = isinstance(result, Run)
+    first = (
+        section("learning", "Learning", learning_panels)
+        if is_training
+        else section(
+            "traces", "Traces", trace_panels,
+            "The latest draws of the cold chains. Ladders that mix cover the same range, and do "
+            "not drift.",
+        )
+    )  # fmt: skip
+    was_tuned = is_training and result.settings.tuning == "ladder"
+    advice = waiting_advice(result.timing, could_use_ladders=False)
+    return [
+        first,
+        section("ladder", "Ladder", ladder_panels, _SINCE if was_tuned else ""),
+        section("swaps", "Swaps", swap_panels),
+        section(
+            "paths", "Paths", path_panels,
+            "A chain can change modes at the hot end, and has to bring that back to the cold end. "
+            "It should wander over the whole ladder.",
+        ),
+        section(
+            "weights", "MTw weights", weight_panels,
+            "MTw weighs every chain by its chance of being the cold one after one more exchange.",
+        ),
+        _samples(result, samples, data),
+        section("filters", "Filters", filter_panels),
+        section(
+            "timing", "Time", timing_panels,
+            "Exchange includes weighing and tuning. Waiting is for messages and slower workers. "
+            f"Start-up and storing are left out. {advice}".strip(),
+        ),
+    ]  # fmt: skip
+
+
+def _samples(result: Result, samples: Rows | str, data: Rows | str) -> Section:
+    if isinstance(samples, str):
+        return Section("samples", "Samples", lack=samples)
+    if isinstance(data, str):
+        panels = sample_panels(result.model, samples, None)
+        return Section("samples", "Samples", samples.origin, panels, data)
+    panels = sample_panels(result.model, samples, data)
+    return Section("samples", "Samples and data", f"{samples.origin} {data.origin}", panels)

@@ -1,0 +1,101 @@
+"""What a report is about: a run, and the data that it was trained on."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..api.loading import load
+from ..data import Data
+from ..errors import InputError
+from ..files import PathLike
+from ..io.checkpoint import read_checkpoint
+from ..io.data_record import recover
+from ..io.run_folder import SETTINGS, RunFolder
+from ..kernels.jit import Array
+from ..models.model import Model
+from ..models.rows import rows_for
+from ..results.draws import Draws
+from ..results.run import Run
+
+Result: TypeAlias = Run | Draws
+
+
+def opened(source: Result | Model | PathLike) -> Result | Model:
+    """A result or a model, from its location if need be."""
+    found = load(source) if isinstance(source, str | os.PathLike) else source
+    if not isinstance(found, Run | Draws | Model):
+        raise InputError(
+            f"a {type(found).__name__} is not a run; give the result of train or sample, or its "
+            "folder"
+        )
+    return found
+
+
+def folder_of(source: Result | Model | PathLike) -> RunFolder | None:
+    """A run's folder: as it was given, since a result's `out` leaves out a URI's credentials."""
+    location = source if isinstance(source, str | os.PathLike) else getattr(source, "out", None)
+    return None if location is None else RunFolder(location)
+
+
+def as_result(source: Result | Model | PathLike) -> Result:
+    """The same, where a model will not do."""
+    found = opened(source)
+    if isinstance(found, Model):
+        raise InputError(
+            f"{found} is only a model, with no record of a run; give the folder or the result of "
+            "train or sample"
+        )
+    return found
+
+
+def model_of(source: Result | Model) -> Model:
+    """The model itself, or a result's."""
+    return source if isinstance(source, Model) else source.model
+
+
+def training_data(run: Run, folder: RunFolder | None, given: Any) -> Data:
+    """The run's rows with their weights: `given` if that is not None, else read again.
+
+    A folder knows their fingerprint. Without one, they need only fit the model.
+    """
+    if folder is None:
+        if given is None:
+            raise InputError("this run has no folder that names its data; pass it as data=...")
+        return rows_for(run.model, given, "data")
+    data = recover(folder.read_json(SETTINGS)["data"], given, "data", alternative="")
+    run.model.require_fit(data)  # another run may have taken the folder since
+    return data.with_weights(read_checkpoint(folder.store).arrays.get("data_weights"))
+
+
+def metric(run: Run, name: str) -> Array:
+    """(epoch,): a column of the metrics, with NaN for what was not measured."""
+    if name not in run.metrics.column_names:
+        return np.full(run.metrics.num_rows, np.nan)
+    return np.array(run.metrics[name].to_pylist(), np.float64)
+
+
+def why_empty(result: Result | Model) -> str | None:
+    """The reason, if a run has nothing to show yet."""
+    if isinstance(result, Model):
+        return None
+    if isinstance(result, Run) and not result.metrics.num_rows:
+        lack = "no epoch has finished"
+    elif isinstance(result, Draws) and not result.n_draws:
+        lack = "no draw has been stored"
+    else:
+        return None
+    if result.status == "diverged":
+        return f"{lack}; train again with a lower learning_rate"
+    if result.status != "running":
+        return f"{lack}; resume the run"
+    due = "first epoch" if isinstance(result, Run) else "first checkpoint past warm-up"
+    return f"{lack} yet; ask again after the run's {due}"
+
+
+def require_progress(result: Result | Model) -> None:
+    """Raise if there is nothing to show yet."""
+    if reason := why_empty(result):
+        raise InputError(reason)

@@ -1,0 +1,146 @@
+"""`write_report`."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .. import checks
+from ..data import Data
+from ..errors import Error, InputError
+from ..files import PathLike
+from ..io.run_folder import RunFolder
+from ..io.writing import require_place
+from ..models.rows import rows_for
+from ..results.draws import Draws
+from ..results.run import Run
+from ..store import Store
+from .figures import require_matplotlib
+from .page import OPENING, page_of
+from .rows import Rows, rows_of, samples_of
+from .sections import sections_of
+from .sources import Result, as_result, folder_of, training_data
+from .verdict import verdict_on
+
+_NAME = "report.html"
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a page says, for scripts.
+
+    Attributes:
+        out: Where it is.
+        status: The run's.
+        mixing: "good", "doubtful", "poor" or "unknown".
+        headline: The same, in words.
+        reasons: The evidence, its limits, and what to do.
+        missing: Why each section that is not complete is not, by its name.
+    """
+
+    out: str
+    status: str
+    mixing: str
+    headline: str
+    reasons: tuple[str, ...]
+    missing: Mapping[str, str]
+
+
+def write_report(
+    run: Run | Draws | PathLike,
+    *,
+    out: PathLike | None = None,
+    data: Data | ArrayLike | PathLike | None = None,
+    overwrite: bool = False,
+) -> Report:
+    """Write one self-contained HTML page on a run, which may still be going.
+
+    Args:
+        run: The result of `train` or `sample`, or its folder or URI.
+        out: A path or URI that ends in .html. By default, report.html in the run's folder.
+        data: For training, the run's data if it has moved or did not come from a file; a folder
+            checks it by its fingerprint. For sampling, any rows to compare the draws with.
+        overwrite: Whether to replace a file that is not an earlier report on this run.
+    """
+    return report_on(run, out=out, data=data, overwrite=overwrite, worded=str)
+
+
+def report_on(
+    run: Result | PathLike,
+    *,
+    worded: Callable[[str], str],
+    out: PathLike | None = None,
+    data: Any = None,
+    overwrite: bool = False,
+) -> Report:
+    """`write_report`, with all advice passed through `worded`."""
+    require_matplotlib()
+    result = as_result(run)
+    folder = folder_of(run)
+    identity = _identity(result, folder)
+    store = _destination(out, folder)
+    # A report in the run's folder is its own, even if the folder has moved since.
+    opening = OPENING if out is None else OPENING + identity
+    is_refresh = store.is_file() and store.read().getvalue().startswith(opening.encode())
+    require_place(store, overwrite=checks.switch("overwrite", overwrite) or is_refresh)
+
+    rows, samples = _data_for(result, folder, data), _samples_for(result)
+    verdict = verdict_on(result, *(x if isinstance(x, Rows) else None for x in (samples, rows)))
+    sections = sections_of(result, samples, rows)
+    page = page_of(result, identity, verdict, sections, worded)
+    with store.writing() as file:
+        file.write(page.encode(errors="replace"))  # a path need not be valid Unicode
+    missing = {section.name: worded(section.lack) for section in sections if section.lack}
+    reasons = tuple(map(worded, verdict.reasons))
+    return Report(store.name, result.status, verdict.mixing, verdict.headline, reasons, missing)
+
+
+def _destination(out: PathLike | None, folder: RunFolder | None) -> Store:
+    if out is None:
+        if folder is None:
+            raise InputError("this run has no folder to put its report in; pass out='report.html'")
+        return folder.store.child(_NAME)
+    store = Store(out)
+    if not store.name.lower().endswith((".html", ".htm")):
+        raise InputError(f"{store.name} does not end in .html; give the name of the page to write")
+    return store
+
+
+def _identity(result: Result, folder: RunFolder | None) -> str:
+    """Tells reports on this run from those on others, and gives away no path."""
+    if folder is None:
+        name = f"{result.model.fingerprint()} {result.settings}"
+    else:
+        name = (
+            folder.name.rstrip("/")
+            if folder.store.local is None
+            else str(folder.store.local.resolve())
+        )
+    return hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
+
+
+def _samples_for(result: Result) -> Rows | str:
+    """Samples, or why there are none."""
+    try:
+        return samples_of(result)
+    except Error as error:
+        return str(error)
+
+
+def _data_for(result: Result, folder: RunFolder | None, given: Any) -> Rows | str:
+    """The rows to compare with, or why there are none. Wrong rows that were given are an error."""
+    if isinstance(result, Draws):
+        if given is None:
+            return "sampling has no data of its own; to compare the draws with some, pass data=..."
+        return rows_of(rows_for(result.model, given, "data"))
+    try:
+        return rows_of(training_data(result, folder, given))
+    except Error as error:
+        if given is not None:
+            raise
+        return str(error)
