@@ -21,11 +21,13 @@ from .version import __version__
 
 if TYPE_CHECKING:
     from .api.checking import check_exact
+    from .api.dbn import DBN
     from .api.evaluating import exact_expectations, log_likelihood, log_partition
     from .api.imputing import impute
     from .api.loading import load
     from .api.resuming import resume
     from .api.sampling import sample
+    from .api.stacking import train_dbn
     from .api.training import train
     from .api.weighting import similarity_weights
     from .data import Data
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "CustomModel": "models.custom",
+    "DBN": "api.dbn",
     "Data": "data",
     "Draws": "results.draws",
     "Epoch": "results.run",
@@ -62,10 +65,12 @@ _HOMES = {
     "sample": "api.sampling",
     "similarity_weights": "api.weighting",
     "train": "api.training",
+    "train_dbn": "api.stacking",
     "write_data": "io.writing",
 }
 
 __all__ = [
+    "DBN",
     "RBM",
     "ClusterError",
     "CustomModel",
@@ -94,6 +99,7 @@ __all__ = [
     "sample",
     "similarity_weights",
     "train",
+    "train_dbn",
     "write_data",
 ]
 

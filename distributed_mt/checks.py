@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from .errors import InputError
@@ -55,3 +55,10 @@ def optional_function(name: str, value: Any) -> None:
     """Something to call, or None."""
     if value is not None and not callable(value):
         raise InputError(f"{name} is a {type(value).__name__}; give a function")
+
+
+def left_out(options: Collection[str], names: Iterable[str], why: str) -> None:
+    """Options to pass on, among which are none of `names`. `why` follows the name at fault."""
+    for name in names:
+        if name in options:
+            raise InputError(f"{name} {why}; leave it out")

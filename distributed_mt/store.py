@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import io
 import logging
 import os
@@ -23,6 +22,7 @@ T = TypeVar("T")
 
 _log = logging.getLogger("distributed_mt")
 _RETRY_SECONDS = (1, 4, 15, 40)
+_URI = re.compile(r"[a-z][a-z0-9+]+://")
 
 
 class Store:
@@ -36,9 +36,9 @@ class Store:
     def __init__(self, location: PathLike) -> None:
         if not isinstance(location, str | os.PathLike) or not os.fspath(location):
             raise InputError(f"{location!r} is not a location; give a path or a URI")
-        self.name = root = os.fspath(location)
+        self.name = self._location = root = os.fspath(location)
         self._filesystem = fs.LocalFileSystem()
-        if re.match(r"[a-z][a-z0-9+]+://", root):
+        if _URI.match(root):
             self.name = re.sub(r"(?<=://)[^/]*:[^@]*@|\?.*", "", root)
             try:
                 self._filesystem, root = fs.FileSystem.from_uri(root)
@@ -54,10 +54,13 @@ class Store:
 
     def child(self, name: str) -> Store:
         """The location of `name`, reached in the same way as the folder."""
-        child = copy.copy(self)
-        child.name, child._root = f"{self.name.rstrip('/')}/{name}", f"{self._root}/{name}"
-        child.local = None if self.local is None else self.local / name
-        return child
+        return Store(self.location_of(name))
+
+    def location_of(self, name: str) -> str:
+        """The path or URI of something in the folder, with any credentials that its own holds."""
+        is_uri = _URI.match(self._location)
+        path, mark, query = self._location.partition("?") if is_uri else (self._location, "", "")
+        return f"{path.rstrip('/')}/{name}{mark}{query}"
 
     def is_file(self, name: str = "") -> bool:
         """Whether `name`, or else the location itself, is a file."""

@@ -24,3 +24,8 @@ def test_credentials_in_a_uri_are_never_shown():
     with pytest.raises(dmt.InputError, match="nonsense://bucket/run") as caught:
         Store("nonsense://key:hunter2@bucket/run?token=hunter3")
     assert "hunter" not in str(caught.value)
+
+
+def test_a_location_inside_keeps_a_uri_s_query_and_a_path_s_question_mark(tmp_path):
+    assert Store(f"file://{tmp_path}/?a=b").location_of("x") == f"file://{tmp_path}/x?a=b"
+    assert Store(tmp_path / "why?").child("x").local == tmp_path / "why?" / "x"

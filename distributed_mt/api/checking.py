@@ -23,7 +23,7 @@ from ..models.model import Model
 from ..models.reference import Reference
 from ..models.target import Sweeps
 from ..runtime.machine import usable_cpus
-from .loading import as_model
+from .given_models import as_model
 from .sampling import sample
 
 _MOST_BITS = 20

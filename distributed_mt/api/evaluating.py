@@ -28,7 +28,7 @@ from ..models.model import Model
 from ..models.rbm import RBM
 from ..models.rows import rows_for
 from ..runtime.base import Placement
-from .loading import as_model, as_rbm
+from .given_models import as_model, as_rbm
 
 
 def log_partition(

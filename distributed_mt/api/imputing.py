@@ -19,7 +19,7 @@ from ..models.custom import CustomModel
 from ..models.model import Model
 from ..models.rows import rows_for
 from ..results.imputation import Imputation
-from .loading import as_model
+from .given_models import as_model
 from .sampling import sample
 
 _BITS_AT_A_TIME = 1 << 19

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import pyarrow as pa
@@ -12,62 +11,41 @@ from ..errors import InputError
 from ..files import PathLike
 from ..io.checkpoint import read_checkpoint
 from ..io.run_folder import METRICS, SETTINGS, SUMMARY, RunFolder
+from ..io.stack_folder import StackFolder
 from ..jobs.sampling import draws_of
 from ..jobs.states import SamplingState
 from ..jobs.stored import stored_settings
 from ..learning.settings import TrainSettings
-from ..models.kinds import read_model
-from ..models.model import Model
-from ..models.rbm import RBM
+from ..models import model_file
+from ..models.kinds import built, layers_from
 from ..results.draws import Draws
 from ..results.run import Run
 from ..roles.timing import Timing
 from ..store import Store
 from ..tempering.diagnostics import Diagnostics
 from ..tempering.recorder import SampleSettings
+from .dbn import DBN
+from .given_models import as_model as as_model
+from .given_models import as_rbm
 
 
 def load(path: PathLike) -> Any:
     """Open a model file as its model, a training folder as a `Run`, or a sampling one as `Draws`.
 
-    `path` may be a URI, and the run may still be going. Nothing is ever unpickled.
+    A `DBN` opens from its file or its folder. `path` may be a URI, and the run may still be going.
+    Nothing is ever unpickled.
     """
     store = Store(path)
     if store.is_file():
-        return _read_model(store)
+        contents = model_file.read(store.read(), store.name)
+        if contents.kind == "dbn":
+            return DBN(layers_from(contents, store.name))
+        return built(contents, store.name)
+    if (stack := StackFolder(path)).exists():
+        return DBN(stack.read_stack())
     folder = RunFolder(store)
     description = folder.read_json(SETTINGS)
     return (_read_run if description["kind"] == "train" else _read_draws)(folder, description)
-
-
-def as_model(source: object, name: str = "model") -> Model:
-    """Accept a model, a run that has one, or the path of either."""
-    if isinstance(source, str | os.PathLike):
-        store = Store(source)
-        if store.is_file():
-            return _read_model(store)
-        folder = RunFolder(store)
-        folder.read_json(SETTINGS)
-        return folder.read_model()
-    if isinstance(source, Run):
-        return source.model
-    if not isinstance(source, Model):
-        raise InputError(
-            f"{name} is a {type(source).__name__}; give a model, a model file or a run folder"
-        )
-    return source
-
-
-def as_rbm(source: object, name: str = "model") -> RBM:
-    """The same, where no other kind of model will do."""
-    model = as_model(source, name)
-    if not isinstance(model, RBM):
-        raise InputError(f"{name} is {model!r}, and this works only on an RBM; give one")
-    return model
-
-
-def _read_model(store: Store) -> Model:
-    return read_model(store.read(), store.name)
 
 
 def _read_run(folder: RunFolder, description: dict[str, Any]) -> Run:

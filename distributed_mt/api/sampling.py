@@ -28,7 +28,7 @@ from ..tempering.methods import SAMPLING_METHODS
 from ..tempering.recorder import SampleSettings
 from ..tempering.settings import ChainSettings, resolve_chains
 from ..tempering.state import ChainState
-from .loading import as_model
+from .given_models import as_model
 
 _MOST_GROUPS = 16
 _SMALL_MODEL = 50_000  # weights, up to which a sweep costs little more than its exchanges

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 from ..coding import Coding, checked_kind
@@ -33,29 +35,65 @@ def target_of(model: Model, reference: Reference) -> Target:
 
 def read_model(file: IO[bytes], source: object) -> Model:
     """The model in a file."""
-    contents = model_file.read(file, source)
-    try:
+    return built(model_file.read(file, source), source)
+
+
+def built(contents: Contents, source: object) -> Model:
+    """The model that was read from `source`."""
+    if contents.kind == "dbn":
+        raise not_one_model(source)
+    with _blaming(source):
         return model_from(contents)
-    except InputError:
-        raise
-    except DAMAGE as error:
-        raise InputError(f"{source} is damaged ({error}); restore it from a copy") from error
+
+
+def layers_from(contents: Contents, source: object) -> list[RBM]:
+    """The layers of the DBN that was read from `source`."""
+    with _blaming(source):
+        return [_rbm_from(layer) for layer in model_file.unstacked(contents)]
+
+
+def not_one_model(source: object) -> InputError:
+    """The error for a stored DBN where a single model is needed."""
+    return InputError(
+        f"{source} holds a DBN, not a single model; open it with dmt.load, and use its own "
+        "methods or one of its layers"
+    )
 
 
 def model_from(contents: Contents) -> Model:
     """The inverse of `Model._contents`."""
-    facts, arrays = contents.facts, contents.arrays
-    labels: dict[str, Any] = {name: facts.get(name) for name in ("image_shape", "columns")}
-    visible, alphabet = checked_kind(facts.get("visible"), facts.get("alphabet"))
+    facts, arrays, labels = contents.facts, contents.arrays, _labels(contents)
     if contents.kind == "ising":
         couplings, fields = arrays["couplings"], arrays.get("fields")
         if "pairs" in arrays:
             couplings = sparse_couplings(couplings, arrays["pairs"], len(arrays["fields"]))
         return Ising(couplings, fields, **labels)
     if contents.kind == "custom":
+        visible, alphabet = checked_kind(facts.get("visible"), facts.get("alphabet"))
         coding = Coding(str(visible), facts["n_units"], alphabet)
         return AbsentModel(coding, facts["fingerprint"], **labels)
+    return _rbm_from(contents)
+
+
+def _rbm_from(contents: Contents) -> RBM:
+    facts, arrays = contents.facts, contents.arrays
     given: dict[str, Any] = {
         name: arrays[name] for name in (*RBM_PARAMETERS, *RBM_RATES) if name in arrays
     }
-    return RBM(**given, **labels, visible=visible, alphabet=alphabet)
+    return RBM(
+        **given, **_labels(contents), visible=facts.get("visible"), alphabet=facts.get("alphabet")
+    )
+
+
+def _labels(contents: Contents) -> dict[str, Any]:
+    return {name: contents.facts.get(name) for name in ("image_shape", "columns")}
+
+
+@contextmanager
+def _blaming(source: object) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except DAMAGE as error:
+        raise InputError(f"{source} is damaged ({error}); restore it from a copy") from error

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
 import numpy as np
@@ -13,11 +15,13 @@ from ..errors import InputError
 from ..files import DAMAGE, Format
 from ..kernels.jit import Array
 
-FORMAT = Format("distributed_mt model", 2)
+FORMAT = Format("distributed_mt model", 3)
+_BEFORE_DBNS = replace(FORMAT, version=2)  # all that one model needs, so older releases open it
 RBM_PARAMETERS = ("weights", "visible_bias", "hidden_bias")
 RBM_RATES = ("base_rates", "hidden_base_rates", "reference_rates")
-_REQUIRED = {"rbm": RBM_PARAMETERS, "ising": ("couplings",), "custom": ()}
+_REQUIRED = {"rbm": RBM_PARAMETERS, "ising": ("couplings",), "custom": (), "dbn": ()}
 _OPTIONAL = (*RBM_RATES, "fields", "pairs")
+_IN_LAYER = re.compile(r"layer-\d+/")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +33,30 @@ class Contents:
     arrays: dict[str, Array]
 
 
+def stacked(layers: Sequence[Contents]) -> Contents:
+    """Those of a DBN: each layer's facts in a list, and its arrays under its number."""
+    arrays = {
+        f"layer-{index}/{name}": array
+        for index, layer in enumerate(layers)
+        for name, array in layer.arrays.items()
+    }
+    return Contents("dbn", {"layers": [layer.facts for layer in layers]}, arrays)
+
+
+def unstacked(stack: Contents) -> list[Contents]:
+    """The inverse of `stacked`."""
+    layers = [Contents("rbm", dict(facts), {}) for facts in stack.facts["layers"]]
+    by_prefix = {f"layer-{index}": layer for index, layer in enumerate(layers)}
+    for path, array in stack.arrays.items():
+        prefix, name = path.split("/")
+        by_prefix[prefix].arrays[name] = array
+    return layers
+
+
 def write(file: IO[bytes], contents: Contents) -> None:
     """Write a model."""
-    header = json.dumps({**FORMAT.header(), "kind": contents.kind, **contents.facts})
+    written = FORMAT if contents.kind == "dbn" else _BEFORE_DBNS
+    header = json.dumps({**written.header(), "kind": contents.kind, **contents.facts})
     arrays: dict[str, Any] = contents.arrays
     np.savez(file, header=np.array(header), **arrays)
 
@@ -57,7 +82,8 @@ def read(file: IO[bytes], source: object) -> Contents:
                     f"the arrays {', '.join(RBM_PARAMETERS)}, and an Ising model's holds "
                     "couplings, as dmt.Ising(...).save writes it"
                 )
-            arrays = {name: archive[name] for name in (*required, *_OPTIONAL) if name in archive}
+            known = (*required, *_OPTIONAL) if kind != "dbn" else filter(_IN_LAYER.match, archive)
+            arrays = {name: archive[name] for name in known if name in archive}
     except InputError:
         raise
     except DAMAGE as error:

@@ -33,6 +33,14 @@ def rows_for(model: Model, source: Any, name: str, *, missing: str | None = None
     return data
 
 
+def to_data(model: Model, values: Array) -> Data:
+    """States, (..., unit), as rows with the model's names and alphabet."""
+    return Data.from_array(
+        values.reshape(-1, model.n_visible), columns=model.columns, image_shape=model.image_shape,
+        visible=model.coding.visible, alphabet=model.coding.alphabet,
+    )  # fmt: skip
+
+
 def as_table(model: Model, source: Any) -> tuple[Any, bool]:
     """`source` as a table if it is a single row or sequence, and whether it was."""
     if not _is_one_row(model, source):

@@ -17,6 +17,7 @@ from ..kernels import bits
 from ..kernels.jit import Array
 from ..models.ising import Ising
 from ..models.model import Model
+from ..models.rows import to_data
 from ..roles.timing import Timing
 from ..tempering.diagnostics import Diagnostics
 from ..tempering.recorder import DrawBlock, SampleSettings
@@ -193,11 +194,7 @@ class Draws:
 
     def to_data(self) -> Data:
         """The cold states as rows, ladder by ladder, with the model's names and alphabet."""
-        model, coding = self.model, self.model.coding
-        return Data.from_array(
-            self.states.reshape(-1, model.n_visible), columns=model.columns,
-            image_shape=model.image_shape, visible=coding.visible, alphabet=coding.alphabet,
-        )  # fmt: skip
+        return to_data(self.model, self.states)
 
     def to_xarray(self) -> Any:
         """The cold states and energies as an `xarray.Dataset` for ArviZ. A ladder is a chain."""

@@ -21,6 +21,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from .. import checks
+from ..api.rehearsal import rehearsed
 from ..api.training import train
 from ..data import Data
 from ..errors import InputError
@@ -256,8 +257,8 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
 @functools.lru_cache(maxsize=16, typed=True)
 def _resolved(**options: Any) -> TrainSettings:
-    """What `train` makes of some options, from the smallest run that there is."""
-    return train([[0], [1]], n_hidden=1, epochs=1, progress=False, **options).settings
+    n_rows = options["batch_size"] if options.get("method") == "cd" else 2  # a chain for each row
+    return rehearsed(n_rows, epochs=1, **options)
 
 
 def _as_data(rows: Any, sample_weight: ArrayLike | None) -> Data:

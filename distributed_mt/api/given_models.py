@@ -1,0 +1,42 @@
+"""A model as users may give it: itself, a run that has it, or the path of either."""
+
+from __future__ import annotations
+
+import os
+
+from ..errors import InputError
+from ..io.run_folder import SETTINGS, RunFolder
+from ..io.stack_folder import StackFolder
+from ..models.kinds import not_one_model, read_model
+from ..models.model import Model
+from ..models.rbm import RBM
+from ..results.run import Run
+from ..store import Store
+
+
+def as_model(source: object, name: str = "model") -> Model:
+    """Accept a model, a run that has one, or the path of either."""
+    if isinstance(source, str | os.PathLike):
+        store = Store(source)
+        if store.is_file():
+            return read_model(store.read(), store.name)
+        if StackFolder(source).exists():
+            raise not_one_model(store.name)
+        folder = RunFolder(store)
+        folder.read_json(SETTINGS)
+        return folder.read_model()
+    if isinstance(source, Run):
+        return source.model
+    if not isinstance(source, Model):
+        raise InputError(
+            f"{name} is a {type(source).__name__}; give a model, a model file or a run folder"
+        )
+    return source
+
+
+def as_rbm(source: object, name: str = "model") -> RBM:
+    """The same, where no other kind of model will do."""
+    model = as_model(source, name)
+    if not isinstance(model, RBM):
+        raise InputError(f"{name} is {model!r}, and this works only on an RBM; give one")
+    return model
