@@ -43,10 +43,21 @@ def list_ones(bits: int, word: int, units: Array, end: int) -> int:
 
 
 @inlined
-def add_rows(sums: Vector, panel: Array, units: Array, start: int, stop: int) -> Vector:
-    """`sums` plus the listed rows of a panel."""
+def add_rows(sums: Vector, panel: Array, units: Array, start: int, stop: int, width: int) -> Vector:
+    """`sums` plus the listed rows of a panel, whose `width` must be a constant."""
+    # Addresses count from row 0, so that the stride is a constant and costs no multiply.
     for position in range(start, stop):
-        sums += load(panel, (units[uint64(position)], 0), WORD)
+        sums += load(panel, (0, width * units[uint64(position)]), width)
+    return sums
+
+
+@inlined
+def subtract_rows(
+    sums: Vector, panel: Array, units: Array, start: int, stop: int, width: int
+) -> Vector:
+    """Likewise, `sums` less those rows."""
+    for position in range(start, stop):
+        sums -= load(panel, (0, width * units[uint64(position)]), width)
     return sums
 
 
@@ -106,11 +117,8 @@ def _sum_by_lists(
                 sums = load(fields, (row, bit), width)
             else:
                 sums = load(bias, (clamps[chain], bit), width)
-            # Addresses count from row 0, so that the stride is a constant and costs no multiply.
-            for position in range(marks[chain, 1], marks[chain, 2]):
-                sums += load(panel, (0, width * units[uint64(position)]), width)
-            for position in range(marks[chain, 2], marks[chain, 3]):
-                sums -= load(panel, (0, width * units[uint64(position)]), width)
+            sums = add_rows(sums, panel, units, marks[chain, 1], marks[chain, 2], width)
+            sums = subtract_rows(sums, panel, units, marks[chain, 2], marks[chain, 3], width)
             store(fields, (row, bit), sums)
 
 

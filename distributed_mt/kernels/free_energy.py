@@ -41,7 +41,7 @@ def free_energies(
         column = n_visible + WORD * panel
         for row in range(len(visible)):
             fields = load(bias, column, WORD)
-            fields = add_rows(fields, to_hidden[panel], units, marks[row, 0], marks[row, 1])
+            fields = add_rows(fields, to_hidden[panel], units, marks[row, 0], marks[row, 1], WORD)
             logits = load(reference, column, WORD) + convert(fields, float32) * quantum
             # softplus(x) = max(x, 0) + log(1 + exp(-|x|)), with one logarithm for 64 units.
             linear = total(convert(select(logits > 0.0, logits, 0.0), float64))

@@ -28,7 +28,7 @@ class Threads:
     def __init__(self, count: int = 1) -> None:
         self.count = count
         self._inboxes: list[SimpleQueue[Any]] = []
-        self._put_off: list[Any] = []
+        self._errand: _Errand | None = None
         weakref.finalize(self, _dismiss, self._inboxes)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -47,31 +47,39 @@ class Threads:
         outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
         for index in range(1, count):
             self._inboxes[index - 1].put((task, index, parts[index], outcomes))
-        if self._put_off:
-            self._inboxes[count - 2].put(self._put_off.pop())
+        if self._errand is not None and self._errand.is_open:
+            self._errand.give_to(self._inboxes[count - 2])
         task(0, parts[0])
         _join(outcomes, count - 1)
 
     def later(self, work: Callable[[], T]) -> Callable[[], T]:
         """Have a spare thread do `work`, which must not split, after its share of the next split.
 
-        Returns a function that waits for the result, or does the work if no thread was given it.
+        Call what this returns once, for the result. It does the work if no thread was given it.
         """
-        results: list[T] = []
-        outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
-        job = (lambda *_: results.append(work()), 0, None, outcomes)
-        displaced, self._put_off[:] = self._put_off[:], [job]
-        for other in displaced:  # or whoever waits for it would wait for ever
-            _run(other)
+        self._errand = errand = _Errand(work)
+        return errand.result
 
-        def wait() -> T:
-            if self._put_off and self._put_off[0] is job:
-                self._put_off.clear()
-                return work()
-            _join(outcomes, 1)
-            return results[0]
 
-        return wait
+class _Errand:
+    def __init__(self, work: Callable[[], Any]) -> None:
+        self.is_open = True
+        self._work = work
+        self._outcomes: SimpleQueue[BaseException | None] | None = None
+
+    def give_to(self, inbox: SimpleQueue[Any]) -> None:
+        self.is_open, self._outcomes = False, SimpleQueue()
+        inbox.put((self._do, 0, None, self._outcomes))
+
+    def result(self) -> Any:
+        if self._outcomes is None:
+            self.is_open = False
+            return self._work()
+        _join(self._outcomes, 1)
+        return self._result
+
+    def _do(self, *_: object) -> None:
+        self._result = self._work()
 
 
 def _join(outcomes: SimpleQueue[BaseException | None], count: int) -> None:

@@ -68,7 +68,8 @@ class Accumulator:
             (
                 *new_lists(n_rows),
                 np.empty(BLOCK * n_rows, np.uint32),
-                np.empty(n_rows + 1, np.int64),
+                np.empty(2 * n_rows + 1, np.int64),
+                aligned((n_rows, WORD), np.int32),
                 aligned((BLOCK, WORD), np.int32),
                 positive,
             )

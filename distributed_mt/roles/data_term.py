@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from ..learning.batches import Batches
 from ..models.parameters import Panels
-from ..models.rbm_statistics import Accumulator
+from ..models.rbm_statistics import Accumulator, Factors
 from ..models.rbm_target import RBMTarget
 
 # In additions: up to here, one thread is done about when the caller's exchanges are.
@@ -35,20 +36,21 @@ class DataTerm:
     def begin(self, step: int, target: RBMTarget) -> None:
         """Note a step's model. The sums must be left alone until `finish`."""
         self._step, batch = step, self._batches.at(step)
-
-        def add(accumulator: Accumulator) -> Array:
-            accumulator.add(target, batch, self._sums)
-            return accumulator.collect_positive()
-
+        add = partial(_add, target, batch, self._sums)
         if self._helper is not None:
             self._wait = self._helper.submit(add, self._on_all).result
         elif 2 * target.chain_cost * len(batch.weights) <= _MOST_FOR_ONE_THREAD:
-            self._wait = self._threads.later(lambda: add(self._on_one))
+            self._wait = self._threads.later(partial(add, self._on_one))
         else:
-            self._wait = lambda: add(self._on_all)
+            self._wait = partial(add, self._on_all)
 
     def finish(self) -> Array:
         """See the term into the sums. Returns its part of the hidden biases' gradient."""
         assert self._wait is not None
         self._batches.at(self._step + 1)  # drawn now, while another thread may be adding
         return self._wait()
+
+
+def _add(target: RBMTarget, batch: Factors, sums: Panels, accumulator: Accumulator) -> Array:
+    accumulator.add(target, batch, sums)
+    return accumulator.collect_positive()

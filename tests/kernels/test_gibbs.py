@@ -153,3 +153,16 @@ def test_the_largest_possible_field_does_not_overflow():
         target = RBMTarget.from_model(model, Reference.uniform(model.coding, 2))
         _, energies = swept(target, start(target, 1), np.ones(1), [range(1)])
         assert energies[0] == pytest.approx(-256 * (2 * size + 40), rel=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(5, 3), (70, 130), (300, 64)])
+def test_a_first_sweep_needs_no_transposed_weights_and_has_the_same_bits(shape):
+    model = oracles.random_rbm(*shape, scale=0.4)
+    target, betas = RBMTarget.from_model(model, skewed_reference(model)), np.linspace(1, 0, 9)
+    before = start(target, 9)
+    first = swept(target, before, betas, [range(1)])
+    assert target._to_visible is None
+    swept(target, before, betas, [range(5)])
+    assert target._to_visible is not None
+    for ours, theirs in zip(swept(target, before, betas, [range(1)]), first, strict=True):
+        np.testing.assert_array_equal(ours, theirs)

@@ -35,3 +35,30 @@ def test_threads_end_with_their_pool():
     del pool
     gc.collect()
     assert wait_for(lambda: not any(thread.is_alive() for thread in used), 10)
+
+
+def test_work_for_later_follows_a_spare_thread_s_share_and_is_done_once():
+    pool, seen = Threads(2), []
+    result = pool.later(lambda: seen.append("later") or threading.get_ident())
+    for _ in range(2):
+        pool.split(2, lambda thread, _: thread and seen.append("share"), cost=10**9)
+    assert result() != threading.get_ident()
+    assert seen == ["share", "later", "share"]
+
+
+def test_work_for_later_falls_to_the_caller_if_nothing_is_split():
+    pool, seen = Threads(2), []
+    first, second = (pool.later(lambda: seen.append(threading.get_ident())) for _ in range(2))
+    first()
+    second()
+    pool.split(2, lambda *_: None, cost=10**9)
+    pool.split(2, lambda *_: None, cost=10**9)
+    assert seen == [threading.get_ident()] * 2
+
+
+def test_a_failure_of_work_for_later_reaches_whoever_asks_for_it():
+    pool = Threads(2)
+    result = pool.later(lambda: 1 / 0)
+    pool.split(2, lambda *_: None, cost=10**9)
+    with pytest.raises(ZeroDivisionError):
+        result()

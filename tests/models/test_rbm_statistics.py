@@ -61,3 +61,23 @@ def test_dither_keeps_terms_below_the_resolution_from_vanishing():
     )
     np.testing.assert_allclose(dithered, expected, rtol=0.05)
     assert not plain.any()
+
+
+@pytest.mark.parametrize("n_units", [64, 130, 256])
+def test_rows_of_long_runs_give_the_same_bits_in_a_block_as_one_by_one(n_units):
+    # A block of such rows is summed by runs, and a single row never is.
+    weights = np.random.default_rng(0).normal(size=(n_units, 70))
+    model = oracles.dmt.RBM(weights, np.zeros(n_units), -weights.sum(axis=0) / 2)
+    flips, shares, dither = random_rows(100, n_units)
+    visible = np.cumsum(np.random.default_rng(1).random(flips.shape) < 0.08, axis=1) % 2
+    visible[:10], visible[10:20], visible[20:25] = 1 - visible[:10], flips[10:20], 1
+    whole, *rows = (
+        Factors.of(bits.pack(visible[part]), shares[part], dither[part])
+        for part in (slice(None), *([row] for row in range(100)))
+    )
+    expected = oracles.statistics(model, visible, shares)
+    for ours, theirs, exact in zip(
+        summed(model, [whole]), summed(model, rows), expected, strict=True
+    ):
+        np.testing.assert_array_equal(ours, theirs)
+        np.testing.assert_allclose(ours / ONE, exact, atol=2e-7)
