@@ -22,7 +22,6 @@ def report_command(options: Options) -> Outcome:
         require_matplotlib()
     except ModuleNotFoundError as error:
         raise InputError(str(error)) from error
-    options.pop("progress", None)
     path = options.pop("path")
     given = [flag.name for flag in READING if flag.keyword in options]
     if given and "data" not in options:

@@ -37,6 +37,7 @@ def _unit_word(model: Model) -> str:
 def name_ticks(axis: Axis, names: Sequence[str], **style: Any) -> None:
     """Label 0, 1, 2 and so on with users' text, which is never taken for TeX."""
     short = [x if len(x) <= _LONGEST_NAME else f"{x[: _LONGEST_NAME - 1]}…" for x in names]
+    short = [name.replace("\n", " ") for name in short]
     axis.set_ticks(range(len(names)), short, parse_math=False, usetex=False, **style)
 
 
@@ -48,6 +49,13 @@ def unit_axis(axes: Axes, model: Model) -> None:
     else:
         whole_ticks(axes.xaxis)
         axes.set_xlabel(_unit_word(model))
+
+
+def unit_axis_inches(model: Model) -> float:
+    """The height that `unit_axis` needs for names."""
+    if model.columns is None or model.n_visible > MOST_NAMES:
+        return 0.0
+    return 0.08 * min(_LONGEST_NAME, max(map(len, model.columns)))
 
 
 def whole_ticks(*axes: Axis) -> None:
@@ -78,8 +86,8 @@ def curve(axes: Axes, x: Array, y: Array, colour: str = BLUE, **style: Any) -> N
     whole_ticks(axes.xaxis)
 
 
-def heat_map(axes: Axes, values: Array, label: str = "", **style: Any) -> Any:
-    """Clear at 0, blue above and orange below. With a `label` it has a colour bar, its result."""
+def heat_map(axes: Axes, values: Array, label: str = "", **style: Any) -> None:
+    """Clear at 0, blue above and orange below. With a `label` it has a colour bar."""
     from matplotlib.colors import LinearSegmentedColormap
 
     stops = [(ORANGE, 1.0), (ORANGE, 0.0), (BLUE, 0.0), (BLUE, 1.0)]
@@ -91,8 +99,8 @@ def heat_map(axes: Axes, values: Array, label: str = "", **style: Any) -> Any:
     colours = LinearSegmentedColormap.from_list("heat", list(zip(places, stops, strict=True)))
     limits: dict[str, Any] = {} if "norm" in style else {"vmin": least, "vmax": most}
     image = axes.imshow(values, cmap=colours, interpolation="none", **limits | style)
-    if not label:
-        return None
-    bar = axes.figure.colorbar(image, ax=axes, label=label, aspect=30, pad=0.03)
-    bar.ax.spines["outline"].set_visible(False)
-    return bar
+    axes.set_anchor("W")
+    if label:
+        strip = axes.inset_axes((1.015, 0, 0.012, 1) if "aspect" in style else (1.04, 0, 0.04, 1))
+        axes.figure.colorbar(image, cax=strip, label=label)
+        strip.spines["outline"].set_visible(False)

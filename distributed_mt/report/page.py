@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from html import escape
 from importlib.resources import files
@@ -47,7 +48,7 @@ def page_of(
             _verdict(verdict, worded),
             _pairs(facts.figures(result), "figures"),
             _tag("nav", *links, _tag("a", "Settings", href="#settings")),
-            *(_section(section, worded) for section in sections),
+            *(_section(section, worded) for section in _merged(sections)),
             _tag(
                 "section",
                 _tag("h2", "Settings"),
@@ -78,6 +79,17 @@ def _verdict(verdict: Verdict, worded: Callable[[str], str]) -> _Markup:
         id="verdict",
         class_=verdict.mixing,
     )
+
+
+def _merged(sections: Sequence[Section]) -> list[Section]:
+    """Neighbours that are left out for the same reason give it once."""
+    merged: list[Section] = []
+    for section in sections:
+        if merged and not (section.panels or merged[-1].panels) and section.lack == merged[-1].lack:
+            merged[-1] = replace(merged[-1], title=f"{merged[-1].title} · {section.title}")
+        else:
+            merged.append(section)
+    return merged
 
 
 def _section(section: Section, worded: Callable[[str], str]) -> _Markup:

@@ -50,17 +50,19 @@ class Rows:
     worth: float = 0.0
 
 
-def cooled(model: RBM, n_chains: int, n_steps: int, seed: int) -> Particles:
+def cooled(
+    model: RBM, n_chains: int, n_steps: int, seed: int, *, progress: bool = False
+) -> Particles:
     """Chains that cool down from noise, so that they cannot be echoing the data."""
     reference = reference_for("fitted", model, None, seed, Threads())
     start = reference.draw(seed, philox.streams(range(n_chains)))
     betas = Schedule.usual().betas(n_steps)
     job = Annealing(RBMTarget.from_model(model, reference), start, betas, seed)
-    drive(job, Placement(), progress=False)
+    drive(job, Placement(), progress=progress)
     return job.particles
 
 
-def samples_of(source: Result | Model) -> Rows:
+def samples_of(source: Result | Model, *, progress: bool = False) -> Rows:
     """A sampling run's own draws, or else new ones."""
     require_progress(source)
     if isinstance(source, Draws):
@@ -68,7 +70,7 @@ def samples_of(source: Result | Model) -> Rows:
     model = model_of(source)
     if not isinstance(model, RBM):
         raise InputError(f"{model} has no samples yet; give the result of sample")
-    return _annealed(model, source.settings.seed if isinstance(source, Run) else 0)
+    return _annealed(model, source.settings.seed if isinstance(source, Run) else 0, progress)
 
 
 def rows_of(data: Data) -> Rows:
@@ -96,10 +98,10 @@ def _drawn(draws: Draws) -> Rows:
     return Rows(bits.unpack(packed, coding.n_bits), rates, origin)
 
 
-def _annealed(model: RBM, seed: int) -> Rows:
+def _annealed(model: RBM, seed: int, progress: bool) -> Rows:
     """Resampled by their importance weights, if those are even enough, to weigh modes rightly."""
     count = min(_MOST_CHAINS, max(_LEAST_CHAINS, _WEIGHTS_TO_SWEEP // model.weights.size))
-    particles = cooled(model, count, _COOLING_STEPS, seed)
+    particles = cooled(model, count, _COOLING_STEPS, seed, progress=progress)
     rows = bits.unpack(particles.states, model.coding.n_bits)
     weights = np.exp(particles.works - particles.works.max())
     weights /= weights.sum()

@@ -42,7 +42,7 @@ def verdict_on(result: Result, samples: Rows | None = None, data: Rows | None = 
     verdict = _on_training(result)
     if result.status != "finished" or samples is None or data is None:
         return verdict
-    if not (mismatch := _mismatch(samples, data)):
+    if not (mismatch := _mismatch(result, samples, data)):
         return verdict
     reasons = (mismatch, *(x for x in verdict.reasons if x not in (_CHECK, _NO_TRACE)))
     if verdict.mixing == "poor":
@@ -57,15 +57,17 @@ def sentence(message: str) -> str:
     return f"{first.capitalize() if first.isalpha() else first}{space}{rest}{stop}"
 
 
-def _mismatch(samples: Rows, data: Rows) -> str | None:
+def _mismatch(run: Run, samples: Rows, data: Rows) -> str | None:
     """Where the likelihood is highest, the model's means are the data's."""
     gap = np.abs(samples.rates - data.rates).max()
     if not samples.worth or gap < max(_LARGEST_GAP, _STANDARD_ERRORS / 2 / samples.worth**0.5):
         return None
+    is_tempered = len(run.settings.path or run.settings.betas) > 1
+    heat = "a lower beta_min" if is_tempered else "method='mtw'"
     return (
         f"How often a unit takes a value differs by up to {100 * gap:.0f} percentage points "
         "between the samples and the data, which is far beyond chance. Either the chains weighed "
-        "the modes wrongly, or learning has not settled: try a lower beta_min, or more epochs."
+        f"the modes wrongly, or learning has not settled: try {heat}, or more epochs."
     )
 
 

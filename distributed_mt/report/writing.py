@@ -57,6 +57,7 @@ def write_report(
     out: PathLike | None = None,
     data: Data | ArrayLike | PathLike | None = None,
     overwrite: bool = False,
+    progress: bool = True,
 ) -> Report:
     """Write one self-contained HTML page on a run, which may still be going.
 
@@ -66,8 +67,9 @@ def write_report(
         data: For training, the run's data if it has moved or did not come from a file; a folder
             checks it by its fingerprint. For sampling, any rows to compare the draws with.
         overwrite: Whether to replace a file that is not an earlier report on this run.
+        progress: Whether to show progress while a trained model's samples are drawn.
     """
-    return report_on(run, out=out, data=data, overwrite=overwrite, worded=str)
+    return report_on(run, out=out, data=data, overwrite=overwrite, progress=progress, worded=str)
 
 
 def report_on(
@@ -77,6 +79,7 @@ def report_on(
     out: PathLike | None = None,
     data: Any = None,
     overwrite: bool = False,
+    progress: bool = True,
 ) -> Report:
     """`write_report`, with all advice passed through `worded`."""
     require_matplotlib()
@@ -89,7 +92,7 @@ def report_on(
     is_refresh = store.is_file() and store.read().getvalue().startswith(opening.encode())
     require_place(store, overwrite=checks.switch("overwrite", overwrite) or is_refresh)
 
-    rows, samples = _data_for(result, folder, data), _samples_for(result)
+    rows, samples = _data_for(result, folder, data), _samples_for(result, progress)
     verdict = verdict_on(result, *(x if isinstance(x, Rows) else None for x in (samples, rows)))
     sections = sections_of(result, samples, rows)
     page = page_of(result, identity, verdict, sections, worded)
@@ -124,10 +127,10 @@ def _identity(result: Result, folder: RunFolder | None) -> str:
     return hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
 
 
-def _samples_for(result: Result) -> Rows | str:
+def _samples_for(result: Result, progress: bool) -> Rows | str:
     """Samples, or why there are none."""
     try:
-        return samples_of(result)
+        return samples_of(result, progress=progress)
     except Error as error:
         return str(error)
 

@@ -19,7 +19,14 @@ from tests.models import own
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 NAMES = ["<b>x</b>", "$x$", "$\\frac{$", 'a&amp;"b"', "</svg><script>", "温度", "#010203", "a\x01"]
 ROWS = oracles.prototype_rows(60, len(NAMES))
-QUICK = {"n_hidden": 3, "epochs": 2, "n_chains": 8, "betas": [1, 0.6, 0.3, 0], "progress": False}
+QUICK = {
+    "n_hidden": 3,
+    "epochs": 2,
+    "batch_size": 20,
+    "n_chains": 8,
+    "betas": [1, 0.6, 0.3, 0],
+    "progress": False,
+}
 LADDER = {"ladder", "swaps", "paths", "weights"}
 
 
@@ -74,7 +81,7 @@ def test_the_page_stands_alone_and_shows_users_text_as_typed():
 class TestEveryKindOfRun:
     @pytest.mark.parametrize("method", ["mt", "pt", "tt", "pcd", "cd", "fpcd"])
     def test_a_section_that_does_not_apply_says_why(self, method):
-        dmt.train("rows.npy", method=method, n_hidden=3, epochs=1, out="run", progress=False)
+        dmt.train("rows.npy", method=method, n_hidden=3, epochs=2, out="run", progress=False)
         report = write_report("run")
         lacks = {"mt": {"weights"}, "pt": {"weights"}, "tt": LADDER - {"ladder"}}
         assert set(report.missing) == lacks.get(method, LADDER)

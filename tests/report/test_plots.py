@@ -46,8 +46,10 @@ def test_the_plots_of_a_ladder_hold_its_diagnostics(draws):
 
 def test_traces_and_images_are_the_cold_draws(draws):
     traces = report.plot_traces(draws)
-    assert traces.axes[0].lines[1].get_ydata().tolist() == draws.energies[1].tolist()
-    np.testing.assert_allclose(traces.axes[2].lines[0].get_ydata(), draws.states[0].mean(axis=1))
+    highest = draws.energies[draws.energies.mean(axis=1).argmax()]
+    assert traces.axes[0].lines[-1].get_ydata().tolist() == highest.tolist()
+    lowest = draws.states[draws.states.mean(axis=(1, 2)).argmin()]
+    np.testing.assert_allclose(traces.axes[2].lines[0].get_ydata(), lowest.mean(axis=1))
     sheet = titled(report.plot_samples(draws), "Samples").images[0].get_array()
     assert (2 * sheet[1:4, 1:5] - 1).ravel().tolist() == draws.states[0, 0].tolist()
 

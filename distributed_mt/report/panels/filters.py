@@ -11,7 +11,7 @@ from ...models.model import Model
 from ...models.rbm import RBM
 from ...results.run import Run
 from ..figures import Panel
-from ..marks import heat_map, name_ticks, unit_axis
+from ..marks import heat_map, name_ticks, unit_axis, unit_axis_inches
 from ..sheets import filter_images, sheet_of, strongest_filters
 from ..sources import Result, model_of, require_progress
 from .sites import site_panel
@@ -53,7 +53,6 @@ def _as_images(model: RBM) -> Panel:
     def draw(axes: Axes) -> None:
         heat_map(axes, sheet)
         axes.images[0].set_cmap(axes.images[0].get_cmap().with_extremes(bad=("grey", 0.35)))
-        axes.set_anchor("W")
         axes.set_axis_off()
 
     height = min(4.0, 0.4 + 9.2 * len(sheet) / len(sheet.T), 0.4 + 1.2 * -(-len(tiles) // _ACROSS))
@@ -72,5 +71,5 @@ def _as_rows(model: RBM) -> Panel:
         unit_axis(axes, model)
 
     description = f"A row of weights for each, from {filters.min():.3g} to {filters.max():.3g}."
-    height = 1.8 + 0.12 * len(hidden)
+    height = 1.4 + 0.12 * len(hidden) + unit_axis_inches(model)
     return Panel(_title(model, len(hidden)), description, draw, _SIGNS, height, is_wide=True)

@@ -32,7 +32,7 @@ def ladder_panels(result: Result) -> list[Panel]:
     _require_ladder(result)
     panels = [_betas("The ladder", np.array(result.settings.betas))]
     if result.diagnostics.proposals.any():
-        panels.append(_acceptance(result.diagnostics.acceptance_by_temperature))
+        panels.append(_acceptance(result))
     return panels + (_ladder_by_epoch(result) if isinstance(result, Run) else [])
 
 
@@ -76,6 +76,8 @@ def path_panels(result: Result) -> list[Panel]:
     paths = result.diagnostics.paths
     if not len(paths):
         raise InputError(_TOO_OLD.format("paths"))
+    if len(paths) == 1:
+        raise InputError("a single step makes no path; let the run go on, or extend it with resume")
     count = paths.shape[1]
     paths = paths[-max(100, _STEPS_SHOWN_PER_SLOT * count) :]  # more would blur a short ladder's
     starts = np.unique(np.linspace(0, count - 1, 3 if count > 4 else 1).round().astype(int))
@@ -147,16 +149,19 @@ def _betas(title: str, betas: Array) -> Panel:
     return Panel(title, f"{len(betas)} temperatures, from β = 1 to {betas.min():.3g}.", draw)
 
 
-def _acceptance(shares: Array) -> Panel:
+def _acceptance(result: Result) -> Panel:
+    shares = result.diagnostics.acceptance_by_temperature
+
     def draw(axes: Axes) -> None:
         _bars(axes, np.arange(len(shares)), np.nan_to_num(shares))
         axes.set(xlabel=_SLOT, ylabel="of the attempts that involved it", ylim=(0, 1))
 
     worst = int(np.nanargmin(shares))
-    return Panel(
-        "Exchanges accepted", f"From {shares[worst]:.0%} to {np.nanmax(shares):.0%}.", draw,
-        f"A dip marks a gap. The lowest is {shares[worst]:.0%}, at temperature {worst}.",
-    )  # fmt: skip
+    caption = f"A dip marks a gap. The lowest is {shares[worst]:.0%}, at temperature {worst}."
+    if isinstance(result, Run) and shares[0] < np.nanmedian(shares) / 2:
+        caption += " At the cold end, a high learning rate can also make one."
+    description = f"From {shares[worst]:.0%} to {np.nanmax(shares):.0%}."
+    return Panel("Exchanges accepted", description, draw, caption)
 
 
 def _acceptance_by_epoch(run: Run) -> list[Panel]:

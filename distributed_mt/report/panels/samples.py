@@ -9,7 +9,7 @@ import numpy as np
 from ...kernels.jit import Array
 from ...models.model import Model
 from ..figures import Panel
-from ..marks import BLUE, MOST_NAMES, ORANGE, legend_above, unit_axis
+from ..marks import BLUE, MOST_NAMES, ORANGE, legend_above, unit_axis, unit_axis_inches
 from ..rows import Rows
 from ..sheets import images_of, sheet_of
 from .moments import moment_panels
@@ -65,4 +65,6 @@ def _means(model: Model, sets: dict[str, Rows]) -> Panel:
 
     least, most = means["samples"].min(), means["samples"].max()
     description = f"In the samples they lie between {least:.3g} and {most:.3g}."
-    return Panel("Each unit's mean", description, draw, is_wide=True)
+    return Panel(
+        "Each unit's mean", description, draw, height=2.4 + unit_axis_inches(model), is_wide=True
+    )

@@ -21,6 +21,7 @@ from ..marks import (
     heat_map,
     name_ticks,
     unit_axis,
+    unit_axis_inches,
 )
 
 if TYPE_CHECKING:
@@ -37,23 +38,25 @@ def site_panel(model: Model, title: str, values: Array, label: str) -> Panel:
     alphabet = model.coding.alphabet
     assert alphabet is not None
     is_logo = is_sequences(model.coding) and model.n_visible <= _LONGEST_LOGO
+    has_signs = values.min() < 0
 
     def draw(axes: Axes) -> None:
         if is_logo:
             _draw_logo(axes, values, alphabet)
             axes.set_ylabel(label)
         else:
-            heat_map(axes, values.T, label, aspect="auto")
+            scale = {} if has_signs else {"vmax": 1}  # frequencies, which are compared
+            heat_map(axes, values.T, label, aspect="auto", **scale)
             if len(alphabet) <= MOST_NAMES:
                 name_ticks(axes.yaxis, alphabet, fontsize="small")
         unit_axis(axes, model)
 
     largest = " ".join(alphabet[state] for state in values[:_LONGEST_LOGO].argmax(axis=1))
-    if is_logo and values.min() < 0:  # among weights, the small ones would bury the rest
+    if is_logo and has_signs:  # among weights, the small ones would bury the rest
         values = np.where(np.abs(values).argsort().argsort() >= len(alphabet) - _LETTERS, values, 0)
         title += f": each site's {min(_LETTERS, len(alphabet))} largest weights"
-    height = 1.9 if is_logo else 1.3 + 0.11 * min(len(alphabet), MOST_NAMES)
-    height += 0.6 * (model.columns is not None)
+    height = 1.9 if is_logo else 1.4 + 0.12 * min(len(alphabet), MOST_NAMES)
+    height += unit_axis_inches(model)
     description = f"The states with the largest {label}, from the first site on: {largest}."
     return Panel(title, description, draw, height=height, is_wide=True)
 

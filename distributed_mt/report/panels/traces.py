@@ -42,11 +42,13 @@ def trace_panels(draws: Result) -> list[Panel]:
 
 def _traced(name: str, values: Array, n_draws: int) -> list[Panel]:
     """`values` is (draw, ladder), for the last of `n_draws`."""
-    numbers, shown = np.arange(n_draws - len(values), n_draws), values.T[:_LADDERS]
+    ranks = np.unique(np.linspace(0, values.shape[1] - 1, _LADDERS).astype(int))
+    shown = values.T[np.argsort(values.mean(axis=0), kind="stable")[ranks]]
+    numbers = np.arange(n_draws - len(values), n_draws)
 
     def draw_trace(axes: Axes) -> None:
         for trace, colour in zip(shown, SERIES, strict=False):
-            axes.plot(numbers, trace, ".", color=colour, ms=2.5, mew=0, rasterized=True)
+            axes.plot(numbers, trace, ".", color=colour, ms=3.5, mew=0, rasterized=True)
         axes.set(xlabel="draw", ylabel=name.lower())
         whole_ticks(axes.xaxis)
 
@@ -55,7 +57,8 @@ def _traced(name: str, values: Array, n_draws: int) -> list[Panel]:
         axes.set(xlabel=name.lower(), ylabel="draws")
 
     spread = f"It lies between {values.min():.4g} and {values.max():.4g}."
-    each = f"{len(shown)} of the {values.shape[1]:,} ladders, a colour each."
+    each = f"A colour for each of {len(shown)} ladders, among them the lowest and the highest."
+    each = each if len(shown) > 1 else ""
     return [
         Panel(name, f"Its trace over {len(values):,} draws.", draw_trace, each, 2.5),
         Panel(f"{name}, over all ladders", spread, draw_histogram, height=2.5),
