@@ -58,7 +58,7 @@ def optional_function(name: str, value: Any) -> None:
 
 
 def left_out(options: Collection[str], names: Iterable[str], why: str) -> None:
-    """Options to pass on, among which are none of `names`. `why` follows the name at fault."""
+    """Options to pass on, among which are none of `names`. `why` has {} for the one at fault."""
     for name in names:
         if name in options:
-            raise InputError(f"{name} {why}; leave it out")
+            raise InputError(f"{why.format(name)}; leave it out")

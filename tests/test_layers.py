@@ -1,4 +1,5 @@
 import ast
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -30,6 +31,20 @@ def test_no_layer_imports_a_higher_one_and_only_the_runtime_imports_ray():
         for top, *rest in (name.split(".") for name in imports(path)):
             assert top != "ray" or layer == "runtime", path
             assert top != PACKAGE.name or LAYERS.index(rest[0]) <= LAYERS.index(layer), path
+
+
+def test_no_modules_import_each_other_in_a_circle_even_inside_functions():
+    paths = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): path
+        for path in PACKAGE.rglob("*.py")
+    }
+    needs = {
+        module: {name if name in paths else name.rpartition(".")[0] for name in imports(path)}
+        for module, path in paths.items()
+    }
+    assert set(TopologicalSorter(needs).static_order()) >= set(paths)
 
 
 def test_every_public_name_exists_and_no_other():

@@ -11,7 +11,7 @@ from .. import checks
 from ..errors import InputError, ReliabilityWarning
 from ..evaluation.brute_force import BruteForce, free_units
 from ..evaluation.check import ExactCheck, p_value
-from ..evaluation.states import bits_of, log2_states, numbers_of
+from ..evaluation.states import log2_states, numbers_of
 from ..files import PathLike
 from ..kernels import bits, philox
 from ..kernels.jit import Array
@@ -25,6 +25,7 @@ from ..models.target import Sweeps
 from ..runtime.machine import usable_cpus
 from .given_models import as_model
 from .sampling import sample
+from .short_ladders import on_short_ladders
 
 _MOST_BITS = 20
 _BETAS = (1.0, 0.6, 0.25, 0.0)
@@ -54,20 +55,17 @@ def check_exact(
     """
     model, seed = as_model(model), checks.seed(seed)
     n_samples = checks.whole_number("n_samples", n_samples, least=1000)
-    if taken := [name for name in _OURS if name in options]:
-        raise InputError(f"the check sets {taken[0]} itself; leave it out")
+    checks.left_out(options, _OURS, "the check sets {} itself")
+    options, n_temperatures = on_short_ladders(options)
     clamps = clamps_for(model, clamp, seed)
     check = _Check(model, None if clamps is None else clamps.only_row(), n_samples, seed)
     p_values: dict[str, float] = {}
     for beta in _BETAS[:1] if model.n_hidden else _BETAS:  # hidden units change p_β(v)'s form
         p_values |= check.invariance(beta)
-    if options.get("method") != "gibbs" and "betas" not in options:
-        options.setdefault("n_temperatures", 4)
-    count = options.get("n_temperatures") or np.size(options.get("betas", 1))
     with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
         draws = sample(
-            model, n_draws=1, n_chains=n_samples * checks.whole_number("n_temperatures", count),
-            clamp=clamp, seed=seed, **{"warmup": 100, "progress": False, **options},
+            model, n_draws=1, n_chains=n_samples * n_temperatures, clamp=clamp, seed=seed,
+            **{"warmup": 100, "progress": False, **options},
         )  # fmt: skip
     name = f"{draws.settings.method} reaches the distribution in {draws.settings.warmup} steps"
     p_values[name] = check.fit(draws.states[:, 0], 1.0)
@@ -82,19 +80,18 @@ class _Check:
                 f"the check needs at most {_MOST_BITS} binary units, or as few states, and this "
                 f"model has {self._free.n_units}; give a smaller one of the same kind"
             )
-        self._clamp = np.full(model.coding.n_bits, np.nan) if clamp is None else clamp
         self._n_samples, self._seed, self._threads = n_samples, seed, Threads(usable_cpus())
-        self.energies = np.concatenate([*BruteForce(model, clamp, self._threads.count).energies()])
+        self._states = BruteForce(model, clamp, self._threads.count)
+        self.energies = np.concatenate([*self._states.energies()])
         uniform = Reference.uniform(model.coding, model.n_hidden)
-        self._target = target_of(model, uniform.clamped(self._clamp[None]))
+        self._target = target_of(model, uniform.clamped(self._states.clamp[None]))
 
     def invariance(self, beta: float) -> dict[str, float]:
         """The p-values after one sweep and after five, from exact draws."""
         seed = philox.derived_seed(self._seed, 2 + _BETAS.index(beta))
         sums = np.cumsum(self._probabilities(beta))
         noise = philox.long_uniforms(seed, philox.CHECK, 0, self._n_samples)
-        rows = np.tile(self._clamp, (self._n_samples, 1))
-        rows[:, np.isnan(self._clamp)] = bits_of(self._free, sums.searchsorted(noise * sums[-1]))
+        rows = self._states.bits(sums.searchsorted(noise * sums[-1]))
         streams = philox.streams(range(self._n_samples))
         states = self._target.pack(bits.pack(rows), seed, streams)
         workspace = self._target.workspace(len(states), self._threads, cache_bytes=0)
@@ -109,8 +106,8 @@ class _Check:
 
     def fit(self, values: Array, beta: float) -> float:
         """The p-value of independent draws, (draw, unit). It is 0 if a clamped unit moved."""
-        free = np.isnan(self._clamp)
-        if (self._coding.to_bits(values) != self._clamp)[:, ~free].any():
+        free = np.isnan(self._states.clamp)
+        if (self._coding.to_bits(values) != self._states.clamp)[:, ~free].any():
             return 0.0
         numbers = numbers_of(self._free, values[:, free[: self._coding.n_units]])
         return p_value(numbers, self._probabilities(beta))

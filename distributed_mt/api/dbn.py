@@ -100,7 +100,7 @@ class DBN:
         Warns:
             ReliabilityWarning: If the top RBM's draws should not be trusted.
         """
-        checks.left_out(options, _OURS, "does not apply to a DBN's visible units")
+        checks.left_out(options, _OURS, "{} does not apply to a DBN's visible units")
         with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
             draws = sample(self._layers[-1], seed=seed, **options)
         states = checked(draws).states.reshape(-1, draws.model.n_visible)

@@ -137,8 +137,7 @@ def log_likelihood(
     Values between 0 and 1 are replaced by seeded Bernoulli draws, and the result's `note` says
     so. The other options are those of `log_partition`.
     """
-    if "clamp" in options:
-        raise InputError("clamp applies to log_partition, but not to a likelihood; leave it out")
+    checks.left_out(options, ["clamp"], "{} applies to log_partition, but not to a likelihood")
     model, seed = as_model(model), checks.seed(seed)
     with notices(options.get("progress", True)):
         data = rows_for(model, data, "data")

@@ -21,9 +21,9 @@ from ..models.rows import rows_for
 from ..results.imputation import Imputation
 from .given_models import as_model
 from .sampling import sample
+from .short_ladders import on_short_ladders
 
 _BITS_AT_A_TIME = 1 << 19
-_USUAL_TEMPERATURES = 4
 _OURS = ("clamp", "init", "keep", "n_chains", "out", "overwrite", "checkpoint_every")
 
 
@@ -57,12 +57,9 @@ def impute(
             "give an RBM or an Ising model"
         )
     n_ladders = checks.whole_number("n_ladders", n_ladders)
-    if taken := [name for name in _OURS if name in options]:
-        raise InputError(f"{taken[0]} does not apply to filling in values; leave it out")
-    if options.get("method") != "gibbs" and options.get("betas") is None:
-        options["n_temperatures"] = options.get("n_temperatures") or _USUAL_TEMPERATURES
-    per_ladder = options.get("n_temperatures") or np.size(options.get("betas", 1))
-    per_row = n_ladders * checks.whole_number("n_temperatures", per_ladder)
+    checks.left_out(options, _OURS, "{} does not apply to filling in values")
+    options, n_temperatures = on_short_ladders(options)
+    per_row = n_ladders * n_temperatures
     coding, doubts = model.coding, []
     with notices(options.get("progress", True)):
         data = rows_for(model, data, "data", missing="keep")

@@ -68,8 +68,8 @@ def options_by_layer(
         above = {"seed": philox.derived_seed(seed, _FIRST_BRANCH + index), "init": None}
         given = {"seed": seed, "init": None, **common, **(above if index else {}), **options}
         with _naming(index):
-            checks.left_out(options, _OF_THE_STACK, "is an option of the whole DBN, not of a layer")
-            checks.left_out(given, set(given) - set(OPTIONS), "is not an option of train")
+            checks.left_out(options, _OF_THE_STACK, "{} belongs to the whole DBN, not to a layer")
+            checks.left_out(given, set(given) - set(OPTIONS), "{} is not an option of train")
             given["n_hidden"] = checks.whole_number("n_hidden", size)
             given["seed"] = checks.seed(given["seed"])
             given["init"] = None if given["init"] is None else as_rbm(given["init"], "init")

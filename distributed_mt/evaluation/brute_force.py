@@ -25,7 +25,11 @@ def free_units(model: Model, clamp: Array | None) -> Coding:
 
 
 class BruteForce:
-    """Every state of the units that `clamp` leaves free, in the order of their numbers."""
+    """Every state of the units that `clamp` leaves free, in the order of their numbers.
+
+    Attributes:
+        clamp: A row of bits, with NaN at those that are free.
+    """
 
     def __init__(self, model: Model, clamp: Array | None, n_threads: int) -> None:
         self._free = free_units(model, clamp)
@@ -35,7 +39,7 @@ class BruteForce:
                 f"model has {self._free.n_units}; use an estimate instead"
             )
         self._model, self._n_threads = model, n_threads
-        self._clamp = np.full(model.coding.n_bits, np.nan) if clamp is None else clamp
+        self.clamp = np.full(model.coding.n_bits, np.nan) if clamp is None else clamp
         self.n_chunks = -(-n_states(self._free) // _STATES_PER_CHUNK)
 
     def log_partition(self, on_progress: Callable[[int], None] = lambda _: None) -> float:
@@ -46,14 +50,17 @@ class BruteForce:
             on_progress(len(parts))
         return log_sum_exp(np.array(parts))
 
+    def bits(self, numbers: Array) -> Array:
+        """The states of these numbers, with the clamped units: (state, bit), float64."""
+        bits = np.tile(self.clamp.astype(np.float64), (len(numbers), 1))
+        bits[:, np.isnan(self.clamp)] = bits_of(self._free, numbers)
+        return bits
+
     def energies(self) -> Iterator[Array]:
         """The states' free energies, a chunk at a time."""
-        count = n_states(self._free)
+        count, formula = n_states(self._free), self._model._free_energy_formula()
 
         def of_chunk(start: int) -> Array:
-            numbers = np.arange(start, min(start + _STATES_PER_CHUNK, count))
-            bits = np.tile(self._clamp.astype(np.float64), (len(numbers), 1))
-            bits[:, np.isnan(self._clamp)] = bits_of(self._free, numbers)
-            return self._model._free_energies(bits)
+            return formula(self.bits(np.arange(start, min(start + _STATES_PER_CHUNK, count))))
 
         return in_parallel(of_chunk, range(0, count, _STATES_PER_CHUNK), self._n_threads)

@@ -21,8 +21,9 @@ def binary_rows(data: Data, rows: slice, seed: int) -> Array:
 
 def mean_free_energy(model: Model, data: Data, seed: int) -> float:
     """The mean of F(v) over the rows, by their weights."""
+    formula = model._free_energy_formula()
     energies = [
-        model._free_energies(binary_rows(data, rows, seed).astype(np.float64))
+        formula(binary_rows(data, rows, seed).astype(np.float64))
         for rows in row_chunks(len(data), max(1, data.coding.n_bits // 16))
     ]
     weights = None if data.weights is None else data.weights / data.weights.max()

@@ -34,21 +34,30 @@ def follow_model(
     state: TrainingState, settings: TrainSettings, probe: Probe, threads: Threads
 ) -> TrainingState:
     """Fit the reference, and then the ladder, to the model as it is now."""
-    chains, reference, coding = state.chains, state.reference, state.reference.coding
+    chains, reference, measured = state.chains, state.reference, None
+    if state.gaps.count:
+        measured = Barrier.from_rejections(np.array(chains.betas), state.gaps.rejections)
+    if settings.reference == "fitted" or settings.finds_beta_min:
+        reference, heated = _from_heating(state, settings, probe, threads)
+        if settings.finds_beta_min:
+            measured = heated if measured is None else measured.carried_to(heated)
+    if measured is not None:
+        chains = retuned(chains, measured, settings, n_clamps=1, may_recount=True)
+    return replace(state, chains=chains, reference=reference, gaps=Gaps.empty(len(chains.betas)))
+
+
+def _from_heating(
+    state: TrainingState, settings: TrainSettings, probe: Probe, threads: Threads
+) -> tuple[Reference, Barrier]:
+    """Heat chains from rows of the data. Returns the next reference, and the barrier they met."""
+    step, reference, coding = state.chains.step, state.reference, state.reference.coding
     form = BitForm(coding, *state.optimiser.parameters)
     target = RBMTarget.from_form(form, reference, threads)
-    seed = philox.derived_seed(settings.seed, _FIRST_BRANCH + chains.step)
-    rows = probe.some_rows(MODE_ROWS, chains.step >> _SHORTEST)
+    seed = philox.derived_seed(settings.seed, _FIRST_BRANCH + step)
+    rows = probe.some_rows(MODE_ROWS, step >> _SHORTEST)
     melting = heat_until_mixing(target, rows, seed, threads)
-    heated = melting.barrier
     if settings.reference == "fitted":
         assert state.model.base_rates is not None
         rates = coding.rates(state.model.base_rates), probe.hidden_rates(target, threads)
         reference = balanced(Reference.from_base_rates(coding, *rates), form, melting)
-    measured = heated if settings.finds_beta_min else None
-    if state.gaps.count:
-        measured = Barrier.from_rejections(np.array(chains.betas), state.gaps.rejections)
-        measured = measured.carried_to(heated) if settings.finds_beta_min else measured
-    if measured is not None:
-        chains = retuned(chains, measured, settings, n_clamps=1, may_recount=True)
-    return replace(state, chains=chains, reference=reference, gaps=Gaps.empty(len(chains.betas)))
+    return reference, melting.barrier

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..coding import Coding
 from ..kernels.jit import Array
+from .functions import softplus
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,11 @@ class BitForm:
         visible = coding.by_unit(self.visible)
         weights = weights.reshape(-1, coding.n_units, weights.shape[1]).swapaxes(0, 1)
         return weights, visible - visible.mean(axis=1, keepdims=True), self.hidden
+
+    def free_energies(self, bits: Array) -> Array:
+        """-log Σ_h exp(-E(x, h)) for each x in (row, bit): (row,)."""
+        summed_out = softplus(bits @ self.weights + self.hidden).sum(axis=1)
+        return self.offset - bits @ self.visible - summed_out
 
     def in_gauge(self) -> BitForm:
         """The same distribution, with a categorical unit's weights summing to 0 over its states."""

@@ -11,10 +11,11 @@ from ..data import row_chunks
 from ..kernels import bits, philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
-from .custom import CustomModel, require_finite, require_values
+from .custom import CustomModel
 from .reference import Reference
 from .target import Sweeps, Workspace
 from .user_code import UserCode, compiled
+from .user_code_checks import require_finite, require_values
 
 _COST_PER_UNIT = 200  # a guess, in additions, at what scalar code spends
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -61,7 +61,7 @@ class Ising(Model):
 
     def energy(self, spins: Data | ArrayLike) -> Array:
         """E(s): (rows,) for (rows, spin), or a scalar for a single row."""
-        return by_rows(self, spins, "spins", self._free_energies)
+        return by_rows(self, spins, "spins", self._energies)
 
     def fingerprint(self) -> str:
         """A hash that is equal for two models exactly when their couplings and fields are."""
@@ -79,7 +79,10 @@ class Ising(Model):
         entries = self.couplings.tocoo()
         return entries.row.astype(np.int64), entries.col.astype(np.int64), entries.data
 
-    def _free_energies(self, bits: Array) -> Array:
+    def _free_energy_formula(self) -> Callable[[Array], Array]:
+        return self._energies
+
+    def _energies(self, bits: Array) -> Array:
         spins = 2 * bits - 1
         return -np.einsum("ri,ri->r", spins, spins @ self.couplings / 2 + self.fields)
 

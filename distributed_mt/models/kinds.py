@@ -10,7 +10,8 @@ from ..coding import Coding, checked_kind
 from ..errors import InputError
 from ..files import DAMAGE
 from . import model_file
-from .custom import AbsentModel, CustomModel, absence
+from .absent import AbsentModel, absence
+from .custom import CustomModel
 from .custom_target import CustomTarget
 from .ising import Ising, sparse_couplings
 from .ising_target import IsingTarget

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -88,8 +88,8 @@ class Model(ABC):
         return 0.0
 
     @abstractmethod
-    def _free_energies(self, bits: Array) -> Array:
-        """-log p(v) - log Z for visible units written as bits, (row, bit): (row,)."""
+    def _free_energy_formula(self) -> Callable[[Array], Array]:
+        """What gives -log p(v) - log Z for visible units written as bits, (row, bit): (row,)."""
 
     @abstractmethod
     def _contents(self) -> Contents:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from ..data import Data
 from ..errors import InputError
 from ..kernels.jit import Array
 from .bit_form import BitForm
-from .functions import sigmoid, softplus
+from .functions import sigmoid
 from .model import Model, digest_of, frozen_array
 from .model_file import RBM_PARAMETERS, RBM_RATES, Contents
 from .rows import by_rows
@@ -95,7 +95,7 @@ class RBM(Model):
         `visible` is (rows, visible) or a single row, and the result (rows,) or a scalar. Values
         between 0 and 1 enter the formula as they are.
         """
-        return by_rows(self, visible, "visible", self._free_energies)
+        return by_rows(self, visible, "visible", self._free_energy_formula())
 
     def hidden_features(self, visible: Data | ArrayLike) -> Array:
         """p(h = 1 | v): (rows, hidden) for (rows, visible), or (hidden,) for a single row."""
@@ -115,10 +115,8 @@ class RBM(Model):
     def _in_bits(self) -> BitForm:
         return BitForm.of(self.coding, self.weights, self.visible_bias, self.hidden_bias)
 
-    def _free_energies(self, bits: Array) -> Array:
-        form = self._in_bits()
-        summed_out = softplus(bits @ form.weights + form.hidden).sum(axis=1)
-        return form.offset - bits @ form.visible - summed_out
+    def _free_energy_formula(self) -> Callable[[Array], Array]:
+        return self._in_bits().free_energies
 
     def _contents(self) -> Contents:
         arrays = {name: getattr(self, name) for name in (*RBM_PARAMETERS, *RBM_RATES)}

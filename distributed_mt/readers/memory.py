@@ -9,7 +9,7 @@ import numpy as np
 
 from distributed_mt.data.arrays import as_array
 from distributed_mt.errors import InputError
-from distributed_mt.readers.arrays.dense import from_array
+from distributed_mt.readers.arrays.loaded import from_array
 from distributed_mt.readers.formats import refuse_transpose, refuse_variable
 from distributed_mt.readers.options import Options
 from distributed_mt.readers.table import Table
@@ -33,7 +33,8 @@ def read(obj: Any, options: Options, name: str) -> Table:
         refuse_transpose(options, name)
         return read_frame(obj, options, name)
     if _is_arrow(obj):
-        from distributed_mt.readers.arrow.batches import read_batches, rebatched
+        from distributed_mt.readers.arrow.batches import read_batches
+        from distributed_mt.readers.arrow.rebatching import rebatched
 
         refuse_transpose(options, name)
         batches = getattr(obj, "to_batches", lambda: [obj])

@@ -9,7 +9,8 @@ from scipy import sparse
 
 from ..data import row_chunks
 from ..kernels.jit import Array
-from ..models.rbm import RBM, softplus
+from ..models.functions import softplus
+from ..models.rbm import RBM
 
 MOST_UNITS = 64
 """Terms of the sum that are computed for a row. Each costs a pass over the hidden layer."""

@@ -136,7 +136,7 @@ def test_a_model_keeps_the_globals_that_it_was_made_with_even_in_compiled_helper
         monkeypatch.setitem(globals(), "STRENGTH", strength)
         models.append(dmt.CustomModel(flip, scaled, n_units=2))
     monkeypatch.setitem(globals(), "STRENGTH", 9.0)
-    assert [model._free_energies(np.ones((1, 2)))[0] for model in models] == [3, 15]
+    assert [model._free_energy_formula()(np.ones((1, 2)))[0] for model in models] == [3, 15]
     shipped = pickle.loads(pickle.dumps(models[1]._user_code))
     assert compiled(shipped, check_bounds=False).energy_of_one(np.ones(2, np.int8)) == 15
 

@@ -8,16 +8,6 @@ from distributed_mt.errors import InputError
 from distributed_mt.readers import as_data, read_data
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "alignment"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_data(path, **options)
-
-    return read
-
-
 def letters(data):
     return ["".join(row) for row in np.array([*data.alphabet, "?"])[np.asarray(data)]]
 

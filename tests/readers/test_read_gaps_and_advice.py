@@ -11,15 +11,6 @@ from distributed_mt.readers import as_data, read_data
 NAN = np.nan
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        (tmp_path / "table.txt").write_text(content)
-        return read_data(tmp_path / "table.txt", **options)
-
-    return read
-
-
 @pytest.fixture(params=["text", "frame"])
 def read_either(request, read):
     if request.param == "text":

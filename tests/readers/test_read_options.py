@@ -11,16 +11,6 @@ from distributed_mt.readers import as_data, read_data
 NAN = np.nan
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.csv"
-        path.write_text(content)
-        return read_data(path, **options)
-
-    return read
-
-
 @pytest.mark.parametrize("content", ["1,-1\n-1,-1\n", "+1.0 −1\n−1 -1e0\n"])
 def test_signs_in_text_are_spins(read, content):
     assert np.asarray(read(content)).tolist() == [[1, -1], [-1, -1]]

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from distributed_mt.errors import InputError
-from distributed_mt.readers import read_data
 
 ROWS = ["ACG", "TTA", "C-G", "GAT"]
 STATES = [["ACGT-".index(letter) for letter in row] for row in ROWS]
@@ -10,16 +9,6 @@ STATES = [["ACGT-".index(letter) for letter in row] for row in ROWS]
 
 def table(delimiter=",", start=lambda at: []):
     return "".join(delimiter.join([*start(at), *row]) + "\n" for at, row in enumerate(ROWS))
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.txt"
-        path.write_text(content)
-        return read_data(path, **options)
-
-    return read
 
 
 @pytest.mark.parametrize(

@@ -11,16 +11,6 @@ VALUES = np.float32([[0, 0.5, 1], [1, 0.25, 0]])
 NAMES = ("a", "b", "c")
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.data"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_data(path, **options)
-
-    return read
-
-
 @pytest.mark.parametrize(
     "content",
     [

@@ -54,22 +54,6 @@ def from_runs(
     return Table(units, blocks_of(runs, units), image_shape, max_value)
 
 
-def from_array(array: NDArray[Any], options: Options, name: str) -> Table:
-    """Describe an array in memory."""
-    shape = table_shape(array.shape, options, name)
-    array = rows_first(array, options)
-    if array.dtype.kind in "OSUT":
-        from distributed_mt.readers.arrow import frames  # pyarrow is slow to import
-
-        return frames.read_cells(array, options, name)
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{name} holds {array.dtype}; give booleans, real numbers or symbols")
-    runs = (array[rows] for rows in runs_of(shape))
-    if np.ma.is_masked(array):
-        runs = (np.ma.filled(run.astype(np.float64), np.nan) for run in runs)
-    return from_runs(shape, map(np.asarray, runs), options, name)
-
-
 def blocks_of(runs: Iterable[NDArray[Any]], units: Units) -> Iterator[Block]:
     """The units' columns of consecutive runs of rows."""
     start = 0

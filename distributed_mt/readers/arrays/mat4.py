@@ -10,7 +10,7 @@ import numpy as np
 import scipy.io
 import scipy.sparse
 
-from distributed_mt.readers.arrays.dense import from_array
+from distributed_mt.readers.arrays.loaded import from_array
 from distributed_mt.readers.arrays.sparse import check_claim, from_sparse
 from distributed_mt.readers.arrays.variables import Variable, choose_variable
 from distributed_mt.readers.options import Options

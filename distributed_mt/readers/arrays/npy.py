@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib import format as npy_format
 
 from distributed_mt.errors import InputError
-from distributed_mt.readers.arrays.dense import from_array
+from distributed_mt.readers.arrays.loaded import from_array
 from distributed_mt.readers.arrays.raw import ArrayHeader, load_array, read_array
 from distributed_mt.readers.options import Options
 from distributed_mt.readers.source import Source

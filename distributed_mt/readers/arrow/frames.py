@@ -19,7 +19,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from distributed_mt.readers.arrays.dense import blocks_of, runs_of
-from distributed_mt.readers.arrow.batches import BATCH_ROWS, FAILURES, read_batches, rebatched
+from distributed_mt.readers.arrow.batches import FAILURES, read_batches
+from distributed_mt.readers.arrow.rebatching import BATCH_ROWS, rebatched
 from distributed_mt.readers.columns import Columns, choose_units
 from distributed_mt.readers.options import Options
 from distributed_mt.readers.table import Table

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from distributed_mt.readers.arrow.batches import FAILURES, read_batches, rebatched
+from distributed_mt.readers.arrow.batches import FAILURES, read_batches
+from distributed_mt.readers.arrow.rebatching import rebatched
 from distributed_mt.readers.options import Options
 from distributed_mt.readers.source import Source
 from distributed_mt.readers.table import Table

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from distributed_mt.readers.arrow.batches import BATCH_ROWS, FAILURES, read_batches
+from distributed_mt.readers.arrow.batches import FAILURES, read_batches
+from distributed_mt.readers.arrow.rebatching import BATCH_ROWS
 from distributed_mt.readers.options import Options
 from distributed_mt.readers.source import Source
 from distributed_mt.readers.table import Table

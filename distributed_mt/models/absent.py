@@ -1,0 +1,48 @@
+"""What a stored run knows of a `CustomModel`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ..coding import Coding
+from ..errors import InputError
+from ..kernels.jit import Array
+from .model import Model
+from .model_file import Contents
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AbsentModel(Model):
+    """Stands in for the `CustomModel` of a stored run, whose code is not in the folder."""
+
+    units: Coding
+    digest: str
+    image_shape: tuple[int, int] | None
+    columns: Sequence[str] | None
+
+    def __repr__(self) -> str:
+        return f"CustomModel({self.n_visible} {self.units.visible} units, without its code)"
+
+    @property
+    def coding(self) -> Coding:
+        """The number and the kind of the units."""
+        return self.units
+
+    def fingerprint(self) -> str:
+        """That of the model itself."""
+        return self.digest
+
+    def _free_energy_formula(self) -> Callable[[Array], Array]:
+        raise absence()
+
+    def _contents(self) -> Contents:
+        raise absence()
+
+
+def absence() -> InputError:
+    """The error for a use of an `AbsentModel`."""
+    return InputError(
+        "this run sampled a CustomModel, whose code is never stored; make it again in Python, "
+        "and pass it as model"
+    )
