@@ -51,6 +51,31 @@ def test_a_number_among_identifiers_is_one_of_them(read_either, rows):
     assert (data.columns, len(data)) == (("s1", "s2"), 4)
 
 
+@pytest.mark.parametrize("rows", [["0,1", "1,1", "1,0", "0,0"], ["A,C", "G,T", "A,T", "G,C"]])
+@pytest.mark.parametrize("at", [0, 2])
+def test_a_phrase_that_starts_with_a_number_is_one_of_the_identifiers(read_either, rows, at):
+    names = ["Anna", "Ben", "Cleo"]
+    names.insert(at, '"20 ℃, 7 µm"')
+    data = read_either("\n".join(["who,s1,s2", *map(",".join, zip(names, rows, strict=True))]))
+    assert (data.columns, len(data)) == (("s1", "s2"), 4)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["0", "1 x", "1", "0"],
+        ["1", "none yet", "lost", "lost", "0 or 1"],
+        ["0.2 kg", "0.7 kg", "1 kg", "lost"],
+        ["lost", "lost", "0 1"],
+        ["lost", "lost", "50%"],
+    ],
+    ids=" / ".join,
+)
+def test_a_column_that_may_be_meant_as_numbers_is_not_set_aside_for_its_phrases(read_either, cells):
+    with pytest.raises(InputError, match=r"column 'dose'.* is not a number"):
+        read_either("\n".join(["s1,dose,s2", *(f"0,{cell},1" for cell in cells)]))
+
+
 def test_unknown_residues_in_a_table_are_missing_only_on_request(read_either):
     content = "s1,s2,s3\nA,N,C\nG,T,R\n"
     data = read_either(content, alphabet="ACGT-", missing="keep")

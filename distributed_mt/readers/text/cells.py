@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -51,9 +51,18 @@ def is_words(cell: str) -> bool:
 
 
 def is_identifier(column: Iterable[str]) -> bool:
-    """Whether a column holds words, and besides them only gaps or a few serial numbers."""
+    """Whether a column holds text, and besides it only gaps or a few serial numbers."""
     present = [cell for cell in column if not is_missing(cell)]
-    return bool(present) and (all(map(is_words, present)) or is_mixed_identifier(present))
+    return is_text(present) or is_mixed_identifier(present)
+
+
+def is_text(cells: Collection[str]) -> bool:
+    """Whether most cells are words, and any others are phrases that start with a number.
+
+    One plain number rules that out, and so does a majority of quantities such as "20 kg".
+    """
+    others = [cell for cell in cells if not is_words(cell)]
+    return 2 * len(others) < len(cells) and all(map(_is_phrase, others))
 
 
 def is_mixed_identifier(column: Iterable[str]) -> bool:
@@ -62,7 +71,15 @@ def is_mixed_identifier(column: Iterable[str]) -> bool:
     if len(set(present)) < len(present):
         return False
     others = [cell for cell in present if not is_words(cell)]
-    return 0 < 2 * len(others) < len(present) and all(map(_SERIAL_NUMBER.fullmatch, others))
+    serials = [cell for cell in others if not _is_phrase(cell)]
+    is_mixed = bool(serials) and 2 * len(others) < len(present)
+    return is_mixed and all(map(_SERIAL_NUMBER.fullmatch, serials))
+
+
+def _is_phrase(cell: str) -> bool:
+    """Whether the cell has several parts that are not all numbers, as "20 ℃" has and "0 1" not."""
+    parts = cell.split()
+    return len(parts) > 1 and not all(map(is_number, parts))
 
 
 def numbers(cells: pa.Array, max_value: float | None) -> NDArray[np.float64]:

@@ -12,7 +12,13 @@ from distributed_mt.errors import InputError
 from distributed_mt.readers.columns import Columns, is_label
 from distributed_mt.readers.options import Options
 from distributed_mt.readers.strings import SEQUENCES_FIX
-from distributed_mt.readers.text.cells import is_mixed_identifier, is_number, is_numeral, is_words
+from distributed_mt.readers.text.cells import (
+    is_mixed_identifier,
+    is_number,
+    is_numeral,
+    is_text,
+    is_words,
+)
 from distributed_mt.readers.text.layout import (
     EMPTY,
     ROW_INDEX,
@@ -140,7 +146,7 @@ def _identifiers(
     for at, column in words.items():
         if not any(cells[at]) and options.missing != "keep":
             reasons[at] = EMPTY
-        elif not column or not (all(map(is_words, column)) or is_mixed_identifier(cells[at])):
+        elif not column or not (is_text(column) or is_mixed_identifier(cells[at])):
             continue
         elif options.alphabet:
             if all(len(word) > 1 and position(word, options.alphabet) is None for word in column):
