@@ -78,3 +78,8 @@ def test_a_call_that_diverges_changes_nothing():
     with pytest.raises(dmt.DivergenceError, match="as it was before"):
         rbm.set_params(learning_rate=1e30).partial_fit(ROWS[:10])
     assert rbm.model_.fingerprint() == before
+
+
+def test_contrastive_divergence_has_a_chain_for_each_row_of_a_minibatch_as_in_fit():
+    rbm = TemperedRBM(3, method="cd", batch_size=7, random_state=0)
+    assert rbm.partial_fit(np.eye(14))._stream.settings.n_chains == 7
