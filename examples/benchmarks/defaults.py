@@ -5,6 +5,7 @@ column is the processor time of a row's training, relative to the first row's.
 """
 
 import argparse
+import contextlib
 import time
 from pathlib import Path
 
@@ -41,13 +42,13 @@ def main() -> None:
         print(f"{name:<24}", end="")
         seconds.append(0.0)
         for training, held_out in sets.values():
-            epochs, began = (
-                max(1, round(arguments.steps * 100 / len(training))),
-                time.process_time(),
-            )
-            model = dmt.train(training, n_hidden=16, epochs=epochs, **rule, **place).model
+            epochs = max(1, round(arguments.steps * 100 / len(training)))
+            began, model = time.process_time(), None
+            with contextlib.suppress(dmt.DivergenceError):
+                model = dmt.train(training, n_hidden=16, epochs=epochs, **rule, **place).model
             seconds[-1] += time.process_time() - began
-            print(f"{dmt.log_likelihood(model, held_out, **place).value:11.2f}", end="", flush=True)
+            score = model and f"{dmt.log_likelihood(model, held_out, **place).value:.2f}"
+            print(f"{score or 'diverged':>11}", end="", flush=True)
         print(f"{seconds[-1] / seconds[0]:11.1f}")
 
 
