@@ -126,7 +126,7 @@ DRAWING = (
 )
 SEED = _whole("seed", "decides every bit of the result (default: 0)")
 _LADDER = (
-    _real("beta_min", "the hottest inverse temperature (default: tuned to train, 0 to sample)"),
+    _real("beta_min", "the hottest inverse temperature (default: tuned, 0.9 for tt, 0 to sample)"),
     _valued(_listed(float, "1,0.9,0.8"), "1,X,...")("betas", "the ladder outright"),
     _text("reference", "uniform or fitted (default: uniform if a beta is given, else fitted)"),
     _switch("tune", "fit the ladder to the model (default: unless a beta is given)"),
@@ -138,7 +138,7 @@ _LADDER = (
 )
 CHAINS = (
     _whole("n_chains", "all chains, over all temperatures (default: about 100, or more to sample)"),
-    _whole("n_temperatures", "must divide --n-chains (default: tuned)"),
+    _whole("n_temperatures", "must divide --n-chains, but for tt (default: tuned, or 10 for tt)"),
     *_LADDER,
 )
 IMPUTING = (

@@ -13,6 +13,7 @@ from ..kernels.jit import Array
 from ..learning.monitor import Fit
 from ..learning.optimiser import Arrays, OptimiserState
 from ..models.model_file import RBM_PARAMETERS, RBM_RATES
+from ..models.modes import Modes
 from ..models.rbm import RBM
 from ..models.reference import Reference
 from ..results.run import EpochMetrics
@@ -36,6 +37,8 @@ class RunState:
     timing: Timing
 
     def _as_checkpoint(self, facts: dict[str, Any], arrays: dict[str, Array]) -> Checkpoint:
+        if (modes := self.reference.modes) is not None:
+            arrays = {**arrays, "mode_rates": modes.rates, "mode_chances": modes.chances}
         return Checkpoint(
             self.chains.step,
             {
@@ -65,6 +68,9 @@ class RunState:
         visible, alphabet = checked_kind(facts.get("visible"), facts.get("alphabet"))
         coding = Coding(visible or "binary", shape[0] // len(alphabet or "1"), alphabet)
         betas, levels = tuple(facts.get("betas", settings.betas)), facts.get("levels")
+        modes = None
+        if "mode_rates" in arrays:
+            modes = Modes(arrays["mode_rates"], arrays["mode_chances"])
         return {
             "chains": ChainState(
                 arrays["states"],
@@ -76,7 +82,7 @@ class RunState:
                 None if levels is None else tuple(levels),
             ),
             "gaps": Gaps.from_json(facts["gaps"]) if "gaps" in facts else Gaps.empty(len(betas)),
-            "reference": Reference(coding, *logits),
+            "reference": Reference(coding, *logits, modes),
             "diagnostics": Diagnostics.from_json(facts["diagnostics"]),
             "timing": Timing(**facts["timing"]),
         }

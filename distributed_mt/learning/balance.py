@@ -11,10 +11,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..coding import Coding
 from ..kernels.jit import Array
 from ..models.bit_form import BitForm
-from ..models.functions import sigmoid, softplus
 from ..models.reference import Reference
 from .melting import Melting
 
@@ -38,7 +36,7 @@ def balanced(reference: Reference, form: BitForm, melting: Melting) -> Reference
     own = codes @ (beta * form.hidden + (1 - beta) * reference.hidden)
     tilt, ridge = np.zeros(form.coding.n_bits), None
     for _ in range(_ROUNDS):
-        logs, means = _summed_out(form.coding, fields + (1 - beta) * tilt)
+        logs, means = form.summed_out(fields + (1 - beta) * tilt)
         slopes = (1 - beta) * (means - means.mean(axis=0))
         wanted = slopes @ tilt - (own + logs - (own + logs).mean())
         sizes, axes = np.linalg.eigh(slopes @ slopes.T)
@@ -50,18 +48,8 @@ def balanced(reference: Reference, form: BitForm, melting: Melting) -> Reference
 
 def heavy_only(melting: Melting, form: BitForm) -> Melting:
     """Without the chains whose hidden states have next to no weight at β = 1."""
-    codes = melting.codes.astype(np.float64)
-    logs = codes @ form.hidden + _summed_out(form.coding, codes @ form.weights.T + form.visible)[0]
+    logs = form.log_hidden_weights(melting.codes.astype(np.float64))
     return replace(melting, codes=melting.codes[logs > logs.max() - _NEGLIGIBLE])
-
-
-def _summed_out(coding: Coding, logits: Array) -> tuple[Array, Array]:
-    """log Σ_v exp(logits · v) for each row, and the bits' means."""
-    if coding.alphabet is None:
-        return softplus(logits).sum(axis=1), sigmoid(logits)
-    by_unit = coding.by_unit(logits)
-    logs = np.logaddexp.reduce(by_unit, axis=-1, keepdims=True)
-    return logs.sum(axis=(1, 2)), coding.by_bit(np.exp(by_unit - logs))
 
 
 def _error_left_out(sizes: Array, axes: Array, wanted: Array, ridge: float) -> float:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..data import Data
@@ -9,6 +11,7 @@ from ..errors import InputError
 from ..kernels import bits, philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
+from ..models.bit_form import BitForm
 from ..models.clamps import Clamps
 from ..models.custom import CustomModel
 from ..models.kinds import target_of
@@ -19,6 +22,7 @@ from ..models.reference import Reference
 from ..models.target import Sweeps, Target
 from .balance import balanced, heavy_only
 from .melting import MODE_ROWS, heat_until_mixing
+from .mode_search import find_modes
 from .monitor import Probe
 
 _CHAINS = 256
@@ -64,21 +68,34 @@ def reference_for(
 def balanced_for(
     reference: Reference, model: Model, data: Data | None, seed: int, threads: Threads
 ) -> Reference:
-    """A fitted reference, `balanced` over the modes of `data`, or else those that chains find."""
+    """A fitted reference, `balanced` over the modes of `data`, or else those that chains find.
+
+    It also lists the modes, for chains to jump between.
+    """
     if not isinstance(model, RBM) or reference.visible.ndim > 1:
         return reference
     form, seed = model._in_bits(), philox.derived_seed(seed, _BALANCING)
     target = RBMTarget.from_form(form, reference, threads)
     if data is not None:
-        rows = Probe(data, seed).some_rows(MODE_ROWS, 0)
-        return balanced(reference, form, heat_until_mixing(target, rows, seed, threads))
+        melting = heat_until_mixing(
+            target, Probe(data, seed).some_rows(MODE_ROWS, 0), seed, threads
+        )
+        reference = balanced(reference, form, melting)
+    else:
+        melting = heat_until_mixing(
+            target, _own_rows(form, target, seed, threads), seed + 2, threads
+        )
+        reference = balanced(reference, form, heavy_only(melting, form))
+    modes = find_modes(form, melting.codes, is_trapping=melting.last_trapped is not None)
+    return replace(reference, modes=modes)
+
+
+def _own_rows(form: BitForm, target: RBMTarget, seed: int, threads: Threads) -> Array:
     # Slow cooling finds the modes that are wide, and a quench from noise also the sharp ones.
-    noise = Reference.uniform(model.coding, model.n_hidden)
+    noise = Reference.uniform(form.coding, target.n_hidden)
     quenched = _cooled(RBMTarget.from_form(form, noise, threads), MODE_ROWS, 0, seed, threads)
     states = np.concatenate([quenched, _cooled(target, MODE_ROWS // 2, _STEPS, seed + 1, threads)])
-    rows = np.ascontiguousarray(states[:, : bits.words(target.n_visible)])
-    melting = heat_until_mixing(target, rows, seed + 2, threads)
-    return balanced(reference, form, heavy_only(melting, form))
+    return np.ascontiguousarray(states[:, : bits.words(target.n_visible)])
 
 
 def _base_rates(

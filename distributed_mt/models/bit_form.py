@@ -8,7 +8,7 @@ import numpy as np
 
 from ..coding import Coding
 from ..kernels.jit import Array
-from .functions import softplus
+from .functions import sigmoid, softplus
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,18 @@ class BitForm:
         """-log Σ_h exp(-E(x, h)) for each x in (row, bit): (row,)."""
         summed_out = softplus(bits @ self.weights + self.hidden).sum(axis=1)
         return self.offset - bits @ self.visible - summed_out
+
+    def log_hidden_weights(self, hidden: Array) -> Array:
+        """log Σ_x exp(-E(x, h)), but for the offset, for each h in (row, hidden): (row,)."""
+        return hidden @ self.hidden + self.summed_out(hidden @ self.weights.T + self.visible)[0]
+
+    def summed_out(self, logits: Array) -> tuple[Array, Array]:
+        """log Σ_x exp(logits · x) for each row of (row, bit), and the bits' means."""
+        if self.coding.alphabet is None:
+            return softplus(logits).sum(axis=1), sigmoid(logits)
+        by_unit = self.coding.by_unit(logits)
+        logs = np.logaddexp.reduce(by_unit, axis=-1, keepdims=True)
+        return logs.sum(axis=(1, 2)), self.coding.by_bit(np.exp(by_unit - logs))
 
     def in_gauge(self) -> BitForm:
         """The same distribution, with a categorical unit's weights summing to 0 over its states."""

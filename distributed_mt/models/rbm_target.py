@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels import gibbs, panels, philox
+from ..kernels import gibbs, jumps, panels, philox
 from ..kernels.bits import WORD
 from ..kernels.fields import BLOCK, new_lists
 from ..kernels.free_energy import free_energies
@@ -16,6 +16,7 @@ from ..kernels.memory import LINE, aligned
 from ..kernels.threads import Threads
 from .bit_form import BitForm
 from .fixed_point import scale_for
+from .modes import Modes
 from .parameters import Panels
 from .rbm import RBM
 from .rbm_workspace import FieldCache, blocks
@@ -24,6 +25,7 @@ from .target import Sweeps
 
 # In training, a model is mostly swept once. Only one that is read more often is transposed first.
 _MOST_PASSES_ACROSS = 2
+_TICKS_PER_JUMP = 4  # one costs about two sweeps
 _NOT_TRANSPOSED = np.empty((0, 0, LINE), np.int32)
 
 
@@ -115,11 +117,13 @@ class RBMTarget:
     def sweep(
         self, states: Array, order: Sweeps, workspace: FieldCache, *, hidden_only: bool = False
     ) -> Array:
-        """Block Gibbs sweeps, h → v → h, in place. Returns U: (chain,)."""
+        """Any jump between modes, then Gibbs sweeps, h → v → h, in place. Returns U: (chain,)."""
         if not hidden_only:
             self._n_passes += len(order.ticks) * -(
                 -len(states) // (BLOCK * workspace.threads.count)
             )
+            if self.reference.modes is not None:
+                self._jump(states, order, self.reference.modes, workspace.threads)
         is_worth_it = self._n_passes > _MOST_PASSES_ACROSS
         to_visible = self._transposed(workspace.threads) if is_worth_it else _NOT_TRANSPOSED
         reference = self.reference
@@ -155,6 +159,25 @@ class RBMTarget:
 
         threads.split(len(visible), fill_share, cost=self.chain_cost)
         return out + self.offset
+
+    def _jump(self, states: Array, order: Sweeps, modes: Modes, threads: Threads) -> None:
+        """Try a jump between modes, if one is due among the order's ticks."""
+        due = order.ticks[-order.ticks.start % _TICKS_PER_JUMP :]
+        if not due:
+            return
+        to_visible, reference = self._transposed(threads), self.reference
+
+        def jump_share(_: int, part: slice) -> None:
+            scratch = np.empty(self.n_hidden, np.uint32), np.zeros(self.bias.shape[1], np.float32)
+            for block in blocks(part):
+                proposals, noise = modes.propose(order.seed, due[0], order.streams[block])
+                jumps.jump(
+                    to_visible, self.bias[0], reference.table[0], self.quantum,
+                    reference.coding.n_units, self.n_visible, modes.mixture,
+                    proposals, order.betas[block], noise, states[block], *scratch,
+                )  # fmt: skip
+
+        threads.split(len(states), jump_share, cost=4 * self.chain_cost)
 
     def _transposed(self, threads: Threads) -> Array:
         if self._to_visible is None:

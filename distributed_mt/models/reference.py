@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from ..data import row_chunks
 from ..kernels import bits, philox
 from ..kernels.jit import Array
 from .functions import sigmoid, softplus
+from .modes import Modes
 from .parameters import padded_units
 
 # No free unit is certain under a reference, or the path could not reach the states that need it.
@@ -45,11 +46,13 @@ class Reference:
     Attributes:
         visible: (bit,) or (clamp, bit).
         hidden: (hidden,) or (clamp, hidden).
+        modes: Those that were found in fitting this to a model. They leave the path as it is.
     """
 
     coding: Coding
     visible: Array
     hidden: Array = field(default_factory=lambda: np.zeros(0, np.float32))
+    modes: Modes | None = None
 
     @classmethod
     def uniform(cls, coding: Coding, n_hidden: int) -> Reference:
@@ -68,7 +71,7 @@ class Reference:
         return Reference(self.coding, visible.astype(np.float32), hidden.astype(np.float32))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"coding": self.coding, "visible": self.visible, "hidden": self.hidden}
+        return vars(replace(self))  # without what is cached
 
     @cached_property
     def table(self) -> Array:

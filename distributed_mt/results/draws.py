@@ -113,6 +113,11 @@ class Draws:
                 "modes or weigh them wrongly; use more temperatures, a higher beta_min or more "
                 "draws"
             )
+        if self.settings.n_chains == 1 and self.settings.method != "gibbs":
+            doubts.append(
+                "there was no other chain to exchange with or to compare with, so this is plain "
+                "Gibbs sampling, unchecked; raise n_chains"
+            )
         if self._r_hat_to_judge > _MOST_R_HAT:
             doubts.append(
                 f"the {'ladders' if is_tempered else 'chains'} disagree (R-hat "
@@ -208,7 +213,8 @@ class Draws:
         """A few lines on the draws, the mixing and where the time went."""
         headline = (
             f"Sampled: {self.model} by {self.settings.method}, {self.n_draws:,} draws from each "
-            f"of {self.settings.n_ladders:,} ladders, {self.status}"
+            f"of {self.settings.n_ladders:,} ladder{'s' * (self.settings.n_ladders > 1)}, "
+            f"{self.status}"
         )
         could_use_ladders = self._layout != "ladders" and self.settings.n_ladders > 1
         times = time_lines(self.timing, could_use_ladders=could_use_ladders)
@@ -222,7 +228,20 @@ class Draws:
             lines.append(f"log Z:   {self.log_partition}")
         if self._lowest is not None and not self.settings.n_clamps:
             lines.append(f"Lowest:  energy {self.lowest_energy:.9g}")
-        return "\n".join(lines + times)
+        return "\n".join([*lines, *(f"Caveat:  {x}" for x in self._caveats()), *times])
+
+    def _caveats(self) -> list[str]:
+        """What keeps `doubts` from noticing a wrong result."""
+        settings, hottest = self.settings, self.settings.betas[-1]
+        possible = {
+            f"the ladder ends at β = {hottest:g}, where chains may still be trapped in their "
+            "modes; returns and errors cannot show that": 0 < hottest < 1,
+            "a single ladder has no other to be compared with": settings.n_ladders == 1,
+            f"under {_LEAST_DRAWS_TO_COMPARE} draws, R-hat raises no doubt": (
+                0 < self.n_draws < _LEAST_DRAWS_TO_COMPARE
+            ),
+        }
+        return [caveat for caveat, holds in possible.items() if holds]
 
     @property
     def _r_hat_to_judge(self) -> float:

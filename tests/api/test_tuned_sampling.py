@@ -31,11 +31,46 @@ def test_defaults_weigh_modes_that_gibbs_never_leaves(model):
     assert np.abs(stuck.mean() - exact).max() > 0.1
 
 
-def test_modes_that_no_heat_leads_into_are_beyond_it_and_it_says_so():
+def wide_and_sharp():
+    """Two patterns, with 20% and 2% of their bits flipped. Heat hides the second."""
+    signs = np.random.default_rng(0).choice([-1, 1], (2, 300))
+    wide, sharp = signs * np.log([[0.8 / 0.2], [0.98 / 0.02]])
+    lead = np.logaddexp(0, wide).sum() - np.logaddexp(0, sharp).sum()
+    return dmt.RBM((sharp - wide)[:, None], wide, [np.log(0.7 / 0.3) + lead])
+
+
+@pytest.mark.parametrize(
+    "model", [wide_and_sharp(), oracles.planted_rbm(200, MASSES, 3.0)], ids=repr
+)
+def test_chains_jump_to_modes_that_no_heat_leads_into(model):
+    exact, log_z = dmt.exact_expectations(model).visible, dmt.log_partition(model).value
+    draws = dmt.sample(model, n_chains=480, warmup=200, n_draws=400, keep="none")
+    assert np.abs(draws.mean() - exact).max() < 0.03
+    assert not draws.doubts
+    for estimate in (draws.log_partition, dmt.log_partition(model, method="ais", tolerance=1)):
+        assert estimate.reliable
+        assert estimate.lower < log_z < estimate.upper
+
+
+def test_without_jumps_such_modes_are_beyond_it_and_it_says_so():
     model = oracles.planted_rbm(200, MASSES, 3.0)
     with pytest.warns(dmt.ReliabilityWarning, match="ladders disagree"):
-        dmt.sample(model, n_chains=240, n_draws=100)
-    assert not dmt.log_partition(model, method="ais", n_steps=300).reliable
+        dmt.sample(model, n_chains=240, n_draws=100, reference="uniform")
+
+
+def test_jumps_go_on_to_the_same_bits_after_an_interrupt(tmp_path, ctrl_c_at):
+    model, options = oracles.planted_rbm(60, MASSES, 3.0), {"n_chains": 60, "warmup": 40}
+    with ctrl_c_at(55):
+        dmt.sample(model, n_draws=40, out=tmp_path, checkpoint_every=0, **options)
+    assert oracles.same_draws(dmt.resume(tmp_path), dmt.sample(model, n_draws=40, **options))
+
+
+def test_a_summary_says_what_its_checks_could_not_have_seen():
+    short = dmt.sample(ROUGH, n_chains=10, n_temperatures=10, beta_min=0.85, n_draws=10).summary()
+    assert all(words in short for words in ("ends at β = 0.85", "single ladder", "under 50 draws"))
+    assert "Caveat" not in dmt.sample(ROUGH, n_chains=60, n_draws=50, warmup=50).summary()
+    with pytest.warns(dmt.ReliabilityWarning, match="no other chain"):
+        dmt.sample(ROUGH, n_chains=1, n_draws=10)
 
 
 def rejections(draws):

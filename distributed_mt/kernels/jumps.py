@@ -1,0 +1,95 @@
+"""Metropolis jumps of an RBM's hidden layer, with the visible one summed out.
+
+A proposal comes from a mixture q of independent units, whatever the state that it would replace.
+It is accepted with probability min(1, p_β(h') q(h) / (p_β(h) q(h'))).
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numba import float32, float64, int32, int64, uint32, uint64
+
+from .bits import WORD
+from .exponential import decay, exp_negative
+from .fields import add_rows, list_ones
+from .jit import Array, inlined, kernel, reads, writes
+from .memory import LINE
+from .simd import convert, lane_numbers, largest, load, product, repeat, select, store, total
+from .swap_odds import capped
+
+MOST_MODES = 32
+"""The parts of the mixture, each in a lane."""
+
+
+@inlined
+def _summed_out(logits: Array, n_units: int, n_bits: int) -> float:
+    """log Σ_v exp(logits · v). A binary unit has one more state than bits, of logit 0."""
+    result, is_binary = 0.0, n_units == n_bits
+    for unit in range(0, n_units, LINE):
+        peak = repeat(0.0 if is_binary else -np.inf, float32, LINE)
+        for bit in range(unit, n_bits, n_units):
+            peak = select(load(logits, bit, LINE) > peak, load(logits, bit, LINE), peak)
+        sums = convert(decay(peak), float64) * (1.0 if is_binary else 0.0)
+        for bit in range(unit, n_bits, n_units):
+            sums += convert(decay(load(logits, bit, LINE) - peak), float64)
+        real = lane_numbers(int32, LINE) < n_units - unit
+        result += total(convert(select(real, peak, 0.0), float64))
+        result += math.log(product(select(real, sums, 1.0)))
+    return result
+
+
+@inlined
+def _log_mixture(mixture: Array, units: Array, n_on: int) -> float:
+    all_off = load(mixture, (len(mixture) - 1, 0), MOST_MODES)
+    logs = add_rows(all_off, mixture, units, 0, n_on, MOST_MODES)
+    return largest(logs) + math.log(total(exp_negative(logs - largest(logs))))
+
+
+@kernel(
+    reads(int32, 3), reads(int32, 1), reads(float32, 1), float64, int64, int64,
+    reads(float64, 2), reads(uint64, 2), reads(float64, 1), reads(float64, 1),
+    writes(uint64, 2), writes(uint32, 1), writes(float32, 1),
+    preloaded=False,
+)  # fmt: skip
+def jump(
+    to_visible: Array,
+    bias: Array,
+    reference: Array,
+    quantum: float,
+    n_units: int,
+    n_visible: int,
+    mixture: Array,
+    proposals: Array,
+    betas: Array,
+    noise: Array,
+    states: Array,
+    units: Array,
+    logits: Array,
+) -> None:
+    """Decide on each chain's proposal. Its visible units must then be drawn anew.
+
+    `mixture` has a column for each part of q: the units' logits, and last the log-probability of
+    that part with all its units off. `units` and `logits` are scratch. The rest is as in `sweep`.
+    """
+    split = states.shape[1] - proposals.shape[1]
+    for chain in range(len(states)):
+        hidden, gain, log_odds = states[chain][split:], betas[chain] * quantum, 0.0
+        for is_proposal in range(2):
+            n_on, own = 0, 0.0
+            for word in range(len(hidden)):
+                bits = proposals[chain, word] if is_proposal else hidden[word]
+                n_on = list_ones(bits, word, units, n_on)
+            for unit in units[:n_on]:
+                own += reference[WORD * split + unit] + gain * bias[WORD * split + unit]
+            for bit in range(0, n_visible, LINE):
+                sums = add_rows(
+                    load(bias, bit, LINE), to_visible[bit // LINE], units, 0, n_on, LINE
+                )
+                store(logits, bit, load(reference, bit, LINE) + convert(sums, float32) * gain)
+            weight = own + _summed_out(logits, n_units, n_visible)
+            log_odds = weight - _log_mixture(mixture, units, n_on) - log_odds
+        if noise[chain] < capped(1.0, log_odds):
+            for word in range(len(hidden)):
+                hidden[word] = proposals[chain, word]
