@@ -88,7 +88,7 @@ class _Check:
 
     def invariance(self, beta: float) -> dict[str, float]:
         """The p-values after one sweep and after five, from exact draws."""
-        seed = philox.derived_seed(self._seed, 2 + _BETAS.index(beta))
+        seed = philox.derived_seed(self._seed, philox.CHECKS + _BETAS.index(beta))
         sums = np.cumsum(self._probabilities(beta))
         noise = philox.long_uniforms(seed, philox.CHECK, 0, self._n_samples)
         rows = self._states.bits(sums.searchsorted(noise * sums[-1]))

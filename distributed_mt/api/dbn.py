@@ -28,7 +28,6 @@ from ..store import Store
 from .given_models import as_rbm
 from .sampling import checked, sample
 
-_FIRST_BRANCH = 1 << 41
 _OURS = ("clamp", "init", "keep", "out", "overwrite", "checkpoint_every")
 
 
@@ -107,7 +106,7 @@ class DBN:
         placement = Placement(cluster=options.get("cluster"), n_workers=options.get("n_workers"))
         threads = placement.local_threads()
         for at, model in reversed(list(enumerate(self._layers[:-1]))):
-            branch = philox.derived_seed(draws.settings.seed, _FIRST_BRANCH + at)
+            branch = philox.derived_seed(draws.settings.seed, philox.DESCENTS + at)
             states = downwards(model, states, branch, threads)
         return to_data(self._layers[0], states)
 

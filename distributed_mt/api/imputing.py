@@ -78,8 +78,8 @@ def impute(
             with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
                 draws = sample(
                     model, clamp=unweighted[rows], n_chains=per_row * len(rows), n_draws=n_draws,
-                    warmup=warmup, keep="none", seed=philox.derived_seed(seed, 16 + start),
-                    **options,
+                    warmup=warmup, keep="none",
+                    seed=philox.derived_seed(seed, philox.IMPUTATIONS + start), **options,
                 )  # fmt: skip
             chances[rows] = np.where(gaps[rows], coding.rates(draws.mean()), chances[rows])
             doubts += draws.doubts

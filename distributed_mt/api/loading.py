@@ -25,7 +25,6 @@ from ..store import Store
 from ..tempering.diagnostics import Diagnostics
 from ..tempering.recorder import SampleSettings
 from .dbn import DBN
-from .given_models import as_model as as_model
 from .given_models import as_rbm
 
 

@@ -15,6 +15,7 @@ from ..files import PathLike
 from ..io.checkpoint import read_checkpoint
 from ..io.data_record import recover
 from ..io.run_folder import SETTINGS, RunFolder
+from ..io.stack_folder import StackFolder
 from ..jobs.driver import drive
 from ..jobs.feasibility import require_feasible
 from ..jobs.progress import notices
@@ -27,7 +28,7 @@ from ..models.model import Model
 from ..results.draws import Draws
 from ..runtime.base import Placement
 from ..tempering.recorder import SampleSettings
-from .loading import as_model
+from .given_models import as_model
 from .sampling import checked
 
 
@@ -67,6 +68,10 @@ def resume(
         worker_options=worker_options, startup_timeout=startup_timeout,
     )  # fmt: skip
     checks.optional_function("callback", callback)
+    if (stack := StackFolder(path)).exists():
+        raise InputError(
+            f"{stack.name} holds a DBN; to go on with it, call train_dbn again with resume=True"
+        )
     folder = RunFolder(path)
     folder.read_json(SETTINGS)  # do not lock, and so create, what is not a run
     with notices(progress):

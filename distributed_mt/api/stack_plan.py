@@ -19,9 +19,8 @@ from ..learning.settings import TrainSettings
 from ..runtime.base import Placement
 from ..runtime.machine import usable_memory
 from .given_models import as_rbm
-from .rehearsal import OPTIONS, rehearsed
+from .training import OPTIONS, settings_of
 
-_FIRST_BRANCH = 1 << 40
 _OF_THE_STACK = (
     "data", "n_hidden", "visible", "alphabet", "row_weights", "reweight", "validation", "out",
     "overwrite",
@@ -65,7 +64,7 @@ def options_by_layer(
         )
     layers = []
     for index, (size, options) in enumerate(zip(sizes, own, strict=True)):
-        above = {"seed": philox.derived_seed(seed, _FIRST_BRANCH + index), "init": None}
+        above = {"seed": philox.derived_seed(seed, philox.LAYERS + index), "init": None}
         given = {"seed": seed, "init": None, **common, **(above if index else {}), **options}
         with _naming(index):
             checks.left_out(options, _OF_THE_STACK, "{} belongs to the whole DBN, not to a layer")
@@ -110,7 +109,7 @@ def _plan(options: Mapping[str, Any], n_rows: int, validated: bool) -> LayerPlan
     checks.number("checkpoint_every", sitting.get("checkpoint_every", 0))
     placement = Placement(**{name: sitting[name] for name in _OF_PLACEMENT if name in sitting})
     of_any_model = {name: learning[name] for name in learning if name not in ("n_hidden", "init")}
-    settings = rehearsed(n_rows, validated=validated, **of_any_model)
+    settings = settings_of(n_rows, validation=validated or None, **of_any_model)
     return LayerPlan(learning, sitting, replace(settings, n_hidden=options["n_hidden"]), placement)
 
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data import Data
-from ..errors import InputError
 from ..files import PathLike
 from ..jobs.driver import drive
 from ..jobs.feasibility import require_feasible
@@ -24,14 +24,9 @@ from ..models.rows import rows_for
 from ..readers import as_data
 from ..results.run import Run
 from ..runtime.base import Placement
-from ..tempering.methods import TRAINING_METHODS
-from ..tempering.settings import resolve_chains
-from .loading import as_rbm
-from .weighting import checked_identity, weighted
-
-_USUAL_HIDDEN = 100
-_USUAL_BETA_MIN = 0.95
-_USUAL_RATES = {"adam": 0.01, "sgd": 0.2}
+from .given_models import as_rbm
+from .train_settings import for_rows, resolve_training
+from .weighting import weighted
 
 
 def train(
@@ -141,35 +136,8 @@ def train(
         InputError: Before any work starts, if an argument cannot be used.
         DivergenceError: If learning blows up. Its `run` holds the last good model.
     """
-    chains = resolve_chains(
-        methods=TRAINING_METHODS, usual_beta_min=_USUAL_BETA_MIN, method=method, n_chains=n_chains,
-        n_temperatures=n_temperatures, beta_min=beta_min, betas=betas, reference=reference,
-        n_sweeps=n_sweeps, n_exchanges=n_exchanges, pairing=pairing, seed=seed, tune=tune,
-        n_weighings=n_weighings,
-    )  # fmt: skip
     init = None if init is None else as_rbm(init, "init")
-    usual_rate = _USUAL_RATES[checks.choice("optimiser", optimiser, _USUAL_RATES)]
-    learning_rate = usual_rate if learning_rate is None else learning_rate
-    if checks.switch("keep_best", keep_best) and validation is None:
-        raise InputError("keep_best=True needs rows to judge by; give validation too")
-    settings = TrainSettings(
-        **vars(chains),
-        n_hidden=_hidden_units(n_hidden, init),
-        epochs=checks.whole_number("epochs", epochs),
-        batch_size=checks.whole_number("batch_size", batch_size),
-        learning_rate=checks.number("learning_rate", learning_rate, positive=True),
-        fast_learning_rate=_fast_rate(fast_learning_rate, method, optimiser, learning_rate),
-        momentum=checks.number("momentum", momentum, below=1),
-        weight_decay=checks.number("weight_decay", weight_decay),
-        optimiser=optimiser,
-        centred=checks.switch("centred", centred),
-        schedule=checks.choice("schedule", schedule, ("linear", "constant")),
-        average=checks.number("average", average, below=1),
-        keep_best=bool(keep_best),
-        finds_beta_min=chains.tuning != "nothing" and beta_min is None,
-        l1=checks.number("l1", l1),
-        reweight=None if reweight is None else checked_identity("reweight", reweight),
-    )
+    settings = resolve_training(SimpleNamespace(**locals()))
     placement = Placement(
         cluster=cluster, n_workers=n_workers, layout=layout,
         worker_options=worker_options, startup_timeout=startup_timeout,
@@ -182,8 +150,7 @@ def train(
         data = as_data(data, visible=visible, alphabet=alphabet)
         if init is not None:
             init.require_fit(data)
-        if method == "cd" and n_chains is None:
-            settings = replace(settings, n_chains=min(settings.batch_size, len(data)))
+        settings = for_rows(settings, n_chains, len(data))
         shape = (data.coding.n_bits, settings.n_hidden)
         require_feasible(settings, shape, placement, stored=output is not None)
         data = weighted(data, row_weights, settings.reweight, progress=progress)
@@ -197,20 +164,10 @@ def train(
     return job.result()
 
 
-def _fast_rate(given: float | None, method: str, optimiser: str, rate: float) -> float | None:
-    if method != "fpcd":
-        if given is not None:
-            raise InputError("fast_learning_rate applies only to method='fpcd'; leave it out")
-        return None
-    usual = rate if optimiser == "sgd" else _USUAL_RATES["sgd"]
-    return checks.number("fast_learning_rate", usual if given is None else given, positive=True)
+OPTIONS = inspect.signature(train).parameters
 
 
-def _hidden_units(n_hidden: int | None, init: RBM | None) -> int:
-    if n_hidden is None:
-        return _USUAL_HIDDEN if init is None else init.n_hidden
-    if init is not None and n_hidden != init.n_hidden:
-        raise InputError(
-            f"n_hidden={n_hidden!r}, but init has {init.n_hidden} hidden units; leave n_hidden out"
-        )
-    return checks.whole_number("n_hidden", n_hidden)
+def settings_of(n_rows: int, **options: Any) -> TrainSettings:
+    """What `train` would make of `options` for so many rows. It raises what that would for them."""
+    given = SimpleNamespace(**{name: option.default for name, option in OPTIONS.items()} | options)
+    return for_rows(resolve_training(given), given.n_chains, n_rows)

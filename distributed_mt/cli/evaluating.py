@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 
 from ..api.evaluating import likelihood_given, log_partition
-from ..api.loading import as_model
+from ..api.given_models import as_model
 from ..errors import InputError
 from .outcome import Outcome
 from .parser import Options

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ..api.given_models import as_model
 from ..api.imputing import impute
-from ..api.loading import as_model
 from ..io.imputation_files import paths_in, write_imputation
 from ..readers.reading import record_titles
 from ..store import Store

@@ -37,6 +37,7 @@ def parse(arguments: Sequence[str] | None) -> Options:
     if options["command"] == "evaluate" and "data" not in options and rest and rest[0][:1] != "-":
         options["data"] = rest.pop(0)
     if rest:
+        parser.prog += f" {options['command']}"  # whose help lists the flags
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     return options
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import Any
 
-from ..api.loading import as_model
+from ..api.given_models import as_model
 from ..api.resuming import resume
 from ..api.sampling import sample
 from ..api.training import train

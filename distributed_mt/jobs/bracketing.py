@@ -33,7 +33,6 @@ _TEMPERED_SWEEPS = 0.3  # for each forward one
 _SETTLING = 0.05  # steps at β = 1 before a reverse run, for each of its own
 _LEAST_SETTLING = 10
 _SWEEPS_PER_STEP = 2 + _TEMPERED_SWEEPS + _SETTLING  # and per chain
-_FIRST_BRANCH = 1 << 33
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,4 +153,4 @@ class Bracketing:
 
     def _next_seed(self) -> int:
         self._n_seeds += 1
-        return philox.derived_seed(self._seed, _FIRST_BRANCH + self._n_seeds)
+        return philox.derived_seed(self._seed, philox.ANNEALINGS + self._n_seeds)

@@ -21,7 +21,6 @@ from ..tempering.tuning import retuned
 from .states import TrainingState
 
 _SHORTEST, _LONGEST = 7, 10  # powers of two of the steps between two tunings
-_FIRST_BRANCH = 1 << 32
 
 
 def next_tuning(step: int) -> int:
@@ -53,7 +52,7 @@ def _from_heating(
     step, reference, coding = state.chains.step, state.reference, state.reference.coding
     form = BitForm(coding, *state.optimiser.parameters)
     target = RBMTarget.from_form(form, reference, threads)
-    seed = philox.derived_seed(settings.seed, _FIRST_BRANCH + step)
+    seed = philox.derived_seed(settings.seed, philox.TUNINGS + step)
     rows = probe.some_rows(MODE_ROWS, step >> _SHORTEST)
     melting = heat_until_mixing(target, rows, seed, threads)
     if settings.reference == "fitted":

@@ -35,6 +35,19 @@ CHECK = 11
 JUMP = 12
 LANDING = 13
 
+# Branches of `derived_seed`, likewise. One that ends in S is the first of a series.
+PACKING = 0
+COOLING = 1
+CHECKS = 2
+RESHUFFLE = 7
+STREAMING = 8
+BALANCING = 9
+IMPUTATIONS = 16
+TUNINGS = 1 << 32
+ANNEALINGS = 1 << 33
+LAYERS = 1 << 40
+DESCENTS = 1 << 41
+
 _LOW = 0xFFFFFFFF
 
 Counter: TypeAlias = tuple[Vector, Vector, Vector, Vector]

@@ -49,7 +49,9 @@ def epoch_of(data: Data, seed: int, purpose: int, tick: int) -> Array:
     teeth = (np.arange(len(order)) + offset) * (ends[-1] / len(order))
     picked = ends[:-1].searchsorted(teeth, "right")
     if (picked[1:] == picked[:-1]).any():  # a row's repeats must not share a minibatch
-        picked = picked[shuffled(len(picked), philox.derived_seed(seed, 7), purpose, tick)]
+        picked = picked[
+            shuffled(len(picked), philox.derived_seed(seed, philox.RESHUFFLE), purpose, tick)
+        ]
     return counted[picked]
 
 

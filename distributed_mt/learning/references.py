@@ -28,7 +28,6 @@ from .monitor import Probe
 _CHAINS = 256
 _STEPS = 200
 _LEAST_STAY = 20
-_BALANCING = 9  # the branch of the seed
 
 
 def usual_reference(model: Model) -> str:
@@ -74,7 +73,7 @@ def balanced_for(
     """
     if not isinstance(model, RBM) or reference.visible.ndim > 1:
         return reference
-    form, seed = model._in_bits(), philox.derived_seed(seed, _BALANCING)
+    form, seed = model._in_bits(), philox.derived_seed(seed, philox.BALANCING)
     target = RBMTarget.from_form(form, reference, threads)
     if data is not None:
         melting = heat_until_mixing(
@@ -117,7 +116,7 @@ def _base_rates(
 def _own_rates(model: Model, seed: int, threads: Threads) -> tuple[Array, Array]:
     """Rough means of both layers' bits, from many chains that cool down and then stay cold."""
     target = target_of(model, Reference.uniform(model.coding, model.n_hidden))
-    states = _cooled(target, _CHAINS, _STEPS, philox.derived_seed(seed, 1), threads)
+    states = _cooled(target, _CHAINS, _STEPS, philox.derived_seed(seed, philox.COOLING), threads)
     n_bits, n_hidden = model._shape
     hidden = bits.unpack(states[:, bits.words(n_bits) :], n_hidden)
     return bits.unpack(states, n_bits).mean(axis=0), hidden.mean(axis=0)

@@ -104,7 +104,9 @@ class RBMTarget:
         """Whole states for packed visible units, with hidden units drawn at β = 1."""
         states = np.zeros((len(streams), self.n_words), np.uint64)
         states[:, : visible.shape[1]] = visible
-        order = Sweeps(np.ones(len(states)), streams, philox.derived_seed(seed, 0), range(1))
+        order = Sweeps(
+            np.ones(len(states)), streams, philox.derived_seed(seed, philox.PACKING), range(1)
+        )
         workspace = self.workspace(len(states), Threads(), cache_bytes=0)
         self.sweep(states, order, workspace, hidden_only=True)
         return states

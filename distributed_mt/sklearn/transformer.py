@@ -21,8 +21,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from .. import checks
-from ..api.rehearsal import rehearsed
-from ..api.training import train
+from ..api.training import settings_of, train
 from ..data import Data
 from ..errors import InputError
 from ..kernels import philox
@@ -149,7 +148,8 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         data = _as_data(rows, sample_weight)
         if not fitted:
             self._begin(rows)
-        seed = philox.derived_seed(self._seed, 8)  # `fit` may have used the seed's own numbers
+        # `fit` may have used the seed's own numbers.
+        seed = philox.derived_seed(self._seed, philox.STREAMING)
         rate = checks.number("learning_rate", self.learning_rate, positive=True)
         usual = _resolved(**self._options())
         settings = replace(usual, n_hidden=n_hidden, learning_rate=rate, seed=seed)
@@ -257,8 +257,7 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
 @functools.lru_cache(maxsize=16, typed=True)
 def _resolved(**options: Any) -> TrainSettings:
-    n_rows = options["batch_size"] if options.get("method") == "cd" else 2  # a chain for each row
-    return rehearsed(n_rows, epochs=1, **options)
+    return settings_of(options["batch_size"], epochs=1, **options)
 
 
 def _as_data(rows: Any, sample_weight: ArrayLike | None) -> Data:

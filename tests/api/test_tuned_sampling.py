@@ -47,15 +47,17 @@ def test_chains_jump_to_modes_that_no_heat_leads_into(model):
     draws = dmt.sample(model, n_chains=480, warmup=200, n_draws=400, keep="none")
     assert np.abs(draws.mean() - exact).max() < 0.03
     assert not draws.doubts
-    for estimate in (draws.log_partition, dmt.log_partition(model, method="ais", tolerance=1)):
+    for estimate in (draws.log_partition, dmt.log_partition(model, method="ais", n_steps=2000)):
         assert estimate.reliable
         assert estimate.lower < log_z < estimate.upper
 
 
-def test_without_jumps_such_modes_are_beyond_it_and_it_says_so():
+def test_without_jumps_such_modes_are_beyond_it_and_it_says_so(monkeypatch):
+    monkeypatch.setattr("distributed_mt.learning.references.find_modes", lambda *_, **__: None)
     model = oracles.planted_rbm(200, MASSES, 3.0)
     with pytest.warns(dmt.ReliabilityWarning, match="ladders disagree"):
-        dmt.sample(model, n_chains=240, n_draws=100, reference="uniform")
+        dmt.sample(model, n_chains=240, n_draws=100)
+    assert not dmt.log_partition(model, method="ais", n_steps=300).reliable
 
 
 def test_jumps_go_on_to_the_same_bits_after_an_interrupt(tmp_path, ctrl_c_at):
