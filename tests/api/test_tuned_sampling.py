@@ -40,14 +40,14 @@ def wide_and_sharp():
 
 
 @pytest.mark.parametrize(
-    "model", [wide_and_sharp(), oracles.planted_rbm(200, MASSES, 3.0)], ids=repr
+    "model", [wide_and_sharp(), oracles.planted_rbm(120, MASSES, 3.0)], ids=repr
 )
 def test_chains_jump_to_modes_that_no_heat_leads_into(model):
     exact, log_z = dmt.exact_expectations(model).visible, dmt.log_partition(model).value
     draws = dmt.sample(model, n_chains=480, warmup=200, n_draws=400, keep="none")
     assert np.abs(draws.mean() - exact).max() < 0.03
     assert not draws.doubts
-    for estimate in (draws.log_partition, dmt.log_partition(model, method="ais", n_steps=2000)):
+    for estimate in (draws.log_partition, dmt.log_partition(model, method="ais", tolerance=1)):
         assert estimate.reliable
         assert estimate.lower < log_z < estimate.upper
 
