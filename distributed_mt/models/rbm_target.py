@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -104,9 +105,8 @@ class RBMTarget:
         """Whole states for packed visible units, with hidden units drawn at β = 1."""
         states = np.zeros((len(streams), self.n_words), np.uint64)
         states[:, : visible.shape[1]] = visible
-        order = Sweeps(
-            np.ones(len(states)), streams, philox.derived_seed(seed, philox.PACKING), range(1)
-        )
+        seed = philox.derived_seed(seed, philox.PACKING)
+        order = Sweeps(np.ones(len(states)), streams, seed, range(1))
         workspace = self.workspace(len(states), Threads(), cache_bytes=0)
         self.sweep(states, order, workspace, hidden_only=True)
         return states
@@ -120,15 +120,13 @@ class RBMTarget:
         self, states: Array, order: Sweeps, workspace: FieldCache, *, hidden_only: bool = False
     ) -> Array:
         """Any jump between modes, then Gibbs sweeps, h → v → h, in place. Returns U: (chain,)."""
+        reference, threads = self.reference, workspace.threads
         if not hidden_only:
-            self._n_passes += len(order.ticks) * -(
-                -len(states) // (BLOCK * workspace.threads.count)
-            )
-            if self.reference.modes is not None:
-                self._jump(states, order, self.reference.modes, workspace.threads)
+            self._n_passes += len(order.ticks) * math.ceil(len(states) / (BLOCK * threads.count))
+            if reference.modes is not None:
+                self._jump(states, order, reference.modes, threads)
         is_worth_it = self._n_passes > _MOST_PASSES_ACROSS
-        to_visible = self._transposed(workspace.threads) if is_worth_it else _NOT_TRANSPOSED
-        reference = self.reference
+        to_visible = self._transposed(threads) if is_worth_it else _NOT_TRANSPOSED
         workspace.claim(self.bias)
         energies = np.empty(len(states))
 
@@ -144,7 +142,7 @@ class RBMTarget:
                 )  # fmt: skip
 
         cost = 2 * self.chain_cost * len(order.ticks)
-        workspace.threads.split(len(states), sweep_share, cost=cost)
+        threads.split(len(states), sweep_share, cost=cost)
         return energies
 
     def free_energies(self, visible: Array, threads: Threads) -> Array:

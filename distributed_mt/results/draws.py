@@ -26,11 +26,10 @@ from ..tempering.tallies import Lowest
 from . import arviz_layout
 from .estimates import Sums
 from .summary import chain_lines, time_lines
+from .trust import LEAST_DRAWS_TO_COMPARE, caveats_on, doubts_on
 from .weighted_rows import WeightedRows
 
 _VALUES_AT_A_TIME = 1 << 21
-_MOST_R_HAT = 1.1
-_LEAST_DRAWS_TO_COMPARE = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -106,26 +105,7 @@ class Draws:
     @property
     def doubts(self) -> list[str]:
         """Each sign that the draws should not be trusted, in words, with what to do about it."""
-        doubts, is_tempered = [], self.settings.n_temperatures > 1
-        if is_tempered and not self.diagnostics.returns:
-            doubts.append(
-                "no chain travelled from the hot end to the cold end, so these draws may miss "
-                "modes or weigh them wrongly; use more temperatures, a higher beta_min or more "
-                "draws"
-            )
-        if self.settings.n_chains == 1 and self.settings.method != "gibbs":
-            doubts.append(
-                "there was no other chain to exchange with or to compare with, so this is plain "
-                "Gibbs sampling, unchecked; raise n_chains"
-            )
-        if self._r_hat_to_judge > _MOST_R_HAT:
-            doubts.append(
-                f"the {'ladders' if is_tempered else 'chains'} disagree (R-hat "
-                f"{self._sums.worst_r_hat:.2f}), so they have not mixed and the estimates depend "
-                f"on where they started; use {'' if is_tempered else 'a tempered method, or '}more "
-                "warmup and n_draws, or more n_sweeps"
-            )
-        return doubts
+        return doubts_on(self.settings, self.diagnostics.returns, self._r_hat_to_judge)
 
     @cached_property
     def log_partition(self) -> Estimate | None:
@@ -228,25 +208,13 @@ class Draws:
             lines.append(f"log Z:   {self.log_partition}")
         if self._lowest is not None and not self.settings.n_clamps:
             lines.append(f"Lowest:  energy {self.lowest_energy:.9g}")
-        return "\n".join([*lines, *(f"Caveat:  {x}" for x in self._caveats()), *times])
-
-    def _caveats(self) -> list[str]:
-        """What keeps `doubts` from noticing a wrong result."""
-        settings, hottest = self.settings, self.settings.betas[-1]
-        possible = {
-            f"the ladder ends at β = {hottest:g}, where chains may still be trapped in their "
-            "modes; returns and errors cannot show that": 0 < hottest < 1,
-            "a single ladder has no other to be compared with": settings.n_ladders == 1,
-            f"under {_LEAST_DRAWS_TO_COMPARE} draws, R-hat raises no doubt": (
-                0 < self.n_draws < _LEAST_DRAWS_TO_COMPARE
-            ),
-        }
-        return [caveat for caveat, holds in possible.items() if holds]
+        lines += [f"Caveat:  {caveat}" for caveat in caveats_on(self.settings, self.n_draws)]
+        return "\n".join(lines + times)
 
     @property
     def _r_hat_to_judge(self) -> float:
         """NaN if the draws are too few to tell."""
-        return self._sums.worst_r_hat if self.n_draws >= _LEAST_DRAWS_TO_COMPARE else np.nan
+        return self._sums.worst_r_hat if self.n_draws >= LEAST_DRAWS_TO_COMPARE else np.nan
 
     def _estimated(self, estimate: Callable[[], Array]) -> Array:
         self._require("mean", "none")
