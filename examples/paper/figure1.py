@@ -21,6 +21,7 @@ STYLES = {
     "Even/odd PT": "C2^-",
     "Default (to 0.8)": "kD-",
 }
+ONLY_IN_THE_TABLE = ("MT to 0.5 (one attempt)", "MT to 0.5")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Scale:
     steps: int = 10_000
 
 
-QUICK = Scale(models=1, hidden=30, epochs=4, images=10_000, chains=(10, 40), steps=1000)
+QUICK = Scale(models=1, hidden=30, epochs=4, images=2000, chains=(10, 40), steps=500)
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def main() -> None:
         Counting(recipe, Sampler(name, n_chains, recipe.seed), scale.steps)
         for recipe in recipes
         for n_chains in scale.chains
-        for name in STYLES
+        for name in (*STYLES, *ONLY_IN_THE_TABLE)
     ]
     counts = measure_all(count_returns, Count, countings, setup)
     header = "model", "chains", "sampler", "temperatures", "steps", "returns", "seconds"

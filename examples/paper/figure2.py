@@ -17,19 +17,21 @@ from .training import Recipe, train_all, trained
 
 COLOURS = {"PCD": "C4", "PT": "C0", "MT": "C1", "MTw": "C3", "Default": "k"}
 _N_CHAINS = 100
-_STEPS_IN_MEMORY = 200
+_STEPS_IN_MEMORY = 500
+# The paper does not say how this model was trained. The rate times the epochs is as in Fig. 1.
+_LEARNING_RATE = 0.05
 
 
 @dataclass(frozen=True)
 class Scale:
     repeats: int = 10
     hidden: int = 15
-    epochs: int = Recipe.epochs
+    epochs: int = 20
     images: int = Recipe.images
     steps: int = 20_000
 
 
-QUICK = Scale(repeats=2, hidden=8, epochs=4, images=10_000, steps=100)
+QUICK = Scale(repeats=2, hidden=8, epochs=1, images=2000, steps=100)
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def plot(errors: dict[str, np.ndarray], marks: tuple[int, ...]) -> Figure:
 
 def main() -> None:
     scale, setup = parse(__doc__, Scale(), QUICK)
-    recipe = Recipe(hidden=scale.hidden, epochs=scale.epochs, images=scale.images)
+    recipe = Recipe("PCD", _LEARNING_RATE, scale.hidden, scale.epochs, scale.images)
     train_all([recipe], setup)
     marks = marks_up_to(scale.steps)
     tasks = [

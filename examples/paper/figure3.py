@@ -1,7 +1,7 @@
 """Fig. 3: which temperatures swap while MT trains, and how far chains jump.
 
-The run is Table 1's first by MT. Only its second half counts: while the weights are small, all
-temperatures are alike and any jump is easy.
+The run is Table 1's first by MT. The figure shows its second half, since jumps are easier early on,
+while the weights are small.
 """
 
 import numpy as np

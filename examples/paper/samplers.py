@@ -10,13 +10,15 @@ from .tasks import ONE_QUIET_THREAD
 _BETA_MIN = 0.8
 _WARMUP = 500
 _PAPER_PT = {"method": "pt", "pairing": "random"}
-_ON_THE_PAPER_S_LADDER: dict[str, dict[str, Any]] = {
+_ON_ONE_EVEN_LADDER: dict[str, dict[str, Any]] = {
     "PT": _PAPER_PT,
     "MT": {"method": "mt"},
     "MTw": {"method": "mtw"},
     "PT (one attempt)": {**_PAPER_PT, "n_exchanges": 1},
     "MT (one attempt)": {"method": "mt", "n_exchanges": 1},
     "Even/odd PT": {"method": "pt", "pairing": "alternating"},
+    "MT to 0.5": {"method": "mt", "beta_min": 0.5},
+    "MT to 0.5 (one attempt)": {"method": "mt", "beta_min": 0.5, "n_exchanges": 1},
 }
 _OTHERS: dict[str, dict[str, Any]] = {
     "PCD": {"method": "gibbs", "reference": "uniform"},
@@ -50,4 +52,4 @@ class Sampler:
         if self.name in _OTHERS:
             return {**common, **_OTHERS[self.name]}
         ladder = {"n_temperatures": self.n_chains, "beta_min": _BETA_MIN}
-        return {**common, **ladder, **_ON_THE_PAPER_S_LADDER[self.name]}
+        return {**common, **ladder, **_ON_ONE_EVEN_LADDER[self.name]}
