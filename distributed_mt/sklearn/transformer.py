@@ -123,9 +123,8 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
                 progress=bool(self.verbose), **self._options(),
             ).model  # fmt: skip
         else:
-            model = starting_model(
-                data, replace(_resolved(), n_hidden=n_hidden, seed=self._seed), None
-            )
+            settings = replace(_resolved(**self._options()), n_hidden=n_hidden, seed=self._seed)
+            model = starting_model(data, settings, None)
         self._stream = Stream(self._named(model), rows_per_epoch(data))
         return self
 

@@ -31,7 +31,10 @@ def learning_panels(run: Result) -> list[Panel]:
     )
     exact = {"validation": metric(run, "validation_likelihood")}
     gap = {"validation": energy["validation"] - energy["training"]}
-    blind = "Higher is better. It cannot see how the model divides its mass among distant modes."
+    blind = (
+        "Higher is better. Each curve is estimated from one unit a row, so a steady gap between "
+        "two may be chance. It cannot see how the model divides its mass among distant modes."
+    )
     return [
         *by_epoch(run, "Pseudo-likelihood", "nats per row", fit, blind),
         *by_epoch(run, "Exact likelihood of validation data", "nats per row", exact),
