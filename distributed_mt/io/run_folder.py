@@ -25,10 +25,21 @@ METRICS = "metrics.parquet"
 SUMMARY = "summary.json"
 SEQUENCES = "samples.fasta"
 PICTURES = ("samples.png", "filters.png")
+REPORT = "report.html"
 _BEGINNING = ".beginning"  # marks the files of a run that has no settings file yet as ours
 _FILES = (SETTINGS, MODEL, METRICS, SUMMARY, SEQUENCES, *PICTURES)
 _FOLDERS = (checkpoint.FOLDER, draws_file.FOLDER)
 _OURS = re.compile(rf"{checkpoint.FOLDER}/step-\d+\.npz|{draws_file.FOLDER}/part-\d+\.parquet")
+
+
+def is_report(file: Store, identity: str = "") -> bool:
+    """Whether a file is a page that `write_report` wrote, on the run of this identity if given."""
+    return file.is_file() and file.read().getvalue().startswith(opening_of(identity).encode())
+
+
+def opening_of(identity: str) -> str:
+    """How a report begins."""
+    return f'<!DOCTYPE html>\n<html lang="en" data-distributed-mt-report="{identity}'
 
 
 class RunFolder:
@@ -57,6 +68,8 @@ class RunFolder:
         self.require_room(overwrite=overwrite)
         with self.writing(_BEGINNING):
             pass
+        if self.store.is_file(SETTINGS) and is_report(self.store.child(REPORT)):
+            self.store.remove(REPORT)  # it would pass for the new run's
         for name in self._run_files():
             self.store.remove(name)
 

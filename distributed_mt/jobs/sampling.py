@@ -15,6 +15,7 @@ from ..coding import Coding
 from ..io import draws_file
 from ..io.checkpoint import Checkpoint
 from ..io.run_folder import RunFolder
+from ..models.custom import CustomModel
 from ..models.kinds import target_of
 from ..models.model import Model
 from ..models.reference import Reference
@@ -174,6 +175,9 @@ class Sampling(StoredJob):
 
     def _inputs(self) -> dict[str, Any]:
         return {"model": {"fingerprint": self._model.fingerprint()}}
+
+    def _not_stored(self) -> list[str]:
+        return ["model"] if isinstance(self._model, CustomModel) else []
 
     def _publish(self, folder: RunFolder, *, everything: bool) -> None:
         state = self._state

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import shlex
 import time
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
@@ -86,6 +87,10 @@ class StoredJob(ABC):
         """What the settings file says about the data or the model."""
 
     @abstractmethod
+    def _not_stored(self) -> list[str]:
+        """The arguments of `resume` that the folder cannot supply."""
+
+    @abstractmethod
     def _publish(self, folder: RunFolder, *, everything: bool) -> None:
         """Write the files that users read: all of them before a checkpoint, else as is due."""
 
@@ -117,7 +122,13 @@ class StoredJob(ABC):
                 _log.warning("The last checkpoint could not be written: %s", error)
             return
         if self.status in ("interrupted", "failed"):
-            _log.warning("Saved the run so far. To go on: dmt resume %s", output.folder.name)
+            _log.warning("Saved the run so far. To go on: %s", self._way_on(output.folder.name))
+
+    def _way_on(self, name: str) -> str:
+        """The command that resumes the run, or the call if it needs something from memory."""
+        if again := "".join(f", {argument}=..." for argument in self._not_stored()):
+            return f"dmt.resume({name!r}{again})"
+        return f"dmt resume {shlex.quote(name)}"
 
     def _write_everything(self, output: Output) -> None:
         folder = output.folder

@@ -211,6 +211,10 @@ class Training(StoredJob):
         validation = None if self._validation is None else record_of(self._validation)
         return {"data": record_of(self._data), "validation": validation}
 
+    def _not_stored(self) -> list[str]:
+        given = {"data": self._data, "validation": self._validation}
+        return [name for name, data in given.items() if data is not None and not data._origin]
+
     def _publish(self, folder: RunFolder, *, everything: bool) -> None:
         state, (epochs, when) = self._state, self._published
         is_due = len(state.metrics) != epochs and time.monotonic() - when > _PUBLISH_EVERY

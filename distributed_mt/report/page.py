@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from html import escape
 from importlib.resources import files
 
+from ..io.run_folder import opening_of
 from ..version import __version__
 from . import facts
 from .figures import Panel
@@ -15,9 +16,6 @@ from .sections import Section
 from .sources import Result
 from .svg import svg_of
 from .verdict import Verdict, sentence
-
-OPENING = '<!DOCTYPE html>\n<html lang="en" data-distributed-mt-report="'
-"""How every report begins. The identity of its run follows."""
 
 # The page needs no script and nothing from elsewhere, so the browser may as well refuse them.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -61,7 +59,7 @@ def page_of(
         _tag("footer", f"Written on {written} by distributed_mt {__version__}."),
     )
     return (
-        f'{OPENING}{identity}">\n<head>\n<meta charset="utf-8">\n'
+        f'{opening_of(identity)}">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
         f"{_tag('title', f'{title} · dmt report')}\n"

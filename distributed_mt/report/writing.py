@@ -14,20 +14,18 @@ from .. import checks
 from ..data import Data
 from ..errors import Error, InputError
 from ..files import PathLike
-from ..io.run_folder import RunFolder
+from ..io.run_folder import REPORT, RunFolder, is_report
 from ..io.writing import require_place
 from ..models.rows import rows_for
 from ..results.draws import Draws
 from ..results.run import Run
 from ..store import Store
 from .figures import require_matplotlib
-from .page import OPENING, page_of
+from .page import page_of
 from .rows import Rows, rows_of, samples_of
 from .sections import sections_of
 from .sources import Result, as_result, folder_of, training_data
 from .verdict import verdict_on
-
-_NAME = "report.html"
 
 
 @dataclass(frozen=True)
@@ -88,8 +86,7 @@ def report_on(
     identity = _identity(result, folder)
     store = _destination(out, folder)
     # A report in the run's folder is its own, even if the folder has moved since.
-    opening = OPENING if out is None else OPENING + identity
-    is_refresh = store.is_file() and store.read().getvalue().startswith(opening.encode())
+    is_refresh = is_report(store, "" if out is None else identity)
     require_place(store, overwrite=checks.switch("overwrite", overwrite) or is_refresh)
 
     rows, samples = _data_for(result, folder, data), _samples_for(result, progress)
@@ -107,7 +104,7 @@ def _destination(out: PathLike | None, folder: RunFolder | None) -> Store:
     if out is None:
         if folder is None:
             raise InputError("this run has no folder to put its report in; pass out='report.html'")
-        return folder.store.child(_NAME)
+        return folder.store.child(REPORT)
     store = Store(out)
     if not store.name.lower().endswith((".html", ".htm")):
         raise InputError(f"{store.name} does not end in .html; give the name of the page to write")

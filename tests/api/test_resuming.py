@@ -11,6 +11,7 @@ from distributed_mt.io.run_folder import RunFolder
 from distributed_mt.io.writer_lock import Lease
 from distributed_mt.jobs import sampling
 from tests import oracles
+from tests.models import own
 
 ROWS = oracles.prototype_rows(300) * 0.9
 CHAINS = {"n_chains": 20, "n_temperatures": 5, "beta_min": 0.5}
@@ -43,6 +44,21 @@ def test_interrupted_sampling_goes_on_to_the_same_bits(tmp_path, ctrl_c_at, step
         dmt.sample(MODEL, out=tmp_path, checkpoint_every=0, **SAMPLING)
     assert dmt.load(tmp_path).n_draws == max(0, step - 7) // 2
     assert oracles.same_draws(dmt.resume(tmp_path), dmt.sample(MODEL, **SAMPLING))
+
+
+def test_the_advice_after_an_interrupt_names_what_the_folder_lacks(
+    tmp_path, data_file, ctrl_c_at, caplog
+):
+    def advice(job, source, name, **options):
+        with ctrl_c_at(5):
+            job(source, out=tmp_path / name, **options)
+        return caplog.messages[-1].partition("To go on: ")[2].replace(f"{tmp_path}/", "")
+
+    assert advice(dmt.train, data_file, "my run", **TRAINING) == "dmt resume 'my run'"
+    assert advice(dmt.sample, MODEL, "a", **SAMPLING) == "dmt resume a"
+    held_out = advice(dmt.train, data_file, "b", validation=ROWS, **TRAINING)
+    assert held_out == "dmt.resume('b', validation=...)"
+    assert advice(dmt.sample, own.ring(np.ones(4)), "c", **SAMPLING) == "dmt.resume('c', model=...)"
 
 
 def test_finished_runs_can_be_extended_but_not_shortened(tmp_path):

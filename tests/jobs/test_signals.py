@@ -72,7 +72,7 @@ def test_a_signalled_driver_resumes_to_the_same_bits(tmp_path, number, moment):
         assert bool(list(tmp_path.rglob("*.partial"))) == (moment == "within a checkpoint")
     else:
         assert (stored.status, stored.metrics.num_rows) == ("interrupted", 3)
-        assert f"dmt resume {tmp_path}" in printed
+        assert f"dmt.resume('{tmp_path}', data=...)" in printed
     assert oracles.same_run(
         dmt.resume(tmp_path, data=ROWS, n_workers=2), dmt.train(ROWS, **TRAINING)
     )

@@ -165,6 +165,14 @@ class TestFiles:
         shutil.move("first", "third")
         assert "third" in Page(write_report("third").out)
 
+    def test_overwriting_a_run_removes_its_report_and_no_other_page(self):
+        page = Path(write_report(dmt.train("rows.npy", out="run", **QUICK)).out)
+        dmt.train("rows.npy", out="run", overwrite=True, **QUICK)
+        assert not page.exists()
+        page.write_text("mine")
+        dmt.train("rows.npy", out="run", overwrite=True, **QUICK)
+        assert page.read_text() == "mine"
+
     def test_a_run_in_memory_needs_a_place(self):
         run = dmt.train(ROWS, **QUICK)
         with pytest.raises(dmt.InputError, match="pass out="):
