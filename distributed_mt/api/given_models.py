@@ -28,9 +28,10 @@ def as_model(source: object, name: str = "model") -> Model:
     if isinstance(source, Run):
         return source.model
     if not isinstance(source, Model):
-        raise InputError(
-            f"{name} is a {type(source).__name__}; give a model, a model file or a run folder"
-        )
+        advice = "give a model, a model file or a run folder"
+        if hasattr(source, "layers"):
+            advice = "use its own methods, or give one of its layers"
+        raise InputError(f"{name} is a {type(source).__name__}; {advice}")
     return source
 
 

@@ -6,6 +6,7 @@ import textwrap
 from dataclasses import asdict
 
 from ..errors import InputError
+from ..report.facts import notice
 from ..report.figures import require_matplotlib
 from ..report.sources import as_result
 from ..report.writing import report_on
@@ -38,7 +39,8 @@ def report_command(options: Options) -> Outcome:
         )
         for x in report.reasons
     ]
-    lines = [f"Mixing:  {report.mixing}. {report.headline}.", *reasons]
+    lines = [f"Status:  {standing}"] if (standing := notice(report.status)) else []
+    lines += [f"Mixing:  {report.mixing}. {report.headline}.", *reasons]
     if "samples" in report.missing:
         lines.append(f"Samples: {report.missing['samples']}")
     return Outcome("\n".join([*lines, f"Stored:  {report.out}"]), asdict(report))

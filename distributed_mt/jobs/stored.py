@@ -10,10 +10,11 @@ from dataclasses import asdict, dataclass
 from typing import Any, TypeVar
 
 from .. import checks
-from ..errors import DivergenceError, StorageError
+from ..errors import DivergenceError, InputError, StorageError
 from ..files import PathLike
 from ..io.checkpoint import Checkpoint
 from ..io.run_folder import SETTINGS, RunFolder
+from ..io.stack_folder import StackFolder
 from ..tempering.settings import ChainSettings
 
 _log = logging.getLogger("distributed_mt")
@@ -38,6 +39,8 @@ class Output:
         if out is None:
             return None
         folder = RunFolder(out)
+        if StackFolder(out).exists():
+            raise InputError(f"{folder.name} holds a DBN; choose another folder")
         folder.require_room(overwrite=overwrite)
         return cls(folder, checkpoint_every, overwrite)
 

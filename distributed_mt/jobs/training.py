@@ -18,7 +18,7 @@ from ..io.run_folder import METRICS, SUMMARY, RunFolder
 from ..kernels import philox
 from ..kernels.threads import Threads
 from ..learning.batches import binarise, epoch_of, rows_per_epoch
-from ..learning.monitor import Probe, has_collapsed
+from ..learning.monitor import Probe, against_divergence, has_collapsed
 from ..learning.optimiser import OptimiserState
 from ..learning.references import reference_for
 from ..learning.settings import TrainSettings
@@ -191,12 +191,7 @@ class Training(StoredJob):
         return closed(state, self._settings, self._latest, server.fits, likelihood)
 
     def _divergence(self, sign: str) -> DivergenceError:
-        settings, good = self._settings, len(self._state.metrics)
-        advice = f"try learning_rate={settings.learning_rate / 10:g}"
-        advice += ", or less momentum" if settings.momentum else ""
-        advice += ", or a lower fast_learning_rate" if settings.fast_learning_rate else ""
-        if settings.learning_rate * settings.weight_decay > 1:
-            advice += ", or less weight_decay"
+        advice, good = against_divergence(self._settings), len(self._state.metrics)
         kept = f"The model of epoch {self._state.kept_epoch}" if good else "The starting model"
         place = f"{self.out}/model.npz" if self.out else "this error's run.model"
         return DivergenceError(

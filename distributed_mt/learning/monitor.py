@@ -17,6 +17,7 @@ from ..models.parameters import Panels
 from ..models.rbm_statistics import Accumulator, Factors
 from ..models.rbm_target import RBMTarget
 from .batches import binarise, epoch_of, shuffled
+from .settings import TrainSettings
 
 _MOST_ROWS = 5000
 _ROWS_FOR_RATES = 1000
@@ -82,3 +83,13 @@ def has_collapsed(now: Fit, at_start: Fit, coding: Coding) -> bool:
     """Whether a model predicts its training data far worse than both coin flips and its start."""
     coin_flips = -coding.n_units * math.log(len(coding.values))
     return not now.pseudo_likelihood > 2 * min(coin_flips, at_start.pseudo_likelihood)
+
+
+def against_divergence(settings: TrainSettings) -> str:
+    """What to try after a run with these settings diverged."""
+    advice = f"try learning_rate={settings.learning_rate / 10:g}"
+    advice += ", or less momentum" if settings.momentum else ""
+    advice += ", or a lower fast_learning_rate" if settings.fast_learning_rate else ""
+    if settings.learning_rate * settings.weight_decay > 1:
+        advice += ", or less weight_decay"
+    return advice

@@ -14,14 +14,11 @@ from .sources import Result, metric
 
 _MOST_LISTED = 200
 _NOTICES = {
-    "running": "This run is still going, or it was killed. The page shows what it last stored.",
+    "running": "This run is still going, or it was killed. Only what it last stored is shown.",
     "interrupted": "This run was interrupted. dmt resume goes on with it.",
     "failed": "This run ended with an error. Once that is put right, dmt resume goes on with it.",
     "stopped": "This run's callback stopped it early.",
-    "diverged": (
-        "Training diverged, and the page shows only the good epochs before that. Train again with "
-        "a lower learning_rate."
-    ),
+    "diverged": "Training diverged. Only the epochs before that are shown.",
 }
 
 
@@ -37,9 +34,9 @@ def outline(result: Result) -> str:
     return f"{result.model}, {done}, {result.status}"
 
 
-def notice(result: Result) -> str | None:
+def notice(status: str) -> str | None:
     """What to know about a run that did not simply finish."""
-    return _NOTICES.get(result.status)
+    return _NOTICES.get(status)
 
 
 def figures(result: Result) -> dict[str, str]:

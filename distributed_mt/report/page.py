@@ -35,7 +35,7 @@ def page_of(
     """The whole page. `worded` puts advice in the terms of whoever asked for it."""
     title = result.out or "A run"
     links = [_tag("a", x.title, href=f"#{x.name}") for x in sections if x.panels]
-    notice = facts.notice(result)
+    notice = facts.notice(result.status)
     written = f"{datetime.now(UTC):%Y-%m-%d at %H:%M} UTC"
     body = _tag(
         "body",

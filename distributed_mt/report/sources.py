@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ..api.dbn import DBN
 from ..api.loading import load
 from ..data import Data
 from ..errors import InputError
@@ -15,6 +16,7 @@ from ..io.checkpoint import read_checkpoint
 from ..io.data_record import recover
 from ..io.run_folder import SETTINGS, RunFolder
 from ..kernels.jit import Array
+from ..learning.monitor import against_divergence
 from ..models.model import Model
 from ..models.rows import rows_for
 from ..results.draws import Draws
@@ -26,10 +28,14 @@ Result: TypeAlias = Run | Draws
 def opened(source: Result | Model | PathLike) -> Result | Model:
     """A result or a model, from its location if need be."""
     found = load(source) if isinstance(source, str | os.PathLike) else source
+    if isinstance(found, DBN):
+        raise InputError(
+            "a DBN has a run for each layer; give one, such as the folder layer-0 within its own, "
+            "or dbn.runs[0]"
+        )
     if not isinstance(found, Run | Draws | Model):
         raise InputError(
-            f"a {type(found).__name__} is not a run; give the result of train or sample, or its "
-            "folder"
+            f"{found!r:.60} is not a run; give the result of train or sample, or its folder"
         )
     return found
 
@@ -87,8 +93,8 @@ def why_empty(result: Result | Model) -> str | None:
         lack = "no draw has been stored"
     else:
         return None
-    if result.status == "diverged":
-        return f"{lack}; train again with a lower learning_rate"
+    if isinstance(result, Run) and result.status == "diverged":
+        return f"{lack}; {against_divergence(result.settings)}"
     if result.status != "running":
         return f"{lack}; resume the run"
     due = "first epoch" if isinstance(result, Run) else "first checkpoint past warm-up"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..kernels.jit import Array
+from ..learning.monitor import against_divergence
 from ..results.draws import Draws
 from ..results.run import Run
 from .rows import Rows
@@ -39,6 +40,10 @@ def verdict_on(result: Result, samples: Rows | None = None, data: Rows | None = 
         return Verdict("unknown", "There is nothing to judge yet", (sentence(reason),))
     if isinstance(result, Draws):
         return _on_draws(result)
+    if result.status == "diverged":
+        loss = "the model that was kept may already be poor, however the chains moved"
+        advice = sentence(f"{loss}; {against_divergence(result.settings)}")
+        return Verdict("unknown", "There is no verdict on a run that diverged", (advice,))
     verdict = _on_training(result)
     if result.status != "finished" or samples is None or data is None:
         return verdict

@@ -9,7 +9,7 @@ from typing import Any, Self
 from .. import checks
 from ..errors import InputError
 from .ladder import resolve_ladder, resolve_path
-from .methods import PAIRINGS, method_named
+from .methods import PAIRINGS, TRAINING_METHODS, method_named
 
 _USUAL_WEIGHINGS = 3
 
@@ -77,6 +77,8 @@ def resolve_chains(
     n_weighings: int | None = None,
 ) -> ChainSettings:
     """Check the user's options, and fill in those left out."""
+    if isinstance(method, str) and method in TRAINING_METHODS and method not in methods:
+        raise InputError(f"method={method!r} only trains; choose from {', '.join(methods)}")
     checks.choice("method", method, methods)
     if method == "pt":
         pairing = checks.choice("pairing", "alternating" if pairing is None else pairing, PAIRINGS)

@@ -1,9 +1,15 @@
 """The command line that the experiments share."""
 
 import argparse
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
+
+import distributed_mt as dmt
+
+from .images import N_TRAINING
 
 Scale = TypeVar("Scale", bound=Any)
 
@@ -48,11 +54,23 @@ def parse(description: str | None, full: Scale, quick: Scale) -> tuple[Scale, Se
 
     given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     given = {name: tuple(x) if isinstance(x, list) else x for name, x in given.items()}
+    if given.get("images", 0) > N_TRAINING:
+        parser.error(f"--images is at most {N_TRAINING:,}; the rest are for validation")
     results = arguments.work / "quick" if arguments.quick else Path(__file__).parent / "results"
     setup = Setup(
         arguments.mnist, arguments.work, arguments.results or results, arguments.processes
     )
     return replace(quick if arguments.quick else full, **given), setup
+
+
+def launch(experiment: Callable[[], None]) -> None:
+    """Call an experiment's `main`, and end with one line if it is refused or interrupted."""
+    try:
+        experiment()
+    except dmt.Error as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. The same command goes on from here.")
 
 
 def _count(text: str) -> int:

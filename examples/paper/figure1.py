@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.figure import Figure
 
-from .command import Setup, parse
+from .command import Setup, launch, parse
 from .output import new_figure, write_figure, write_table
 from .samplers import Sampler
 from .tasks import measure_all
@@ -107,4 +107,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    launch(main)

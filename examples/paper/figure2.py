@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 import distributed_mt as dmt
 
 from ..benchmarks.gradient_error import model_term
-from .command import Setup, parse
+from .command import Setup, launch, parse
 from .output import mean_and_deviation, new_figure, write_figure, write_table
 from .samplers import Sampler
 from .tasks import measure_all
@@ -106,4 +106,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    launch(main)

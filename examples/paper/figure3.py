@@ -9,7 +9,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from . import pilots
-from .command import parse
+from .command import launch, parse
 from .output import new_figure, write_figure, write_table
 from .training import train_all, trained
 
@@ -55,4 +55,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    launch(main)

@@ -7,7 +7,7 @@ from dataclasses import asdict, astuple, dataclass, fields, replace
 import numpy as np
 
 from . import pilots
-from .command import Setup, parse
+from .command import Setup, launch, parse
 from .images import held_out_images
 from .output import mean_and_deviation, write_table
 from .scoring import Score, Scoring, score_all
@@ -95,4 +95,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    launch(main)

@@ -6,7 +6,7 @@ import multiprocessing
 import sys
 import warnings
 from collections.abc import Callable, Iterable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, as_completed
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -34,7 +34,15 @@ def run_all(work: Callable[[Task, Setup], object], tasks: list[Task], setup: Set
             run(task)
         return
     with ProcessPoolExecutor(setup.processes, multiprocessing.get_context("spawn")) as pool:
-        list(pool.map(run, tasks))
+        # The pool would start a queued task even after Ctrl-C, so none is queued.
+        running: set[Future[None]] = set()
+        for task in tasks:
+            if len(running) == setup.processes:
+                running.remove(done := next(as_completed(running)))
+                done.result()
+            running.add(pool.submit(run, task))
+        for done in running:
+            done.result()
 
 
 def measure_all(

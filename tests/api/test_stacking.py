@@ -227,3 +227,7 @@ def test_a_folder_serves_one_writer_and_one_purpose(finished):
         stack(out=finished / "dbn.npz", overwrite=True)
     with pytest.raises(dmt.InputError, match="holds a DBN"):
         dmt.log_partition(finished)
+    with pytest.raises(dmt.InputError, match="holds a DBN; choose another folder"):
+        dmt.train(ROWS, n_hidden=3, out=finished, overwrite=True, **SMALL)
+    with pytest.raises(dmt.InputError, match="is a DBN; use its own methods"):
+        dmt.sample(dmt.load(finished))

@@ -38,6 +38,10 @@ def run_quickly(paper, setup, monkeypatch):
     return run
 
 
+def touch(file, _setup):
+    file.touch()
+
+
 def table(setup, name):
     with (setup.results / f"{name}.csv").open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
@@ -154,6 +158,21 @@ def test_interrupted_training_goes_on_to_the_same_models(paper, setup, monkeypat
         resumed, expected = (training.trained(recipe, x, epoch) for x in (setup, straight))
         assert resumed.metrics.num_rows == epoch
         assert resumed.model.fingerprint() == expected.model.fingerprint()
+
+
+def test_after_a_failure_no_more_tasks_are_begun(paper, setup):
+    files = [setup.work / folder / str(k) for k, folder in enumerate(["lost", "lost", "", ""])]
+    with pytest.raises(FileNotFoundError):
+        paper("tasks").run_all(touch, files, replace(setup, processes=2))
+    assert not any(file.exists() for file in files)
+
+
+def test_refusals_are_one_line(paper, run_quickly, capsys):
+    with pytest.raises(SystemExit):
+        run_quickly("figure2", "--images", 60_000)
+    assert "--images is at most 50,000" in capsys.readouterr().err
+    with pytest.raises(SystemExit, match=r"^error: exact results need"):
+        paper("command").launch(lambda: run_quickly("figure2", "--hidden", 30, "--images", 100))
 
 
 def test_the_short_ais_finds_an_exact_log_partition(paper):

@@ -120,6 +120,23 @@ class TestEveryKindOfRun:
         assert (report.status, report.mixing) == ("diverged", "unknown")
         assert "Training diverged" in Page(report.out)
 
+    def test_the_terminal_says_so_too_however_well_the_chains_moved(self, capsys):
+        run = dmt.train("rows.npy", momentum=0.5, out="run", **QUICK | {"epochs": 40})
+        assert write_report(run).mixing == "good"
+        summary = Path("run/summary.json")
+        summary.write_text(summary.read_text().replace('"finished"', '"diverged"'))
+        assert main(["report", "run"]) == 0
+        printed = " ".join(capsys.readouterr().out.split())
+        assert printed.startswith("Status: Training diverged.")
+        assert "Mixing: unknown." in printed
+        assert "or less momentum" in printed
+
+    def test_a_dbn_is_reported_by_layer(self):
+        dmt.train_dbn("rows.npy", out="dbn", **QUICK | {"n_hidden": [3, 2]})
+        with pytest.raises(dmt.InputError, match="such as the folder layer-0"):
+            write_report("dbn")
+        assert write_report("dbn/layer-0").status == "finished"
+
     @pytest.mark.parametrize("folder", ["1/train", "1/sample", "2/train", "2/sample", "2/symbols"])
     def test_runs_of_earlier_versions_explain_what_they_did_not_record(self, folder):
         report = write_report(FIXTURES / f"version-{folder}", out="page.html")

@@ -96,7 +96,7 @@ def test_a_plot_that_does_not_apply_says_why(draws):
         (report.plot_filters, draws, "no hidden units"),
         (report.plot_samples, draws.model, "give the result of sample"),
         (report.plot_ladder, draws.model, "only a model"),
-        (report.plot_paths, [], "a list is not a run"),
+        (report.plot_paths, [], r"\[\] is not a run"),
     ):
         with pytest.raises(dmt.InputError, match=reason):
             plot(source)
