@@ -15,6 +15,7 @@ from .weighting import checked_identity
 
 _USUAL_HIDDEN = 100
 _USUAL_BETA_MIN = 0.95
+_USUAL_WEIGHINGS = 3  # they steady a single step, which is of no use in sampling
 _USUAL_RATES = {"adam": 0.01, "sgd": 0.2}
 
 
@@ -28,7 +29,7 @@ def resolve_training(given: Any) -> TrainSettings:
         n_chains=given.n_chains, n_temperatures=given.n_temperatures, beta_min=given.beta_min,
         betas=given.betas, reference=given.reference, n_sweeps=given.n_sweeps,
         n_exchanges=given.n_exchanges, pairing=given.pairing, seed=given.seed, tune=given.tune,
-        n_weighings=given.n_weighings,
+        n_weighings=given.n_weighings, usual_weighings=_USUAL_WEIGHINGS,
     )  # fmt: skip
     usual_rate = _USUAL_RATES[checks.choice("optimiser", given.optimiser, _USUAL_RATES)]
     rate = usual_rate if given.learning_rate is None else given.learning_rate

@@ -132,7 +132,7 @@ _LADDER = (
     _switch("tune", "fit the ladder to the model (default: unless a beta is given)"),
     _whole("n_sweeps", "Gibbs sweeps per step (default: 1)"),
     _whole("n_exchanges", "exchange attempts per step (default: one per temperature)"),
-    _whole("n_weighings", "for mtw: weighings in a step's exchanges (default: 3 if tuned, else 1)"),
+    _whole("n_weighings", "for mtw: weighings in a step (default: 3 in tuned training, else 1)"),
     _text("pairing", "for pt: alternating or random (default: alternating)"),
     SEED,
 )

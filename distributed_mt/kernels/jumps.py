@@ -18,25 +18,40 @@ from .jit import Array, inlined, kernel, reads, writes
 from .memory import LINE
 from .simd import convert, lane_numbers, largest, load, product, repeat, select, store, total
 from .swap_odds import capped
+from .vector import Vector
 
 MOST_MODES = 32
 """The parts of the mixture, each in a lane."""
 
+_UNITS_PER_LOG = 8 * LINE  # this many factors, each below 128, cannot overflow
+
+
+@inlined
+def _peak_and_sum(logits: Array, unit: int, n_units: int, n_bits: int) -> tuple[Vector, Vector]:
+    """For a line of units, the largest logit and Σ exp(logit - largest) over the states."""
+    peak = load(logits, unit, LINE)
+    if n_units == n_bits:  # a binary unit's other state has a logit of 0
+        return select(peak > 0.0, peak, 0.0), convert(decay(peak), float64) + 1.0
+    for bit in range(unit + n_units, n_bits, n_units):
+        peak = select(load(logits, bit, LINE) > peak, load(logits, bit, LINE), peak)
+    sums = repeat(0.0, float64, LINE)
+    for bit in range(unit, n_bits, n_units):
+        sums += convert(decay(load(logits, bit, LINE) - peak), float64)
+    return peak, sums
+
 
 @inlined
 def _summed_out(logits: Array, n_units: int, n_bits: int) -> float:
-    """log Σ_v exp(logits · v). A binary unit has one more state than bits, of logit 0."""
-    result, is_binary = 0.0, n_units == n_bits
-    for unit in range(0, n_units, LINE):
-        peak = repeat(0.0 if is_binary else -np.inf, float32, LINE)
-        for bit in range(unit, n_bits, n_units):
-            peak = select(load(logits, bit, LINE) > peak, load(logits, bit, LINE), peak)
-        sums = convert(decay(peak), float64) * (1.0 if is_binary else 0.0)
-        for bit in range(unit, n_bits, n_units):
-            sums += convert(decay(load(logits, bit, LINE) - peak), float64)
-        real = lane_numbers(int32, LINE) < n_units - unit
-        result += total(convert(select(real, peak, 0.0), float64))
-        result += math.log(product(select(real, sums, 1.0)))
+    """log Σ_v exp(logits · v)."""
+    result = 0.0
+    for start in range(0, n_units, _UNITS_PER_LOG):
+        peaks, factors = repeat(0.0, float64, LINE), repeat(1.0, float64, LINE)
+        for unit in range(start, min(start + _UNITS_PER_LOG, n_units), LINE):
+            peak, sums = _peak_and_sum(logits, unit, n_units, n_bits)
+            real = lane_numbers(int32, LINE) < n_units - unit
+            peaks += convert(select(real, peak, 0.0), float64)
+            factors = factors * select(real, sums, 1.0)
+        result += total(peaks) + math.log(product(factors))
     return result
 
 

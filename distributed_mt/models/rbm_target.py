@@ -26,7 +26,7 @@ from .target import Sweeps
 
 # In training, a model is mostly swept once. Only one that is read more often is transposed first.
 _MOST_PASSES_ACROSS = 2
-_TICKS_PER_JUMP = 4  # one costs about two sweeps
+_TICKS_PER_JUMP = 4  # one costs a sweep or two
 _NOT_TRANSPOSED = np.empty((0, 0, LINE), np.int32)
 
 

@@ -11,8 +11,6 @@ from ..errors import InputError
 from .ladder import resolve_ladder, resolve_path
 from .methods import PAIRINGS, TRAINING_METHODS, method_named
 
-_USUAL_WEIGHINGS = 3
-
 
 @dataclass(frozen=True, kw_only=True)
 class ChainSettings:
@@ -63,6 +61,7 @@ def resolve_chains(
     methods: Collection[str],
     usual_beta_min: float,
     usual_reference: str = "fitted",
+    usual_weighings: int = 1,
     method: str,
     n_chains: int | None,
     n_temperatures: int | None,
@@ -108,7 +107,7 @@ def resolve_chains(
         raise InputError("tune=True would move the betas that were given; leave one of the two out")
     tuning = "nothing" if not tunes else "ladder" if n_temperatures is None else "spacing"
     if n_weighings is None:
-        n_weighings = _USUAL_WEIGHINGS if method == "mtw" and tunes else 1
+        n_weighings = usual_weighings if method == "mtw" and tunes else 1
     elif method != "mtw":
         raise InputError("n_weighings applies only to method='mtw'; leave it out")
     exchanges_follow = n_exchanges is None

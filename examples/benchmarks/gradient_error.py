@@ -17,10 +17,9 @@ CONTENDERS = {
     "eq. 6, the paper's ladder": PAPER,
     "4 weighings, the paper's ladder": {**PAPER, "n_weighings": 4},
     "cold chains, tuned ladder": {"method": "mt"},
-    "eq. 6, tuned ladder": {"n_weighings": 1},
+    "the default: eq. 6, tuned ladder": {},
     "3 weighings, tuned ladder": {"n_weighings": 3},
     "8 weighings, tuned ladder": {"n_weighings": 8},
-    "the default": {},
     "Gibbs": {"method": "gibbs"},
 }
 

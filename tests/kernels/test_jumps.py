@@ -16,6 +16,7 @@ from tests import oracles
 
 MODELS = {
     "binary": oracles.random_rbm(37, 3, scale=0.4),
+    "wide": oracles.random_rbm(150, 3, scale=0.15),
     "categorical": oracles.random_potts(19, 3, 3, scale=0.4),
 }
 RATES = np.array([[0.9, 0.2, 0.1], [0.05, 0.7, 0.5], [0.4, 0.4, 0.95]], np.float32)
@@ -35,11 +36,12 @@ def jumped(model, beta, modes, threads=1):
         sums.sum(axis=1) + hidden @ (beta * form.hidden + (1 - beta) * reference.hidden)
     )
 
-    before, states = rng.choice(8, COUNT, p=exact), np.zeros((COUNT, 2), np.uint64)
-    states[:, 1] = before
+    before = rng.choice(8, COUNT, p=exact)
+    states = np.zeros((COUNT, bits.words(coding.n_bits) + 1), np.uint64)
+    states[:, -1] = before
     order = Sweeps(np.full(COUNT, beta), philox.streams(range(COUNT)), 5, range(7, 9))
     RBMTarget.from_model(model, reference)._jump(states, order, modes, Threads(threads))
-    return exact, before, oracles.state_numbers(bits.unpack(states[:, 1:], 3))
+    return exact, before, oracles.state_numbers(bits.unpack(states[:, -1:], 3))
 
 
 @pytest.mark.parametrize("kind", MODELS)

@@ -55,7 +55,8 @@ def test_a_step_makes_one_attempt_per_temperature_or_one_pass_over_the_pairs():
     ],
 )
 def test_only_what_was_left_open_is_tuned(options, tuning, n_weighings):
-    assert (resolved(**options).tuning, resolved(**options).n_weighings) == (tuning, n_weighings)
+    settings = resolved(usual_weighings=3, **options)
+    assert (settings.tuning, settings.n_weighings) == (tuning, n_weighings)
 
 
 def test_no_seed_picks_a_new_one():
