@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
 from numba import float32, float64, int32, int64, uint32, uint64
 
 from .bits import WORD
