@@ -39,9 +39,9 @@ class Output:
         if out is None:
             return None
         folder = RunFolder(out)
+        folder.require_room(overwrite=overwrite)
         if StackFolder(out).exists():
             raise InputError(f"{folder.name} holds a DBN; choose another folder")
-        folder.require_room(overwrite=overwrite)
         return cls(folder, checkpoint_every, overwrite)
 
 
