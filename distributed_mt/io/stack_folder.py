@@ -41,8 +41,9 @@ class StackFolder:
 
     def exists(self) -> bool:
         """Whether the folder holds a DBN, finished or not."""
-        is_run = self._store.is_file(SETTINGS)
-        return not is_run and (self._store.is_file(STACK) or bool(self.begun()))
+        if self._store.is_file() or self._store.is_file(SETTINGS):
+            return False
+        return self._store.is_file(STACK) or bool(self.begun())
 
     def require_room(self, n_layers: int, *, overwrite: bool, resume: bool) -> None:
         """Raise unless a DBN of `n_layers` may be trained here."""

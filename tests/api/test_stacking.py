@@ -229,5 +229,7 @@ def test_a_folder_serves_one_writer_and_one_purpose(finished):
         dmt.log_partition(finished)
     with pytest.raises(dmt.InputError, match="holds a DBN; choose another folder"):
         dmt.train(ROWS, n_hidden=3, out=finished, overwrite=True, **SMALL)
+    with pytest.raises(dmt.InputError, match="there is no settings"):
+        dmt.resume(finished / "dbn.npz")
     with pytest.raises(dmt.InputError, match="is a DBN; use its own methods"):
         dmt.sample(dmt.load(finished))
