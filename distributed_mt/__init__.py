@@ -31,13 +31,13 @@ if TYPE_CHECKING:
     from .api.training import train
     from .api.weighting import similarity_weights
     from .data import Data
+    from .data.readers import read_data
+    from .data.writing import write_data
     from .evaluation.check import ExactCheck
     from .evaluation.estimate import Estimate
-    from .io.writing import write_data
     from .models.custom import CustomModel
     from .models.ising import Ising
     from .models.rbm import RBM
-    from .readers import read_data
     from .results.draws import Draws
     from .results.imputation import Imputation
     from .results.run import Epoch, Run
@@ -60,13 +60,13 @@ _HOMES = {
     "load": "api.loading",
     "log_likelihood": "api.evaluating",
     "log_partition": "api.evaluating",
-    "read_data": "readers",
+    "read_data": "data.readers",
     "resume": "api.resuming",
     "sample": "api.sampling",
     "similarity_weights": "api.weighting",
     "train": "api.training",
     "train_dbn": "api.stacking",
-    "write_data": "io.writing",
+    "write_data": "data.writing",
 }
 
 __all__ = [

@@ -12,7 +12,6 @@ from ..errors import InputError, ReliabilityWarning
 from ..evaluation.brute_force import BruteForce, free_units
 from ..evaluation.check import ExactCheck, p_value
 from ..evaluation.states import log2_states, numbers_of
-from ..files import PathLike
 from ..kernels import bits, philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
@@ -23,6 +22,7 @@ from ..models.model import Model
 from ..models.reference import Reference
 from ..models.target import Sweeps
 from ..runtime.machine import usable_cpus
+from ..storage.files import PathLike
 from .given_models import as_model
 from .sampling import sample
 from .short_ladders import on_short_ladders

@@ -13,18 +13,18 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data import Data
+from ..data.writing import require_place
 from ..errors import InputError, ReliabilityWarning
-from ..files import PathLike
-from ..io.writing import require_place
 from ..kernels import philox
 from ..kernels.jit import Array
-from ..models import model_file
 from ..models.propagation import downwards, upwards
 from ..models.rbm import RBM
 from ..models.rows import as_table, rows_for, to_data
 from ..results.run import Run
-from ..runtime.base import Placement
-from ..store import Store
+from ..runtime.placement import Placement
+from ..storage import model_file
+from ..storage.files import PathLike
+from ..storage.store import Store
 from .given_models import as_rbm
 from .sampling import checked, sample
 

@@ -11,23 +11,23 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .. import checks
+from ..adaptation.references import balanced_for, reference_for, usual_reference
 from ..data import Data
+from ..engine.jobs.bracketing import Bracketing, Effort
+from ..engine.progress import Progress, notices
 from ..errors import InputError, ReliabilityWarning
 from ..evaluation.brute_force import BruteForce, free_units
 from ..evaluation.estimate import Estimate
 from ..evaluation.exact import Enumeration, Expectations, is_enumerable
 from ..evaluation.likelihood import GREY_NOTE, mean_free_energy
 from ..evaluation.states import MOST_BITS, log2_states
-from ..files import PathLike
-from ..jobs.bracketing import Bracketing, Effort
-from ..jobs.progress import Progress, notices
 from ..kernels.jit import Array
-from ..learning.references import balanced_for, reference_for, usual_reference
 from ..models.clamps import clamps_for
 from ..models.model import Model
 from ..models.rbm import RBM
 from ..models.rows import rows_for
-from ..runtime.base import Placement
+from ..runtime.placement import Placement
+from ..storage.files import PathLike
 from .given_models import as_model, as_rbm
 
 
@@ -90,8 +90,8 @@ def log_partition(
         if exact := _enumeration(model, row, method, threads.count):
             return _enumerated(exact, progress)
         reference = reference_for(usual_reference(model), model, data, seed, threads, clamps)
-        reference = balanced_for(reference, model, data, seed, threads)
-        bracketing = Bracketing(model, reference, data, effort, seed, placement, progress)
+        reference, modes = balanced_for(reference, model, data, seed, threads)
+        bracketing = Bracketing(model, reference, modes, data, effort, seed, placement, progress)
         estimate = bracketing.estimate()
     if not estimate.reliable:
         longer = f"n_steps={4 * n_steps}" if n_steps else f"max_sweeps={4 * max_sweeps}"

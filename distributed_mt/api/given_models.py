@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 
 from ..errors import InputError
-from ..io.run_folder import SETTINGS, RunFolder
-from ..io.stack_folder import StackFolder
 from ..models.kinds import not_one_model, read_model
 from ..models.model import Model
 from ..models.rbm import RBM
 from ..results.run import Run
-from ..store import Store
+from ..storage.run_folder import SETTINGS, RunFolder
+from ..storage.stack_folder import StackFolder
+from ..storage.store import Store
 
 
 def as_model(source: object, name: str = "model") -> Model:

@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data import Data
+from ..engine.progress import notices
 from ..errors import InputError, ReliabilityWarning
-from ..files import PathLike
-from ..jobs.progress import notices
 from ..kernels import philox
 from ..models.custom import CustomModel
 from ..models.model import Model
 from ..models.rows import rows_for
 from ..results.imputation import Imputation
+from ..storage.files import PathLike
 from .given_models import as_model
 from .sampling import sample
 from .short_ladders import on_short_ladders

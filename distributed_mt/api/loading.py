@@ -7,23 +7,23 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..engine.jobs.sampling import draws_of
+from ..engine.jobs.states import SamplingState
+from ..engine.jobs.stored import stored_settings
 from ..errors import InputError
-from ..files import PathLike
-from ..io.checkpoint import read_checkpoint
-from ..io.run_folder import METRICS, SETTINGS, SUMMARY, RunFolder
-from ..io.stack_folder import StackFolder
-from ..jobs.sampling import draws_of
-from ..jobs.states import SamplingState
-from ..jobs.stored import stored_settings
-from ..learning.settings import TrainSettings
-from ..models import model_file
 from ..models.kinds import built, layers_from
 from ..results.draws import Draws
 from ..results.run import Run
-from ..roles.timing import Timing
-from ..store import Store
+from ..results.timing import Timing
+from ..settings.sampling import SampleSettings
+from ..settings.training import TrainSettings
+from ..storage import model_file
+from ..storage.checkpoint import read_checkpoint
+from ..storage.files import PathLike
+from ..storage.run_folder import METRICS, SETTINGS, SUMMARY, RunFolder
+from ..storage.stack_folder import StackFolder
+from ..storage.store import Store
 from ..tempering.diagnostics import Diagnostics
-from ..tempering.recorder import SampleSettings
 from .dbn import DBN
 from .given_models import as_rbm
 

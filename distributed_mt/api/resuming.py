@@ -10,24 +10,24 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data import Data
+from ..data.record import recover
+from ..engine.driver import drive
+from ..engine.feasibility import require_feasible
+from ..engine.jobs.sampling import Sampling
+from ..engine.jobs.states import SamplingState, TrainingState
+from ..engine.jobs.stored import Output, stored_settings
+from ..engine.jobs.training import Callback, Training
+from ..engine.progress import notices
 from ..errors import InputError
-from ..files import PathLike
-from ..io.checkpoint import read_checkpoint
-from ..io.data_record import recover
-from ..io.run_folder import SETTINGS, RunFolder
-from ..io.stack_folder import StackFolder
-from ..jobs.driver import drive
-from ..jobs.feasibility import require_feasible
-from ..jobs.progress import notices
-from ..jobs.sampling import Sampling
-from ..jobs.states import SamplingState, TrainingState
-from ..jobs.stored import Output, stored_settings
-from ..jobs.training import Callback, Training
-from ..learning.settings import TrainSettings
 from ..models.model import Model
 from ..results.draws import Draws
-from ..runtime.base import Placement
-from ..tempering.recorder import SampleSettings
+from ..runtime.placement import Placement
+from ..settings.sampling import SampleSettings
+from ..settings.training import TrainSettings
+from ..storage.checkpoint import read_checkpoint
+from ..storage.files import PathLike
+from ..storage.run_folder import SETTINGS, RunFolder
+from ..storage.stack_folder import StackFolder
 from .given_models import as_model
 from .sampling import checked
 

@@ -10,23 +10,23 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .. import checks
+from ..adaptation.references import balanced_for, reference_for, usual_reference
 from ..data import Data
+from ..engine.driver import drive
+from ..engine.feasibility import require_feasible
+from ..engine.jobs.first_chains import first_chains, rows_of
+from ..engine.jobs.sampling import Sampling, first_sampling_state
+from ..engine.jobs.stored import Output
+from ..engine.progress import notices
 from ..errors import InputError, ReliabilityWarning
-from ..files import PathLike
-from ..jobs.driver import drive
-from ..jobs.feasibility import require_feasible
-from ..jobs.first_chains import first_chains, rows_of
-from ..jobs.progress import notices
-from ..jobs.sampling import Sampling, first_sampling_state
-from ..jobs.stored import Output
-from ..learning.references import balanced_for, reference_for, usual_reference
 from ..models.clamps import clamps_for
 from ..models.model import Model
 from ..results.draws import Draws
-from ..runtime.base import Placement
+from ..runtime.placement import Placement
+from ..settings.chains import ChainSettings, resolve_chains
+from ..settings.sampling import SampleSettings
+from ..storage.files import PathLike
 from ..tempering.methods import SAMPLING_METHODS
-from ..tempering.recorder import SampleSettings
-from ..tempering.settings import ChainSettings, resolve_chains
 from ..tempering.state import ChainState
 from .given_models import as_model
 
@@ -108,12 +108,12 @@ def sample(
         n_sweeps=n_sweeps, n_exchanges=n_exchanges, pairing=pairing, seed=seed, tune=tune,
         n_weighings=n_weighings,
     )  # fmt: skip
-    if isinstance(start, ChainState) and chains.tuning != "nothing":
+    if isinstance(start, ChainState) and chains.is_tuned:
         if len(start.betas) == chains.n_temperatures and start.betas[-1] == chains.betas[-1]:
             chains = replace(chains, betas=start.betas)
-    elif has_ladders and chains.tuning == "ladder":  # the rows may be one for each ladder
+    elif has_ladders and chains.tunes_length:  # the rows may be one for each ladder
         chains = replace(chains, tuning="spacing")
-    elif n_chains is None and chains.tuning == "ladder":
+    elif n_chains is None and chains.tunes_length:
         chains = replace(chains, n_chains=_chains_for(model))
     settings = SampleSettings(
         **vars(_shared_among(n_clamps, chains, is_exact=is_exact)),
@@ -134,9 +134,10 @@ def sample(
     with notices(progress):
         threads = placement.local_threads()
         hot_end = reference_for(settings.reference, model, None, settings.seed, threads, clamps)
-        if settings.tuning != "nothing" and settings.reference == "fitted":
-            hot_end = balanced_for(hot_end, model, None, settings.seed, threads)
-        state = first_sampling_state(first_chains(settings, model, hot_end, start), hot_end)
+        modes = None
+        if settings.is_tuned and settings.reference == "fitted":
+            hot_end, modes = balanced_for(hot_end, model, None, settings.seed, threads)
+        state = first_sampling_state(first_chains(settings, model, hot_end, start), hot_end, modes)
         job = Sampling(settings, state, model, output)
         del state  # the job drops it after a step, and it may be large
         drive(job, placement, progress=progress)

@@ -12,12 +12,12 @@ import numpy as np
 from .. import checks
 from ..coding import Coding
 from ..data import Data
+from ..engine.feasibility import require_feasible
 from ..errors import InputError
-from ..jobs.feasibility import require_feasible
 from ..kernels import philox
-from ..learning.settings import TrainSettings
-from ..runtime.base import Placement
 from ..runtime.machine import usable_memory
+from ..runtime.placement import Placement
+from ..settings.training import TrainSettings
 from .given_models import as_rbm
 from .training import OPTIONS, settings_of
 

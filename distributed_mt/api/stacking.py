@@ -12,18 +12,18 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data import Data
+from ..data.readers import as_data
+from ..engine.jobs.sameness import require_same_rows, require_same_settings
+from ..engine.progress import notices
 from ..errors import InputError
-from ..files import PathLike
-from ..io.run_folder import SETTINGS
-from ..io.stack_folder import StackFolder
-from ..jobs.progress import notices
-from ..jobs.sameness import require_same_rows, require_same_settings
 from ..learning.start import starting_model
 from ..models.propagation import upwards
 from ..models.rows import rows_for
-from ..readers import as_data
 from ..results.run import Run
 from ..runtime.opening import open_runtime
+from ..storage.files import PathLike
+from ..storage.run_folder import SETTINGS
+from ..storage.stack_folder import StackFolder
 from . import resuming
 from .dbn import DBN
 from .loading import load

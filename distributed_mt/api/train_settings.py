@@ -7,10 +7,10 @@ from typing import Any
 
 from .. import checks
 from ..errors import InputError
-from ..learning.settings import TrainSettings
 from ..models.rbm import RBM
+from ..settings.chains import resolve_chains
+from ..settings.training import TrainSettings
 from ..tempering.methods import TRAINING_METHODS
-from ..tempering.settings import resolve_chains
 from .weighting import checked_identity
 
 _USUAL_HIDDEN = 100
@@ -51,7 +51,7 @@ def resolve_training(given: Any) -> TrainSettings:
         schedule=checks.choice("schedule", given.schedule, ("linear", "constant")),
         average=checks.number("average", given.average, below=1),
         keep_best=bool(given.keep_best),
-        finds_beta_min=chains.tuning != "nothing" and given.beta_min is None,
+        finds_beta_min=chains.is_tuned and given.beta_min is None,
         l1=checks.number("l1", given.l1),
         reweight=None if given.reweight is None else checked_identity("reweight", given.reweight),
     )

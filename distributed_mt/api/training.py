@@ -11,19 +11,19 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data import Data
-from ..files import PathLike
-from ..jobs.driver import drive
-from ..jobs.feasibility import require_feasible
-from ..jobs.progress import notices
-from ..jobs.stored import Output
-from ..jobs.training import Callback, Training, first_training_state
-from ..learning.settings import TrainSettings
+from ..data.readers import as_data
+from ..engine.driver import drive
+from ..engine.feasibility import require_feasible
+from ..engine.jobs.stored import Output
+from ..engine.jobs.training import Callback, Training, first_training_state
+from ..engine.progress import notices
 from ..learning.start import starting_model
 from ..models.rbm import RBM
 from ..models.rows import rows_for
-from ..readers import as_data
 from ..results.run import Run
-from ..runtime.base import Placement
+from ..runtime.placement import Placement
+from ..settings.training import TrainSettings
+from ..storage.files import PathLike
 from .given_models import as_rbm
 from .train_settings import for_rows, resolve_training
 from .weighting import weighted

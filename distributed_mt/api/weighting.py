@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..data import Data
+from ..data.readers import as_data
+from ..engine.progress import Progress, notices
 from ..errors import InputError
-from ..files import DAMAGE, PathLike
-from ..jobs.progress import Progress, notices
 from ..kernels.jit import Array
 from ..learning.similarity import count_neighbours
-from ..readers import as_data
-from ..runtime.base import Placement
+from ..runtime.placement import Placement
+from ..storage.files import DAMAGE, PathLike
 
 _LONG = 10**11  # comparisons of two values: a few seconds
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ..api.given_models import as_model
 from ..api.imputing import impute
-from ..io.imputation_files import paths_in, write_imputation
-from ..readers.reading import record_titles
-from ..store import Store
+from ..data.readers.reading import record_titles
+from ..storage.store import Store
 from .folders import with_folder
+from .imputation_files import paths_in, write_imputation
 from .outcome import Outcome
 from .parser import Options
 from .reading import reader, units_of

@@ -10,9 +10,9 @@ from typing import Any
 
 from ..coding import Coding
 from ..data import Data
+from ..data.readers import read_data
 from ..data.values import KEEP_HINT
 from ..errors import InputError
-from ..readers import read_data
 from .flags import READING
 from .parser import Options
 

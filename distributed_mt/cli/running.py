@@ -9,13 +9,13 @@ from ..api.given_models import as_model
 from ..api.resuming import resume
 from ..api.sampling import sample
 from ..api.training import train
+from ..data.writing import is_sequences, write_fasta
 from ..errors import InputError
-from ..io.run_folder import SEQUENCES
-from ..io.writing import is_sequences, write_fasta
 from ..report.pictures import write_pictures
 from ..results.draws import Draws
 from ..results.run import Run
-from ..store import Store
+from ..storage.run_folder import SEQUENCES
+from ..storage.store import Store
 from .flags import READING, in_flag_form
 from .folders import with_folder
 from .outcome import Outcome

@@ -8,7 +8,7 @@ from ..data import Data, row_chunks
 from ..kernels import bits, philox
 from ..kernels.jit import Array
 from ..models.rbm_statistics import Factors
-from .settings import TrainSettings
+from ..settings.training import TrainSettings
 
 
 def binarise(data: Data, rows: Array, seed: int, purpose: int, tick: int) -> Array:

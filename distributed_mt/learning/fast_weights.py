@@ -10,8 +10,8 @@ from ..coding import Coding
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from ..models.parameters import Panels
+from ..settings.training import TrainSettings
 from .optimiser import Arrays, Optimiser, OptimiserState
-from .settings import TrainSettings
 
 _KEPT = np.float32(19 / 20)
 

@@ -16,8 +16,8 @@ from ..kernels.threads import Threads
 from ..models.parameters import Panels
 from ..models.rbm_statistics import Accumulator, Factors
 from ..models.rbm_target import RBMTarget
+from ..settings.training import TrainSettings
 from .batches import binarise, epoch_of, shuffled
-from .settings import TrainSettings
 
 _MOST_ROWS = 5000
 _ROWS_FOR_RATES = 1000

@@ -16,7 +16,7 @@ from ..kernels.memory import aligned
 from ..kernels.threads import Threads
 from ..models.parameters import Panels, padded_units
 from ..models.rbm_target import Rounded
-from .settings import TrainSettings
+from ..settings.training import TrainSettings
 
 Arrays = tuple[Array, Array, Array]
 """One value for each weight, visible bias and hidden bias."""

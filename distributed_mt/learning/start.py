@@ -13,8 +13,8 @@ from ..kernels.jit import Array
 from ..models.bit_form import BitForm
 from ..models.rbm import RBM
 from ..models.reference import visible_logits
+from ..settings.training import TrainSettings
 from .optimiser import Arrays
-from .settings import TrainSettings
 
 _WEIGHT_SPREAD = 0.01
 _INPUT_SPREAD = 1.5  # of a unit's input from the other layer, at most

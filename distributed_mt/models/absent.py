@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from ..coding import Coding
 from ..errors import InputError
 from ..kernels.jit import Array
+from ..storage.model_file import Contents
 from .model import Model
-from .model_file import Contents
 
 
 @dataclass(frozen=True, eq=False, repr=False)

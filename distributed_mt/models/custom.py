@@ -12,10 +12,10 @@ import numpy as np
 from .. import checks
 from ..coding import Coding, checked_kind
 from ..errors import InputError
-from ..files import PathLike
 from ..kernels.jit import Array
+from ..storage.files import PathLike
+from ..storage.model_file import Contents
 from .model import Model, digest_of
-from .model_file import Contents
 from .user_code import UserCode, compiled
 from .user_code_checks import plain_function, require_finite, trial
 

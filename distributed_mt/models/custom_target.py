@@ -12,6 +12,7 @@ from ..kernels import bits, philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from .custom import CustomModel
+from .packed import PackedTarget
 from .reference import Reference
 from .target import Sweeps, Workspace
 from .user_code import UserCode, compiled
@@ -21,7 +22,7 @@ _COST_PER_UNIT = 200  # a guess, in additions, at what scalar code spends
 
 
 @dataclass(eq=False)
-class CustomTarget:
+class CustomTarget(PackedTarget):
     """Implements `Target`. The reference is uniform, since the sweep knows only β × energy."""
 
     reference: Reference

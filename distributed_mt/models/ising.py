@@ -13,8 +13,8 @@ from ..coding import Coding
 from ..data import Data
 from ..errors import InputError
 from ..kernels.jit import Array
+from ..storage.model_file import Contents
 from .model import Model, digest_of, frozen_array
-from .model_file import Contents
 from .rows import by_rows
 
 _ROUNDING = 1e-6  # of the largest coupling: an asymmetry this small is not the user's mistake

@@ -14,6 +14,7 @@ from ..kernels.memory import aligned
 from ..kernels.threads import Threads
 from .fixed_point import scale_for
 from .ising import Ising
+from .packed import PackedTarget
 from .reference import Reference
 from .target import Sweeps, Workspace
 
@@ -35,7 +36,7 @@ class Lanes(Workspace):
 
 
 @dataclass(eq=False)
-class IsingTarget:
+class IsingTarget(PackedTarget):
     """Implements `Target`. See `kernels.heat_bath` for the arrays' meaning."""
 
     reference: Reference

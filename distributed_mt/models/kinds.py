@@ -8,15 +8,15 @@ from typing import IO, Any
 
 from ..coding import Coding, checked_kind
 from ..errors import InputError
-from ..files import DAMAGE
-from . import model_file
+from ..storage import model_file
+from ..storage.files import DAMAGE
+from ..storage.model_file import RBM_PARAMETERS, RBM_RATES, Contents
 from .absent import AbsentModel, absence
 from .custom import CustomModel
 from .custom_target import CustomTarget
 from .ising import Ising, sparse_couplings
 from .ising_target import IsingTarget
 from .model import Model
-from .model_file import RBM_PARAMETERS, RBM_RATES, Contents
 from .rbm import RBM
 from .rbm_target import RBMTarget
 from .reference import Reference

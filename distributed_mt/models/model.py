@@ -14,10 +14,10 @@ from .. import checks
 from ..coding import Coding
 from ..data import Data
 from ..errors import InputError
-from ..files import PathLike
 from ..kernels.jit import Array
-from . import model_file
-from .model_file import Contents
+from ..storage import model_file
+from ..storage.files import PathLike
+from ..storage.model_file import Contents
 
 
 class Model(ABC):
@@ -47,7 +47,7 @@ class Model(ABC):
 
     def save(self, path: PathLike) -> None:
         """Write the model to exactly `path`, or to a URI, as a NumPy archive that `load` opens."""
-        from ..store import Store  # it needs pyarrow, which workers can do without
+        from ..storage.store import Store  # it needs pyarrow, which workers can do without
 
         with Store(path).writing() as file:
             model_file.write(file, self._contents())

@@ -11,10 +11,10 @@ from ..coding import Coding, checked_kind, numbered
 from ..data import Data
 from ..errors import InputError
 from ..kernels.jit import Array
+from ..storage.model_file import RBM_PARAMETERS, RBM_RATES, Contents
 from .bit_form import BitForm
 from .functions import sigmoid
 from .model import Model, digest_of, frozen_array
-from .model_file import RBM_PARAMETERS, RBM_RATES, Contents
 from .rows import by_rows
 
 

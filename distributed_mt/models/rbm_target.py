@@ -18,6 +18,7 @@ from ..kernels.threads import Threads
 from .bit_form import BitForm
 from .fixed_point import scale_for
 from .modes import Modes
+from .packed import PackedTarget
 from .parameters import Panels
 from .rbm import RBM
 from .rbm_workspace import FieldCache, blocks
@@ -41,7 +42,7 @@ class Rounded:
 
 
 @dataclass(eq=False)
-class RBMTarget:
+class RBMTarget(PackedTarget):
     """Implements `Target`. `n_visible` counts bits; see `kernels.gibbs` for the arrays' meaning."""
 
     n_visible: int
@@ -119,12 +120,10 @@ class RBMTarget:
     def sweep(
         self, states: Array, order: Sweeps, workspace: FieldCache, *, hidden_only: bool = False
     ) -> Array:
-        """Any jump between modes, then Gibbs sweeps, h → v → h, in place. Returns U: (chain,)."""
+        """Gibbs sweeps, h → v → h, in place. Returns U: (chain,)."""
         reference, threads = self.reference, workspace.threads
         if not hidden_only:
             self._n_passes += len(order.ticks) * math.ceil(len(states) / (BLOCK * threads.count))
-            if reference.modes is not None:
-                self._jump(states, order, reference.modes, threads)
         is_worth_it = self._n_passes > _MOST_PASSES_ACROSS
         to_visible = self._transposed(threads) if is_worth_it else _NOT_TRANSPOSED
         workspace.claim(self.bias)
@@ -160,7 +159,7 @@ class RBMTarget:
         threads.split(len(visible), fill_share, cost=self.chain_cost)
         return out + self.offset
 
-    def _jump(self, states: Array, order: Sweeps, modes: Modes, threads: Threads) -> None:
+    def jump(self, states: Array, order: Sweeps, modes: Modes, threads: Threads) -> None:
         """Try a jump between modes, if one is due among the order's ticks."""
         due = order.ticks[-order.ticks.start % _TICKS_PER_JUMP :]
         if not due:

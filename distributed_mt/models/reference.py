@@ -13,7 +13,6 @@ from ..data import row_chunks
 from ..kernels import bits, philox
 from ..kernels.jit import Array
 from .functions import sigmoid, softplus
-from .modes import Modes
 from .parameters import padded_units
 
 # No free unit is certain under a reference, or the path could not reach the states that need it.
@@ -46,13 +45,11 @@ class Reference:
     Attributes:
         visible: (bit,) or (clamp, bit).
         hidden: (hidden,) or (clamp, hidden).
-        modes: Those that were found in fitting this to a model. They leave the path as it is.
     """
 
     coding: Coding
     visible: Array
     hidden: Array = field(default_factory=lambda: np.zeros(0, np.float32))
-    modes: Modes | None = None
 
     @classmethod
     def uniform(cls, coding: Coding, n_hidden: int) -> Reference:

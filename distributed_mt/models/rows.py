@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..data import Data, row_chunks
+from ..data.readers import as_data
 from ..data.symbols import is_blank, is_lettered
 from ..errors import InputError
 from ..kernels.jit import Array
-from ..readers import as_data
 from .model import Model
 
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from html import escape
 from importlib.resources import files
 
-from ..io.run_folder import opening_of
+from ..storage.run_folder import opening_of
 from ..version import __version__
 from . import facts
 from .figures import Panel

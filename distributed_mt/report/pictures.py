@@ -7,12 +7,12 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
-from ..io.run_folder import PICTURES
 from ..kernels import bits
 from ..kernels.jit import Array
 from ..models.rbm import RBM
 from ..results.draws import Draws
-from ..store import Store
+from ..storage.run_folder import PICTURES
+from ..storage.store import Store
 from .rows import cooled
 from .sheets import filter_images, images_of, sheet_of
 from .sources import Result

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 
 from ..data import Data
 from ..errors import InputError
-from ..files import PathLike
 from ..models.model import Model
 from ..models.rows import rows_for
 from ..results.draws import Draws
 from ..results.run import Run
+from ..storage.files import PathLike
 from .figures import figure_of, require_matplotlib
 from .panels.filters import filter_panels
 from .panels.learning import learning_panels

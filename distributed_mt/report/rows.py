@@ -6,23 +6,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..adaptation.references import reference_for
 from ..data import Data
+from ..engine.driver import drive
+from ..engine.jobs.annealing import Annealing
+from ..engine.roles.annealer import Particles
 from ..errors import InputError
 from ..evaluation.schedule import Schedule
-from ..jobs.annealing import Annealing
-from ..jobs.driver import drive
 from ..kernels import bits, philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from ..learning.batches import binarise, epoch_of
-from ..learning.references import reference_for
 from ..models.model import Model
 from ..models.rbm import RBM
 from ..models.rbm_target import RBMTarget
 from ..results.draws import Draws
 from ..results.run import Run
-from ..roles.annealer import Particles
-from ..runtime.base import Placement
+from ..runtime.placement import Placement
 from .sources import Result, model_of, require_progress
 
 _MOST_ROWS = 10_000

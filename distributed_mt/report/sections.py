@@ -53,7 +53,7 @@ def sections_of(result: Result, samples: Rows | str, data: Rows | str) -> list[S
             "not drift.",
         )
     )  # fmt: skip
-    was_tuned = is_training and result.settings.tuning == "ladder"
+    was_tuned = is_training and result.settings.tunes_length
     advice = waiting_advice(result.timing, could_use_ladders=False)
     return [
         first,

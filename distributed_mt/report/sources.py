@@ -10,17 +10,17 @@ import numpy as np
 from ..api.dbn import DBN
 from ..api.loading import load
 from ..data import Data
+from ..data.record import recover
 from ..errors import InputError
-from ..files import PathLike
-from ..io.checkpoint import read_checkpoint
-from ..io.data_record import recover
-from ..io.run_folder import SETTINGS, RunFolder
 from ..kernels.jit import Array
 from ..learning.monitor import against_divergence
 from ..models.model import Model
 from ..models.rows import rows_for
 from ..results.draws import Draws
 from ..results.run import Run
+from ..storage.checkpoint import read_checkpoint
+from ..storage.files import PathLike
+from ..storage.run_folder import SETTINGS, RunFolder
 
 Result: TypeAlias = Run | Draws
 

@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data import Data
+from ..data.writing import require_place
 from ..errors import Error, InputError
-from ..files import PathLike
-from ..io.run_folder import REPORT, RunFolder, is_report
-from ..io.writing import require_place
 from ..models.rows import rows_for
 from ..results.draws import Draws
 from ..results.run import Run
-from ..store import Store
+from ..storage.files import PathLike
+from ..storage.run_folder import REPORT, RunFolder, is_report
+from ..storage.store import Store
 from .figures import require_matplotlib
 from .page import page_of
 from .rows import Rows, rows_of, samples_of

@@ -18,14 +18,15 @@ from ..kernels.jit import Array
 from ..models.ising import Ising
 from ..models.model import Model
 from ..models.rows import to_data
-from ..roles.timing import Timing
+from ..settings.sampling import SampleSettings
 from ..tempering.diagnostics import Diagnostics
-from ..tempering.recorder import DrawBlock, SampleSettings
 from ..tempering.state import ChainState
-from ..tempering.tallies import Lowest
 from . import arviz_layout
 from .estimates import Sums
+from .recording import DrawBlock
 from .summary import chain_lines, time_lines
+from .tallies import Lowest
+from .timing import Timing
 from .trust import LEAST_DRAWS_TO_COMPARE, caveats_on, doubts_on
 from .weighted_rows import WeightedRows
 

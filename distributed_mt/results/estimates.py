@@ -13,9 +13,10 @@ from ..coding import Coding
 from ..evaluation.estimate import STANDARD_ERRORS, Estimate
 from ..kernels.bits import WORD, words
 from ..kernels.jit import Array
-from ..tempering.precision import Cells
-from ..tempering.recorder import SampleSettings, bridge_levels
-from ..tempering.tallies import Totals
+from ..settings.sampling import SampleSettings
+from .precision import Cells
+from .recording import bridge_levels
+from .tallies import Totals
 
 _LEAST_OVERLAP = 20.0  # draws' worth of Bennett's terms, on each side of every gap
 

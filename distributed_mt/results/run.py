@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass, fields
 
 import pyarrow as pa
 
-from ..learning.settings import TrainSettings
 from ..models.rbm import RBM
-from ..roles.timing import Timing
+from ..settings.training import TrainSettings
 from ..tempering.diagnostics import Diagnostics
 from .summary import chain_lines, time_lines
+from .timing import Timing
 
 
 @dataclass(frozen=True, kw_only=True)

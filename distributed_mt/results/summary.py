@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from ..roles.timing import Timing
+from ..settings.chains import ChainSettings
 from ..tempering.diagnostics import Diagnostics
-from ..tempering.settings import ChainSettings
+from .timing import Timing
 
 
 def chain_lines(settings: ChainSettings, diagnostics: Diagnostics) -> list[str]:
@@ -20,7 +20,7 @@ def chain_lines(settings: ChainSettings, diagnostics: Diagnostics) -> list[str]:
         return [*lines, accepted] if diagnostics.proposals.any() else lines
     if settings.n_temperatures == 1:
         return [f"Chains:  {settings.n_chains:,}, untempered"]
-    tuned = "" if settings.tuning == "nothing" else " (tuned)"
+    tuned = "" if not settings.is_tuned else " (tuned)"
     lines = [
         f"Chains:  {settings.n_chains:,} = {settings.n_ladders:,} × {settings.n_temperatures} "
         f"temperatures{tuned}, β from 1 to {settings.betas[-1]:g}, {settings.reference} reference"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..tempering.settings import ChainSettings
+from ..settings.chains import ChainSettings
 
 _MOST_R_HAT = 1.1
 LEAST_DRAWS_TO_COMPARE = 50

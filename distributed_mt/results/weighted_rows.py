@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..kernels.jit import Array
-from ..tempering.recorder import DrawBlock
+from .recording import DrawBlock
 
 
 class WeightedRows:

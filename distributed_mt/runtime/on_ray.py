@@ -15,10 +15,11 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from ..errors import ClusterError
 from ..kernels.threads import Threads
 from . import actor, shipping
-from .base import Demand, Placement, T
+from .base import Demand, T
 from .courier import Courier, can_share_memory
 from .machine import usable_cpus
 from .nodes import living_nodes
+from .placement import Placement
 from .staffing import Staff, Staffing
 from .watch import Watch
 

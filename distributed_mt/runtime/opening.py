@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from .base import Placement, Runtime
+from .base import Runtime
 from .in_process import InProcess
+from .placement import Placement
 
 
 def open_runtime(placement: Placement) -> Runtime:

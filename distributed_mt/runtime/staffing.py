@@ -10,8 +10,9 @@ from typing import Any
 import ray
 
 from ..errors import InputError
-from .base import Demand, Placement
+from .base import Demand
 from .nodes import Node, living_nodes, needs, places, silent
+from .placement import Placement
 
 _NODE_LABEL = "ray.io/node-id"
 _RELEASE_SECONDS = 2.0

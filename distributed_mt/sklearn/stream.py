@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..data import Data
+from ..engine.driver import drive
+from ..engine.jobs.states import TrainingState
+from ..engine.jobs.training import Training, first_training_state
+from ..engine.roles.parameter_server import ServerReport
 from ..errors import DivergenceError
-from ..jobs.driver import drive
-from ..jobs.states import TrainingState
-from ..jobs.training import Training, first_training_state
 from ..kernels.jit import Array
 from ..learning.batches import rows_per_epoch
-from ..learning.settings import TrainSettings
 from ..learning.start import starting_model
 from ..models.rbm import RBM
 from ..models.reference import logits
-from ..roles.parameter_server import ServerReport
-from ..runtime.base import Placement
+from ..runtime.placement import Placement
+from ..settings.training import TrainSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Stream:
         rates = self._rates_with(data.unit_means(), n_rows)
         state = self._state_for(settings, data)
         state = replace(state, model=replace(state.model, base_rates=rates))
-        if settings.reference == "fitted" and settings.tuning == "nothing":
+        if settings.reference == "fitted" and not settings.is_tuned:
             state = replace(state, reference=replace(state.reference, visible=logits(rates)))
         # The pass is the next whole epoch of a run on these rows, so no step's number recurs.
         per_epoch = settings.steps_per_epoch(n_rows)

@@ -23,15 +23,15 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from .. import checks
 from ..api.training import settings_of, train
 from ..data import Data
+from ..data.readers import as_data
 from ..errors import InputError
 from ..kernels import philox
 from ..kernels.jit import Array
 from ..learning.batches import rows_per_epoch
-from ..learning.settings import TrainSettings
 from ..learning.start import starting_model
 from ..models.rbm import RBM
-from ..readers import as_data
-from ..runtime.base import Placement
+from ..runtime.placement import Placement
+from ..settings.training import TrainSettings
 from .pseudo_likelihood import pseudo_likelihoods
 from .stream import Stream
 

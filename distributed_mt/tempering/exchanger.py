@@ -10,12 +10,12 @@ from ..kernels import philox
 from ..kernels.jit import Array
 from ..kernels.swap_odds import padded, whole_lanes
 from ..kernels.threads import Threads, shares
+from ..settings.chains import ChainSettings
 from .counter import Counter
 from .diagnostics import Diagnostics
 from .estimators import average_by_chain
 from .gaps import Gaps, add_gaps
 from .methods import method_named
-from .settings import ChainSettings
 
 _NOISE_AT_A_TIME = 1 << 16
 

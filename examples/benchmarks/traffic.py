@@ -59,7 +59,7 @@ def traffic(run: Callable[[int], object], n_workers: int) -> tuple[float, dict[s
     """Calls per step, and the bytes that each kind of role receives per step, once under way."""
     short, long = Meter(n_workers), Meter(n_workers)
     for meter, steps in ((short, 2), (long, 2 + STEPS)):
-        with mock.patch("distributed_mt.jobs.driver.open_runtime", return_value=meter):
+        with mock.patch("distributed_mt.engine.driver.open_runtime", return_value=meter):
             run(steps)
     received = {
         kind: (long.received[kind] - short.received[kind]) / STEPS for kind in long.received

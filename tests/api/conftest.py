@@ -1,6 +1,6 @@
 import pytest
 
-from distributed_mt.roles.coordinator import Coordinator
+from distributed_mt.engine.roles.coordinator import Coordinator
 
 
 @pytest.fixture

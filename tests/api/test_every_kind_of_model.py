@@ -153,5 +153,5 @@ def test_threads_and_the_absence_of_a_cache_change_no_bit(model, monkeypatch):
     options = {**SMALL, "n_chains": 700, "keep": "all", "clamp": table, "reference": "fitted"}
     expected = dmt.sample(model, n_workers=1, **options)
     assert oracles.same_draws(dmt.sample(model, n_workers=3, **options), expected)
-    monkeypatch.setattr("distributed_mt.runtime.ensemble.FIELD_CACHE_BYTES", 0)
+    monkeypatch.setattr("distributed_mt.engine.ensemble.FIELD_CACHE_BYTES", 0)
     assert oracles.same_draws(dmt.sample(model, n_workers=2, **options), expected)

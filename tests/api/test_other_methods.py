@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.roles.replica_group import ReplicaGroup
+from distributed_mt.engine.roles.replica_group import ReplicaGroup
 from tests import oracles
 
 ROWS = oracles.prototype_rows(130) * 0.9

@@ -3,7 +3,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.jobs import sampling
+from distributed_mt.engine.jobs import sampling
 from tests import oracles
 
 MODEL = oracles.random_rbm(70, 5, scale=0.3)

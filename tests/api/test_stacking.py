@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.io.stack_folder import StackFolder
-from distributed_mt.io.writer_lock import Lease
+from distributed_mt.storage.stack_folder import StackFolder
+from distributed_mt.storage.writer_lock import Lease
 from distributed_mt.tempering.methods import TRAINING_METHODS
 from tests import oracles
 

@@ -53,7 +53,7 @@ def test_chains_jump_to_modes_that_no_heat_leads_into(model):
 
 
 def test_without_jumps_such_modes_are_beyond_it_and_it_says_so(monkeypatch):
-    monkeypatch.setattr("distributed_mt.learning.references.find_modes", lambda *_, **__: None)
+    monkeypatch.setattr("distributed_mt.adaptation.references.find_modes", lambda *_, **__: None)
     model = oracles.planted_rbm(200, MASSES, 3.0)
     with pytest.warns(dmt.ReliabilityWarning, match="ladders disagree"):
         dmt.sample(model, n_chains=240, n_draws=100)

@@ -155,7 +155,7 @@ def test_unusable_arrays_are_refused_by_name(values, options, message):
 
 def test_arrays_do_not_need_pyarrow():
     code = (
-        "import sys; from distributed_mt.readers import as_data; "
+        "import sys; from distributed_mt.data.readers import as_data; "
         "as_data([[1]]); print('pyarrow' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from distributed_mt.data import CHUNK_VALUES, Data
+from distributed_mt.data.readers import as_data
 from distributed_mt.errors import InputError
-from distributed_mt.readers import as_data
 
 NAN = np.nan
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import distributed_mt as dmt
+from distributed_mt.engine.jobs.bracketing import Bracketing
 from distributed_mt.evaluation.schedule import Schedule
-from distributed_mt.jobs.bracketing import Bracketing
 from distributed_mt.models.rbm_target import RBMTarget
 from tests import oracles
 
@@ -50,7 +50,7 @@ def test_rounds_go_on_until_the_tolerance_is_met_or_the_budget_is_spent():
 @pytest.mark.parametrize("starts", ["forward", "data", "quenched"])
 def test_a_mode_that_cooling_misses_is_exposed_by_the_data_or_a_quench(monkeypatch, starts):
     # As if the search for modes had missed it too.
-    monkeypatch.setattr("distributed_mt.learning.references.find_modes", lambda *_, **__: None)
+    monkeypatch.setattr("distributed_mt.adaptation.references.find_modes", lambda *_, **__: None)
     # Units that are nearly free, or else nearly all on: a needle that holds nearly all the mass.
     needle = 200 * (np.logaddexp(0, 4) - np.log(2)) - 8
     model = dmt.RBM(np.full((200, 8), 0.5), np.zeros(200), np.full(8, -needle / 8))

@@ -40,7 +40,7 @@ def jumped(model, beta, modes, threads=1):
     states = np.zeros((COUNT, bits.words(coding.n_bits) + 1), np.uint64)
     states[:, -1] = before
     order = Sweeps(np.full(COUNT, beta), philox.streams(range(COUNT)), 5, range(7, 9))
-    RBMTarget.from_model(model, reference)._jump(states, order, modes, Threads(threads))
+    RBMTarget.from_model(model, reference).jump(states, order, modes, Threads(threads))
     return exact, before, oracles.state_numbers(bits.unpack(states[:, -1:], 3))
 
 

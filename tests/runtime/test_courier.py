@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from distributed_mt.roles.messages import Swept
+from distributed_mt.engine.roles.messages import Swept
 from distributed_mt.runtime.courier import Courier, can_share_memory
 
 

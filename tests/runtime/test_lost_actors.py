@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.jobs import driver
-from distributed_mt.jobs.sampling import Sampling
+from distributed_mt.engine import driver
+from distributed_mt.engine.jobs.sampling import Sampling
 from distributed_mt.runtime.machine import usable_cpus
 from tests import oracles
 from tests.runtime.actors import actor_processes
@@ -54,7 +54,7 @@ def test_stored_sampling_outlives_a_worker(tmp_path, monkeypatch, caplog):
 
 def test_an_error_within_a_role_is_reported_as_itself(monkeypatch):
     monkeypatch.setattr(driver, "MOST_TRIES", 2)
-    monkeypatch.setattr("distributed_mt.runtime.ensemble.FIELD_CACHE_BYTES", "plenty")
+    monkeypatch.setattr("distributed_mt.engine.ensemble.FIELD_CACHE_BYTES", "plenty")
     with pytest.raises(
         dmt.ClusterError, match=r"2 failures in a row.*TypeError: '<=' not supported"
     ):

@@ -3,7 +3,7 @@ import pytest
 
 from distributed_mt.kernels.threads import Threads
 from distributed_mt.tempering.exchanger import Exchanger
-from tests.tempering.test_settings import resolved
+from tests.settings.test_chains import resolved
 
 
 def exchanger(ladders=range(1), threads=1, **options):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...io.writing import is_sequences
+from ...data.writing import is_sequences
 from ...kernels.jit import Array
 from ...models.model import Model
 from ..figures import Panel

@@ -1,0 +1,44 @@
+"""The files that `dmt impute` writes. They are plain exports, for other programs."""
+
+from __future__ import annotations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..coding import Coding
+from ..data.writing import is_sequences, require_writable, write_data, write_fasta
+from ..results.imputation import Imputation
+from ..storage.files import PathLike
+from ..storage.store import Store
+
+
+def paths_in(folder: PathLike, coding: Coding, *, overwrite: bool) -> tuple[str, str]:
+    """Where the filled rows and the probabilities go. Raises if either may not be written."""
+    root, _, query = str(folder).partition("?") if "://" in str(folder) else (str(folder), "", "")
+    names = f"filled.{'fasta' if is_sequences(coding) else 'csv'}", "probabilities.parquet"
+    filled, probabilities = (f"{root.rstrip('/')}/{name}{query and '?'}{query}" for name in names)
+    for path in (filled, probabilities):
+        require_writable(path, overwrite=overwrite)
+    return filled, probabilities
+
+
+def write_imputation(
+    result: Imputation, filled: str, probabilities: str, titles: list[bytes] | None = None
+) -> None:
+    """Write the rows, under any FASTA `titles`, and a table with a row for each gap."""
+    coding, (rows, units) = result.filled.coding, np.nonzero(result.missing)
+    symbols, chances = coding.alphabet or coding.values, result._chances()
+    table = {
+        "row": rows,
+        "unit": pa.array(result.filled.columns or range(coding.n_units)).take(units),
+        "value": pa.array(symbols).take(chances.argmax(axis=1)),
+        **{f"p({symbol})": chances[:, state] for state, symbol in enumerate(symbols)},
+    }
+    with Store(probabilities).writing() as file:
+        pq.write_table(pa.table(table), file)
+    if is_sequences(coding):
+        with Store(filled).writing() as file:
+            write_fasta(file, result.filled, titles)
+    else:
+        write_data(result.filled, filled, overwrite=True)

@@ -1,0 +1,130 @@
+"""The two ways in: with options for reading, and from whatever a user passed as data."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from distributed_mt.data import Data
+from distributed_mt.data.converting import converted
+from distributed_mt.data.readers import memory
+from distributed_mt.data.readers.formats import (
+    is_fasta,
+    read_table,
+    refuse_transpose,
+    refuse_variable,
+)
+from distributed_mt.data.readers.options import Options
+from distributed_mt.data.readers.source import open_source
+from distributed_mt.data.readers.table import to_data
+from distributed_mt.data.readers.text import fasta, sequences
+from distributed_mt.data.values import KEEP_HINT
+from distributed_mt.errors import InputError
+
+_READING_OPTION = re.compile(
+    r"\b(max_value|drop_columns|weight_column)\b|\b(header|missing|variable|transpose)="
+)
+
+
+def read_data(
+    path: Any,
+    *,
+    max_value: float | None = None,
+    drop_columns: str | int | Sequence[str | int] | None = None,
+    header: bool | None = None,
+    image_shape: Sequence[int] | None = None,
+    visible: str | None = None,
+    alphabet: Sequence[str] | None = None,
+    missing: str | float | None = None,
+    weight_column: str | int | None = None,
+    variable: str | None = None,
+    transpose: bool | None = None,
+) -> Data:
+    """Read a table or an alignment as (rows, units).
+
+    Args:
+        path: A file of delimited text, FASTA, Parquet, Arrow, .npy, .npz, .mat or IDX, plain or
+            gzip, whose content decides the format; a folder of Parquet files; or an array, a
+            pandas, pyarrow or SciPy sparse table, or a list of aligned sequences.
+        max_value: Every value is divided by this. By default it is 255 for IDX bytes, else 1.
+        drop_columns: Names or positions (from 0; negative from the end) of columns to leave out.
+            Giving it, even empty, also says that the remaining columns are not labels.
+        header: Whether a text file has a line of column names. By default this is detected.
+        image_shape: (height, width), if each row is an image and the file does not say so.
+        visible: "binary", "spin" or "categorical". By default, values that are all ±1 are spins,
+            symbols are categorical, and the rest are binary.
+        alphabet: The symbols of categorical units, as a list or as one string such as "ACGT".
+            Numbers are positions in it. By default it is inferred.
+        missing: "drop" leaves out the rows with a missing value, "keep" keeps the gaps, and a
+            number fills them. By default they are refused.
+        weight_column: The name or position of a column that holds each row's weight.
+        variable: The name of the array to read from an .npz or .mat file.
+        transpose: Whether an array is stored as (units, rows).
+
+    Raises:
+        InputError: The data cannot be read, or can be read in more than one way.
+    """
+    options = Options.checked(
+        max_value, drop_columns, header, image_shape, visible, alphabet, missing, weight_column,
+        variable, transpose,
+    )  # fmt: skip
+    if not isinstance(path, str | os.PathLike):
+        return _read_memory(path, options, "data")
+    with open_source(path) as source:
+        data = to_data(read_table(source, options), options, source.name)
+    data._origin = {"path": str(Path(path).expanduser().resolve()), **asdict(options)}
+    return data
+
+
+def as_data(
+    source: Any,
+    *,
+    name: str = "data",
+    visible: str | None = None,
+    alphabet: Sequence[str] | None = None,
+    missing: str | float | None = None,
+) -> Data:
+    """Accept `Data`, or anything that `read_data` does. Messages call a table in memory `name`."""
+    options = Options.checked(visible=visible, alphabet=alphabet, missing=missing)
+    try:
+        return _as_data(source, options, name)
+    except InputError as error:
+        message = str(error).replace(KEEP_HINT, "")
+        if _READING_OPTION.search(message) and "read_data" not in message:
+            keep = ", with missing='keep'" if options.missing == "keep" else ""
+            where = f"such options go to dmt.read_data{keep}, whose result can be passed here"
+            error.args = (f"{message} ({where})",)
+        raise
+
+
+def record_titles(path: str | os.PathLike[str]) -> list[bytes] | None:
+    """The title of each row of a FASTA file, or None for any other format."""
+    with open_source(path) as source:
+        return fasta.titles(source) if is_fasta(source) else None
+
+
+def _as_data(source: Any, options: Options, name: str) -> Data:
+    visible, missing = options.visible, options.missing
+    if isinstance(source, Data):
+        return converted(source, name, options.visible, options.alphabet, options.missing)
+    if isinstance(source, str | os.PathLike):
+        return read_data(source, visible=visible, alphabet=options.alphabet, missing=missing)
+    if memory.is_table(source) or sequences.are_sequences(source):
+        return _read_memory(source, options, name)
+    return Data.from_array(
+        source, name=name, visible=visible, alphabet=options.alphabet, missing=missing
+    )
+
+
+def _read_memory(source: Any, options: Options, name: str) -> Data:
+    if isinstance(source, Data):
+        raise InputError(f"{name} has been read already; give its file, or np.asarray({name})")
+    if sequences.are_sequences(source):
+        refuse_variable(options, name)
+        refuse_transpose(options, name)
+        return to_data(sequences.read_strings(source, options, name), options, name)
+    return to_data(memory.read(source, options, name), options, name, in_memory=True)

@@ -1,0 +1,204 @@
+"""Finding the title, the header and the identifier columns from a text file's first rows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from distributed_mt.coding import MOST_STATES
+from distributed_mt.data.readers.columns import Columns, logger
+from distributed_mt.data.readers.options import Options
+from distributed_mt.data.readers.text.cells import is_identifier, is_missing, is_number, is_words
+from distributed_mt.data.readers.text.records import Record
+from distributed_mt.errors import InputError
+
+TEXT = "text"
+EMPTY = "empty"
+ROW_INDEX = "a saved row index"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The values start at record `first_row`. `set_aside` says why some columns are not units."""
+
+    first_row: int
+    columns: Columns
+    set_aside: dict[int, str]
+
+
+def find_layout(sample: Sequence[Record], spaced: bool, options: Options, name: str) -> Layout:
+    """Work out the layout. In a `spaced` file, the words of a title look like cells."""
+    rows = [record.cells for record in sample]
+    gaps = options.missing is not None
+    numeric = _numeric_columns(rows, gaps, name)
+    prose = (_is_prose(row, numeric) and not (gaps and all(map(is_missing, row))) for row in rows)
+    n_prose = next((at for at, is_prose in enumerate(prose) if not is_prose), 0)
+    header = _find_header(sample, n_prose, numeric, spaced, options, name)
+    n_title = n_prose if header is None else header
+    note_title(sample, n_title, name)
+    first_row = n_prose if header is None else header + 1
+    width = len(numeric)
+    if header is None and options.missing is not None:
+        width = _width_with_gaps(sample[first_row:], options)
+    columns = Columns(width) if header is None else named(rows[header], width)
+    set_aside = _set_aside(sample[first_row:], columns, gaps)
+    if header is None and options.missing == "keep":
+        set_aside = {at: reason for at, reason in set_aside.items() if reason != EMPTY}
+    return Layout(first_row, columns, set_aside)
+
+
+def note_title(sample: Sequence[Record], n_title: int, name: str) -> None:
+    """Give notice that the first `n_title` records are left out."""
+    if n_title:
+        first, last = sample[0].line, sample[n_title - 1].line
+        lines = f"line {first}" if first == last else f"lines {first} to {last}"
+        logger.warning("%s: set aside as a title: %s", name, lines)
+
+
+def _width_with_gaps(body: Sequence[Record], options: Options) -> int:
+    """The number of columns, where the last cells of most rows may be empty."""
+    width = Counter(record.width for record in body).most_common(1)[0][0]
+    if options.missing == "keep":
+        return width
+    return max(len(record.cells) for record in body if record.width == width)
+
+
+def _numeric_columns(rows: list[list[str]], gaps: bool, name: str) -> list[bool]:
+    """For each column of the typical row, whether it mostly holds numbers, or allowed `gaps`."""
+    with_numbers = [row for row in rows if any(map(is_number, row))]
+    if not with_numbers:
+        raise InputError(
+            f"{name} has no rows of numbers at its start; give at least one, "
+            "with commas, tabs, semicolons or spaces between the values, "
+            "or give visible='categorical' for a table of words"
+        )
+    widths = Counter(map(len, with_numbers))
+    width = max(widths, key=lambda width: (widths[width], width))
+    typical = [row for row in with_numbers if len(row) == width]
+    columns = zip(*typical, strict=True)
+    if gaps:
+        return [2 * sum(map(is_words, column)) <= sum(map(is_number, column)) for column in columns]
+    return [2 * sum(map(is_number, column)) >= len(typical) for column in columns]
+
+
+def _where_numbers_belong(row: list[str], numeric: list[bool]) -> list[str]:
+    return [cell for at, cell in enumerate(row) if at >= len(numeric) or numeric[at]]
+
+
+def _is_prose(row: list[str], numeric: list[bool]) -> bool:
+    """Whether a row is a title or a header, as opposed to values, even damaged ones."""
+    cells = _where_numbers_belong(row, numeric)
+    n_words, n_numbers = sum(map(is_words, cells)), sum(map(is_number, cells))
+    if len(row) == len(numeric):
+        return n_words > n_numbers
+    return n_words >= n_numbers and (any(map(is_words, row)) or len(row) == 1)
+
+
+def _find_header(
+    sample: Sequence[Record],
+    n_prose: int,
+    numeric: list[bool],
+    spaced: bool,
+    options: Options,
+    name: str,
+) -> int | None:
+    """The index of the record that names the columns."""
+    body = sample[n_prose]
+    for at in reversed(range(n_prose)):
+        names = _without_comment_mark(sample[at].cells)
+        if not _fits(names, numeric, body.width):
+            continue
+        line = f"{name}, line {sample[at].line}"
+        if options.header is False:
+            raise InputError(f"{line}: this has names, not values; give header=True or remove it")
+        if options.header is None and any(map(is_number, names)) and _numbering(names) is None:
+            raise InputError(
+                f"{line}: this mixes words and numbers; "
+                "give header=True if it names the columns, or else correct it"
+            )
+        return at
+    if options.header is False:
+        return None
+    if n_prose and not spaced and len(names := sample[n_prose - 1].cells) > 1:
+        raise InputError(
+            f"{name}, line {sample[n_prose - 1].line}: there are {len(names)} names for "
+            f"{len(numeric)} columns; give one name per column, or header=False to skip the line"
+        )
+    if options.header or _is_numbered_header(body, options, name):
+        if not _fits(body.cells, numeric, sample[-1].width):
+            raise InputError(
+                f"{name}, line {body.line}: there are {len(body.cells)} names for "
+                f"{len(numeric)} columns; give one name per column"
+            )
+        return n_prose
+    return None
+
+
+def _is_numbered_header(record: Record, options: Options, name: str) -> bool:
+    """Whether the row is 0, 1, 2, ..., which is how pandas names columns by default."""
+    last = _numbering(record.cells)
+    largest = options.max_value or 1
+    if options.visible == "categorical":
+        largest = len(options.alphabet or range(MOST_STATES)) - 1
+    if last is not None and last <= largest:
+        raise InputError(
+            f"{name}, line {record.line}: this counts up to {last}, so it may number the columns; "
+            "give header=True if it does, or header=False if it holds values"
+        )
+    return last is not None
+
+
+def _numbering(row: list[str]) -> int | None:
+    """The last number in the row, if there are several and they count up from 0 or 1."""
+    found = [cell for cell in row if is_number(cell)]
+    for start in (0, 1):
+        if len(found) >= 3 and found == [str(start + at) for at in range(len(found))]:
+            return start + len(found) - 1
+    return None
+
+
+def _without_comment_mark(names: list[str]) -> list[str]:
+    """Undo the "# " that `numpy.savetxt` puts before a header."""
+    if names[0] == "#" and len(names) > 1:
+        return names[1:]
+    return [names[0].removeprefix("# "), *names[1:]]
+
+
+def _fits(names: list[str], numeric: list[bool], width_with_gaps: int) -> bool:
+    # R writes no name above its column of row names.
+    lacks_row_names = len(names) == len(numeric) - 1 and len(names) > 1 and not numeric[0]
+    return lacks_row_names or len(numeric) <= len(names) <= max(len(numeric), width_with_gaps)
+
+
+def named(header: list[str], width: int) -> Columns:
+    """The columns under a header, which may lack the first names."""
+    names = _without_comment_mark(header)
+    names = [""] * (width - len(names)) + names
+    return Columns(len(names), tuple(names))
+
+
+def _set_aside(body: Sequence[Record], columns: Columns, gaps: bool) -> dict[int, str]:
+    reasons = {}
+    whole = [
+        row
+        for record in body
+        if len(row := record.cells) <= columns.count
+        and (record.width if gaps else len(row)) > columns.count // 2
+    ]
+    for at in range(columns.count):
+        cells = [row[at] if at < len(row) else "" for row in whole]
+        column_name = columns.names[at] if columns.names else None
+        if is_identifier(cells):
+            reasons[at] = TEXT
+        elif cells and not column_name and not any(cells):
+            reasons[at] = EMPTY
+        elif at == 0 and is_row_index(columns, cells):
+            reasons[at] = ROW_INDEX
+    return reasons
+
+
+def is_row_index(columns: Columns, cells: Sequence[str]) -> bool:
+    """Whether the first column, with these cells, is an index that pandas saved."""
+    unnamed = columns.names is not None and columns.names[0] in ("", "Unnamed: 0")
+    return unnamed and all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)

@@ -1,0 +1,145 @@
+"""Drives a job to its end, whatever happens to the workers.
+
+The job advances in segments of about a second, and after each the driver holds its whole state.
+Random numbers are keyed by step, so there is one way to recover from any loss: host the roles
+again on what is left, and go on from that state.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import time
+from typing import Protocol
+
+from ..errors import ClusterError
+from ..kernels.jit import load_kernels
+from ..runtime.base import Runtime, WorkerLostError
+from ..runtime.opening import open_runtime
+from ..runtime.placement import Placement
+from ..signals import termination_as_interrupt, uninterrupted
+from .progress import Progress
+
+_log = logging.getLogger("distributed_mt")
+
+MOST_TRIES = 5
+"""Failures in a row, with no step gained between them, after which a job is given up."""
+MOST_STUMBLES = 30
+"""The same for failures that gain some steps, but never `_HEALTHY_SECONDS` of running."""
+_HEALTHY_SECONDS = 60.0
+
+
+class Job(Protocol):
+    """A computation in numbered steps."""
+
+    label: str
+    steps: range
+    """All of its steps, those of earlier sittings included."""
+    segment_seconds: float
+
+    @property
+    def step(self) -> int:
+        """The first step that has not been made."""
+
+    def next_stop(self) -> int:
+        """The step before which the next segment must end. `step` itself when the job is over."""
+
+    def launch(self, runtime: Runtime, layout: str) -> None:
+        """Host the roles, as of `step`."""
+
+    def advance(self, steps: range) -> bool:
+        """Make some steps. The state then moves on all at once, or else stays as it was.
+
+        Returns whether the roles are now out of date, as they are after tuning.
+        """
+
+    def remark(self) -> str:
+        """A few words for the progress bar."""
+
+    def keep(self, ending: BaseException | bool) -> None:
+        """Store whatever is due. `ending` is False on the way, then True or what ended the job."""
+
+
+def drive(job: Job, placement: Placement, *, progress: bool) -> None:
+    """Run `job` until it is over. However it ends, it gets to store its state."""
+    with termination_as_interrupt(), contextlib.ExitStack() as cleanup:
+        try:
+            if job.step < job.next_stop():
+                runtime = cleanup.enter_context(contextlib.closing(open_runtime(placement)))
+                _Driver(job, runtime, placement.layout, progress).run()
+        except BaseException as ending:
+            with uninterrupted():
+                job.keep(ending)
+            raise
+        with uninterrupted():
+            job.keep(True)
+
+
+class _Driver:
+    def __init__(self, job: Job, runtime: Runtime, layout: str, progress: bool) -> None:
+        self._job, self._runtime, self._layout = job, runtime, layout
+        self._shows_progress = progress
+        self._progress: Progress | None = None
+        self._failures = self._stumbles = 0
+        self._healthy_since = time.monotonic()
+        self._failed_at: float | None = None
+
+    def run(self) -> None:
+        try:
+            while self._job.step < self._job.next_stop():
+                try:
+                    self._sitting()
+                except WorkerLostError as loss:
+                    self._note(loss)
+        finally:
+            if self._progress is not None:
+                self._progress.close()
+
+    def _sitting(self) -> None:
+        """Host the roles, and advance until the job is over or the cluster has grown."""
+        job = self._job
+        load_kernels()
+        job.launch(self._runtime, self._layout)
+        self._runtime.start()
+        self._keep()
+        if self._progress is None:
+            done = job.step - job.steps.start
+            self._progress = Progress(job.label, done, len(job.steps), shown=self._shows_progress)
+        length = 1
+        while job.step < (stop := job.next_stop()):
+            steps, began = range(job.step, min(stop, job.step + length)), time.monotonic()
+            is_outdated = job.advance(steps)
+            pace = len(steps) / max(time.monotonic() - began, 1e-6)
+            length = max(1, min(8 * length, int(pace * job.segment_seconds)))
+            self._recovered()
+            self._progress.update(job.step - job.steps.start, job.remark())
+            self._keep()
+            if job.step < job.steps.stop and self._runtime.has_grown():
+                _log.warning("A node has joined; spreading out from step %d.", job.step)
+                return
+            if is_outdated and job.step < job.next_stop():
+                self._runtime.vacate()
+                job.launch(self._runtime, self._layout)
+                self._runtime.start()
+
+    def _keep(self) -> None:
+        with uninterrupted():
+            self._job.keep(False)
+
+    def _note(self, loss: WorkerLostError) -> None:
+        self._failures += 1
+        self._failed_at = self._failed_at or time.monotonic()
+        healthy_for = time.monotonic() - self._healthy_since if self._failures == 1 else 0
+        self._stumbles = 1 if healthy_for > _HEALTHY_SECONDS else self._stumbles + 1
+        if self._failures >= MOST_TRIES or self._stumbles >= MOST_STUMBLES:
+            raise ClusterError(
+                f"giving up at step {self._job.step} after {self._stumbles} failures in a row, "
+                f"the last because {loss}"
+            ) from loss.__cause__
+        _log.warning("Starting again from step %d, because %s.", self._job.step, loss)
+
+    def _recovered(self) -> None:
+        if self._failed_at is not None:
+            _log.warning("Recovered after %.1f s.", time.monotonic() - self._failed_at)
+            self._healthy_since = time.monotonic()
+        self._failures, self._failed_at = 0, None

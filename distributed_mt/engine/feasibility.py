@@ -1,0 +1,64 @@
+"""Refuses at once what could only fail later: too many workers, or too little memory."""
+
+from __future__ import annotations
+
+from ..errors import InputError
+from ..kernels.bits import WORD, words
+from ..runtime.machine import usable_cpus, usable_memory
+from ..runtime.placement import Placement
+from ..settings.chains import ChainSettings
+from ..settings.sampling import SampleSettings
+from .ensemble import FIELD_CACHE_BYTES
+from .plan import demand_of
+
+_ACTOR_BYTES = 130e6
+_BYTES_PER_CLAMPED_BIT = 80  # its reference, its biases and its sums, with their copies
+_BOOKKEEPING_BYTES = 100  # per chain: energies, weights, streams and indices
+
+
+def require_feasible(
+    settings: ChainSettings, shape: tuple[int, int], placement: Placement, *, stored: bool
+) -> None:
+    """Raise unless a run on a model of this `shape` has work for its workers, and fits."""
+    most = demand_of(settings, placement.layout).most
+    if placement.cluster is not None and (placement.n_workers or 0) > most:
+        what = "ladders" if placement.layout == "ladders" else "chains"
+        raise InputError(
+            f"n_workers={placement.n_workers} is more than the {most} {what} can keep busy; "
+            f"use n_workers={most} or fewer, or raise n_chains"
+        )
+    needs = memory_needs(settings, shape, placement, stored=stored)
+    total, limit = sum(needs.values()), usable_memory()
+    if total > limit:
+        raise InputError(
+            f"this run needs about {total / 1e9:,.1f} GB of memory on this machine, which has "
+            f"{limit / 1e9:,.1f} GB; {max(needs, key=needs.__getitem__)}"
+        )
+
+
+def memory_needs(
+    settings: ChainSettings, shape: tuple[int, int], placement: Placement, *, stored: bool
+) -> dict[str, float]:
+    """Estimated bytes on the driver's machine, each under the advice for when it is the largest."""
+    n_visible, n_hidden = shape
+    n_words = words(n_visible) + words(n_hidden)
+    n_weights = WORD**2 * words(n_visible) * words(n_hidden)
+    n_local = 0
+    if placement.cluster == "local":
+        usual = min(usable_cpus(), demand_of(settings, placement.layout).usual)
+        n_local = placement.n_workers or usual
+    copies = 4 if placement.cluster is None else 7
+    chains = settings.n_chains * (copies * 8 * n_words + _BOOKKEEPING_BYTES)
+    draws = 0
+    if isinstance(settings, SampleSettings):
+        draws = settings.bytes_per_draw(n_visible) * (3 if stored else settings.n_draws)
+        fields = settings.n_chains * 4 * WORD * n_words if n_hidden else 0
+        chains += _BYTES_PER_CLAMPED_BIT * settings.n_clamps * WORD * n_words * (1 + n_local)
+        chains += fields if fields <= FIELD_CACHE_BYTES * max(1, n_local) else 0
+    model_copies = (8 if isinstance(settings, SampleSettings) else 14) + 3 * n_local
+    return {
+        "most is for the chains, so lower n_chains": chains,
+        "most is for the draws, so set out to stream them to disk, or keep='none'": draws,
+        "most is for the weights, so use a smaller model": 4 * n_weights * model_copies,
+        "most is for the actors, so lower n_workers": _ACTOR_BYTES * (n_local + 3) * bool(n_local),
+    }

@@ -1,0 +1,76 @@
+"""Annealed importance sampling as a job."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...kernels.jit import Array
+from ...kernels.threads import shares
+from ...models.modes import Modes
+from ...models.target import Target
+from ...runtime.base import Demand, Runtime
+from ..roles.annealer import Annealer, Particles
+
+_CHAINS_PER_WORKER = 16  # with fewer, a worker mostly waits for the weights to reach its cache
+
+
+class Annealing:
+    """Implements `Job`: carries `states` through `betas`. It stores nothing.
+
+    Attributes:
+        particles: The runs as they stand.
+        works: Their works so far, at the start and after each of the `marks` among the steps.
+    """
+
+    segment_seconds = 1.0
+
+    def __init__(
+        self,
+        target: Target,
+        modes: Modes | None,
+        states: Array,
+        betas: Array,
+        seed: int,
+        marks: Sequence[int] = (),
+    ) -> None:
+        self.steps, self.step = range(len(betas) - 1), 0
+        self.label = "Annealing" if betas[0] < betas[-1] else "Annealing back"
+        self.particles = Particles.at(states)
+        self._modes = modes
+        self.works = {0: self.particles.works}
+        self._target, self._betas, self._seed, self._marks = target, betas, seed, marks
+
+    def next_stop(self) -> int:
+        return min((mark for mark in self._marks if mark > self.step), default=self.steps.stop)
+
+    def launch(self, runtime: Runtime, layout: str) -> None:
+        n_chains = len(self.particles.states)
+        count = runtime.recruit(Demand(usual=-(-n_chains // _CHAINS_PER_WORKER), most=n_chains))
+        self._runtime, target = runtime, runtime.share(self._target)
+        self._annealers = [
+            runtime.host(
+                Annealer, chains, self.particles.of_chains(chains), target, self._modes, self._seed,
+                runtime.worker_threads, worker=True,
+            )
+            for chains in shares(n_chains, count)
+        ]  # fmt: skip
+
+    def advance(self, steps: range) -> bool:
+        betas = self._betas[steps.start : steps.stop + 1]
+        parts = self._runtime.get([role.anneal(steps.start, betas) for role in self._annealers])
+        self.particles, self.step = Particles.join(parts), steps.stop
+        if self.step in self._marks:
+            self.works[self.step] = self.particles.works
+        return False
+
+    def remark(self) -> str:
+        return f"β = {self._betas[self.step]:.2f}"
+
+    def keep(self, ending: BaseException | bool) -> None:
+        pass
+
+    def works_between_marks(self) -> Array:
+        """(mark, chain): each run's work since the mark before."""
+        return np.diff([self.works[mark] for mark in (0, *self._marks)], axis=0)

@@ -1,0 +1,166 @@
+"""Brackets log Z, in rounds of ever slower annealing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...data import Data
+from ...evaluation.bracket import Bracket
+from ...evaluation.estimate import Estimate
+from ...evaluation.schedule import Schedule
+from ...kernels import philox
+from ...kernels.jit import Array
+from ...learning.batches import binarise, epoch_of
+from ...models.kinds import target_of
+from ...models.model import Model
+from ...models.modes import Modes
+from ...models.reference import Reference
+from ...runtime.placement import Placement
+from ...settings.ladder import usual_count
+from ...settings.sampling import SampleSettings
+from ...tempering.state import ChainState
+from ..driver import drive
+from .annealing import Annealing
+from .sampling import Sampling, first_sampling_state
+
+_FIRST_STEPS = 1000
+_LEAST_GROWTH, _MOST_GROWTH = 2.0, 16.0
+_AIM = 0.85  # of the tolerance, so that one more round is seldom needed
+_WIDEST_RELIABLE = 1.0
+_TEMPERED_CHAINS = 240
+_TEMPERED_SWEEPS = 0.3  # for each forward one
+_SETTLING = 0.05  # steps at β = 1 before a reverse run, for each of its own
+_LEAST_SETTLING = 10
+_SWEEPS_PER_STEP = 2 + _TEMPERED_SWEEPS + _SETTLING  # and per chain
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effort:
+    """How hard to try. With `n_steps` there is one round of that length."""
+
+    n_chains: int
+    n_steps: int | None
+    tolerance: float
+    max_sweeps: int
+
+
+class Bracketing:
+    """A round anneals forwards, tempers the chains that arrive, and anneals those backwards."""
+
+    def __init__(
+        self,
+        model: Model,
+        reference: Reference,
+        modes: Modes | None,
+        data: Data | None,
+        effort: Effort,
+        seed: int,
+        placement: Placement,
+        progress: bool,
+    ) -> None:
+        self._model, self._data, self._effort = model, data, effort
+        self._modes = modes
+        self._placement, self._progress = placement, progress
+        self._target, self._schedule = target_of(model, reference), Schedule.usual()
+        self._at_zero = reference.log_partition - self._target.offset
+        self._streams = philox.streams(range(effort.n_chains))
+        self._seed, self._n_seeds = seed, 0
+
+    def estimate(self) -> Estimate:
+        """The last round's result."""
+        effort = self._effort
+        steps_left = int(effort.max_sweeps / (effort.n_chains * _SWEEPS_PER_STEP))
+        n_steps = effort.n_steps or max(1, min(_FIRST_STEPS, steps_left))
+        while True:
+            bracket, steps_left = self._round(n_steps), steps_left - n_steps
+            is_done = bracket.width <= effort.tolerance and bracket.has_enough_runs
+            if is_done or effort.n_steps or steps_left < 1.25 * n_steps:
+                break
+            # Once a bracket is narrow, it narrows as 1 / √steps.
+            growth = (bracket.width / (_AIM * effort.tolerance)) ** 2
+            n_steps = int(n_steps * min(_MOST_GROWTH, max(_LEAST_GROWTH, growth)))
+            if steps_left < 2.5 * n_steps:  # no room for a longer round after this one
+                n_steps = steps_left if growth > _MOST_GROWTH else min(n_steps, steps_left)
+        starts = f"tempered samples{'' if self._data is None else ', the data'} and quenched noise"
+        note = (
+            f"by AIS over {n_steps} steps, forwards and back from {starts}; "
+            f"{bracket.effective_runs:.0f} of {effort.n_chains} forward runs carry the weight"
+        )
+        is_narrow = bracket.width <= max(effort.tolerance, _WIDEST_RELIABLE)
+        reliable = is_narrow and bracket.has_enough_runs
+        return Estimate(bracket.value, bracket.lower, bracket.upper, reliable, "ais", note)
+
+    def _round(self, n_steps: int) -> Bracket:
+        betas, seed = self._schedule.betas(n_steps), self._next_seed()
+        start = self._target.reference.draw(seed, self._streams)
+        forward = Annealing(self._target, self._modes, start, betas, seed, Schedule.ends(n_steps))
+        drive(forward, self._placement, progress=self._progress)
+        self._schedule = self._schedule.refitted(forward.works_between_marks())
+
+        starts, seed = self._reverse_starts(forward, n_steps), self._next_seed()
+        settling = np.ones(_LEAST_SETTLING + int(_SETTLING * n_steps))
+        reverse = Annealing(
+            self._target,
+            self._modes,
+            np.concatenate(starts),
+            np.concatenate([settling, betas[::-1]]),
+            seed,
+        )
+        drive(reverse, self._placement, progress=self._progress)
+        ends = np.cumsum([len(group) for group in starts[:-1]], dtype=int)
+        groups = np.split(self._at_zero - reverse.particles.works, ends)
+        return Bracket.of(self._at_zero + forward.particles.works, groups)
+
+    def _reverse_starts(self, forward: Annealing, n_steps: int) -> list[Array]:
+        """Tempered samples, which should be draws of the model; and others, in case they are not.
+
+        Rows of the data, and noise that is quenched at β = 1, land in modes that cooling may miss.
+        """
+        n_chains, seed, model = self._effort.n_chains, self._next_seed(), self._model
+        share = n_chains // 4 if n_chains >= 8 else 0
+        n_rows = 0 if self._data is None else share
+        visible = [self._tempered(forward, n_chains - share - n_rows, n_steps)]
+        if self._data is not None and n_rows:
+            rows = np.resize(epoch_of(self._data, seed, philox.START, 0), n_rows)
+            visible.append(binarise(self._data, rows, seed, philox.START, 1))
+        starts = [
+            self._target.pack(rows, self._next_seed(), self._streams[: len(rows)])
+            for rows in visible
+        ]
+        if share:
+            starts.append(
+                Reference.uniform(model.coding, model.n_hidden).draw(seed, self._streams[:share])
+            )
+        return starts
+
+    def _tempered(self, forward: Annealing, count: int, n_steps: int) -> Array:
+        """Packed cold draws from tuned ladders that start where the forward runs ended."""
+        seed, n_temperatures = self._next_seed(), usual_count(_TEMPERED_CHAINS)
+        length = int(_TEMPERED_SWEEPS * n_steps * self._effort.n_chains / _TEMPERED_CHAINS)
+        n_draws = max(1, min(count, length // 2))
+        settings = SampleSettings(
+            method="mt", n_chains=_TEMPERED_CHAINS, reference="fitted", n_sweeps=1, pairing=None,
+            betas=tuple(np.linspace(1, 0, n_temperatures).tolist()), n_exchanges=n_temperatures,
+            seed=seed, tuning="ladder", exchanges_follow=True,
+            n_draws=n_draws, warmup=length // 2, thin=max(1, length // 2 // n_draws), keep="cold",
+        )  # fmt: skip
+        sums = np.cumsum(np.exp(forward.particles.works - forward.particles.works.max()))
+        noise = philox.long_uniforms(seed, philox.RESAMPLE, 0, _TEMPERED_CHAINS)
+        states = forward.particles.states[sums.searchsorted(noise * sums[-1])]
+        chains = ChainState.fresh(states, settings.betas, self._model)
+        job = Sampling(
+            settings,
+            first_sampling_state(chains, self._target.reference, self._modes),
+            self._model,
+            None,
+        )
+        # So few chains would only wait for a cluster's messages.
+        here = self._placement if self._placement.cluster is None else Placement()
+        drive(job, here, progress=self._progress)
+        return job.result()._some_packed(count)
+
+    def _next_seed(self) -> int:
+        self._n_seeds += 1
+        return philox.derived_seed(self._seed, philox.ANNEALINGS + self._n_seeds)

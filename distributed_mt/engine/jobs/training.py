@@ -1,0 +1,232 @@
+"""Training as a job."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from ...adaptation.in_training import follow_model, next_tuning
+from ...adaptation.references import reference_for
+from ...data import Data
+from ...data.record import record_of
+from ...errors import DivergenceError
+from ...kernels import philox
+from ...kernels.threads import Threads
+from ...learning.batches import binarise, epoch_of, rows_per_epoch
+from ...learning.monitor import Probe, against_divergence, has_collapsed
+from ...learning.optimiser import OptimiserState
+from ...learning.start import parameters_of
+from ...models.parameters import Panels
+from ...models.rbm import RBM
+from ...models.rbm_target import RBMTarget
+from ...results.run import Epoch, Run, metrics_table
+from ...results.timing import Stopwatch, Timing
+from ...runtime.base import Runtime
+from ...settings.training import TrainSettings
+from ...storage.checkpoint import Checkpoint
+from ...storage.run_folder import METRICS, SUMMARY, RunFolder
+from ...tempering.diagnostics import Diagnostics
+from ...tempering.gaps import Gaps
+from ...tempering.state import ChainState
+from ..ensemble import Ensemble
+from ..roles.parameter_server import ParameterServer, ServerReport
+from .epochs import closed, model_of, quick_likelihood
+from .states import TrainingState
+from .stored import Output, StoredJob
+
+Callback = Callable[[Epoch], object]
+
+_PUBLISH_EVERY = 2.0
+
+
+def first_training_state(settings: TrainSettings, model: RBM, data: Data) -> TrainingState:
+    """The state before the first step. Chains start from rows of the data."""
+    reference = reference_for(settings.reference, model, data, settings.seed, Threads())
+    parameters, seed = parameters_of(model), settings.seed
+    target = RBMTarget.from_parameters(Panels.from_arrays(*parameters), reference, Threads())
+    rows = np.resize(epoch_of(data, seed, philox.START, 0), settings.n_chains)
+    streams = philox.streams(range(settings.n_ladders), range(settings.n_temperatures))
+    states = target.pack(binarise(data, rows, seed, philox.START, 1), seed, streams)
+    probe = Probe(data, seed)
+    state = TrainingState(
+        chains=ChainState.fresh(states, settings.betas, model),
+        reference=reference,
+        diagnostics=Diagnostics.empty(settings.n_temperatures),
+        gaps=Gaps.empty(settings.n_temperatures),
+        timing=Timing(),
+        optimiser=OptimiserState(parameters),
+        model=model,
+        metrics=(),
+        this_epoch=Diagnostics.empty(settings.n_temperatures),
+        first_fit=probe.fit(target, Threads()),
+    )
+    return state if not settings.is_tuned else follow_model(state, settings, probe, Threads())
+
+
+class Training(StoredJob):
+    """Implements `Job`."""
+
+    kind, label = "train", "Training"
+
+    def __init__(
+        self,
+        settings: TrainSettings,
+        state: TrainingState,
+        data: Data,
+        validation: Data | None,
+        callback: Callback | None,
+        output: Output | None,
+    ) -> None:
+        super().__init__(settings, output)
+        self._settings = settings.on_ladder(state.chains.betas)
+        self._state, self._callback = state, callback
+        self._data, self._validation = data, validation
+        self._probes = tuple(Probe(x, settings.seed) for x in (data, validation) if x is not None)
+        assert state.model.base_rates is not None
+        self._rates = data.coding.rates(state.model.base_rates)
+        self._per_epoch = settings.steps_per_epoch(rows_per_epoch(data))
+        self.steps = range(settings.epochs * self._per_epoch)
+        self._stopped, self._tuning = False, Stopwatch()
+        self._latest = state.model
+        self._published = (-1, 0.0)
+
+    @property
+    def step(self) -> int:
+        return self._state.chains.step
+
+    def next_stop(self) -> int:
+        end_of_epoch = (self.step // self._per_epoch + 1) * self._per_epoch
+        tuning = end_of_epoch if not self._settings.is_tuned else next_tuning(self.step)
+        return self.step if self._stopped else min(end_of_epoch, tuning, self.steps.stop)
+
+    def launch(self, runtime: Runtime, layout: str) -> None:
+        state, threads = self._state, runtime.helper_threads
+        parameters = Panels.from_arrays(*state.optimiser.parameters)
+        target = RBMTarget.from_parameters(parameters, state.reference, threads)
+        self._runtime = runtime
+        self._ensemble = Ensemble(runtime, layout, self._settings, target, state.chains)
+        self._server = runtime.host(
+            ParameterServer, self._settings, state.optimiser, state.reference,
+            runtime.share(self._data, lasting=True), self._rates,
+            runtime.share(self._probes, lasting=True), threads, runtime.remote, worker=False,
+        )  # fmt: skip
+        self._lesson = self._server.lesson(self.step)
+
+    def advance(self, steps: range) -> bool:
+        began, end_of_epoch = time.perf_counter(), steps.stop % self._per_epoch == 0
+        for step in steps:
+            model_term = self._ensemble.learn(step, self._lesson)
+            self._lesson = self._server.update(step, *model_term)
+            self._runtime.pace(model_term[:1])
+        from_server: list[Any] = [self._server.report(end_of_epoch), self._server.busy()]
+        ladders, timing = self._ensemble.report()
+        server, updating = self._runtime.get(from_server)
+        if server.overflowed:
+            raise self._divergence("the weights grew without bound")
+        state = replace(
+            self._state,
+            chains=ladders.state,
+            optimiser=server.optimiser,
+            this_epoch=self._state.this_epoch + ladders.diagnostics,
+            gaps=Gaps.total([self._state.gaps, ladders.gaps]),
+        )
+        is_tuned = self._settings.is_tuned and steps.stop == next_tuning(steps.start)
+        if is_tuned:
+            with self._tuning:
+                threads = self._runtime.helper_threads
+                state = follow_model(state, self._settings, self._probes[0], threads)
+        worked = timing + updating + Timing(exchange=self._tuning.collect())
+        state = replace(state, timing=state.timing + worked.within(time.perf_counter() - began))
+        self._state = self._with_epoch_closed(state, server) if end_of_epoch else state
+        self._settings = self._settings.on_ladder(state.chains.betas)
+        if end_of_epoch and self._callback is not None:
+            metrics = self._state.metrics[-1]
+            try:
+                self._callback(Epoch(metrics.epoch, self._latest, metrics))
+            except StopIteration:
+                self._stopped = self.step < self.steps.stop
+        return is_tuned
+
+    def remark(self) -> str:
+        if not self._state.metrics:
+            return ""
+        last = self._state.metrics[-1]
+        return f"epoch {last.epoch}, pseudo-likelihood {last.pseudo_likelihood:.1f}"
+
+    def result(self) -> Run:
+        """The run as of its last good epoch."""
+        state = self._state
+        return Run(
+            model=state.model,
+            kept_epoch=state.kept_epoch,
+            settings=self._settings,
+            metrics=metrics_table(state.metrics),
+            diagnostics=state.diagnostics,
+            timing=state.timing,
+            status=self.status,
+            out=self.out,
+        )
+
+    def _with_epoch_closed(self, state: TrainingState, server: ServerReport) -> TrainingState:
+        fit = server.fits[0]
+        if has_collapsed(fit, state.first_fit, self._data.coding):
+            raise self._divergence(
+                f"the pseudo-likelihood fell from {state.first_fit.pseudo_likelihood:.4g} at the "
+                f"start to {fit.pseudo_likelihood:.4g}, far below that of coin flips"
+            )
+        self._latest = model_of(state, self._settings, server)
+        likelihood = None
+        if self._validation is not None and self._settings.keep_best:
+            threads = self._runtime.helper_threads
+            likelihood = quick_likelihood(
+                self._latest, self._validation, self._settings.seed, threads
+            )
+        return closed(state, self._settings, self._latest, server.fits, likelihood)
+
+    def _divergence(self, sign: str) -> DivergenceError:
+        advice, good = against_divergence(self._settings), len(self._state.metrics)
+        kept = f"The model of epoch {self._state.kept_epoch}" if good else "The starting model"
+        place = f"{self.out}/model.npz" if self.out else "this error's run.model"
+        return DivergenceError(
+            f"training diverged in epoch {good + 1}: {sign}; {advice}. {kept} is kept in {place}",
+            replace(self.result(), status="diverged"),
+        )
+
+    def _status_after(self, ending: BaseException | bool) -> str:
+        return "stopped" if ending is True and self._stopped else super()._status_after(ending)
+
+    def _inputs(self) -> dict[str, Any]:
+        validation = None if self._validation is None else record_of(self._validation)
+        return {"data": record_of(self._data), "validation": validation}
+
+    def _not_stored(self) -> list[str]:
+        given = {"data": self._data, "validation": self._validation}
+        return [name for name, data in given.items() if data is not None and not data._origin]
+
+    def _publish(self, folder: RunFolder, *, everything: bool) -> None:
+        state, (epochs, when) = self._state, self._published
+        is_due = len(state.metrics) != epochs and time.monotonic() - when > _PUBLISH_EVERY
+        if not (everything or is_due):
+            return
+        folder.write_model(state.model)
+        with folder.writing(METRICS) as file:
+            pq.write_table(metrics_table(state.metrics), file)
+        summary = {
+            "status": self.status,
+            "kept_epoch": state.kept_epoch,
+            "betas": state.chains.betas,
+            "timing": asdict(state.timing),
+            "diagnostics": state.diagnostics.to_json(),
+        }
+        folder.write_json(SUMMARY, summary)
+        self._published = (len(state.metrics), time.monotonic())
+
+    def _checkpoint(self) -> Checkpoint:
+        sets = {"data": self._data, "validation": self._validation}
+        weighted = {name: x.weights for name, x in sets.items() if x and x.weights is not None}
+        return self._state.to_checkpoint({f"{name}_weights": x for name, x in weighted.items()})

@@ -1,1 +1,0 @@
-"""Reading users' data, and writing and opening runs and samples."""

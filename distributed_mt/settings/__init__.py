@@ -1,0 +1,1 @@
+"""Every option, declared once, and the settings that the options resolve to."""

@@ -1,0 +1,1 @@
+"""File systems, locks, the stored formats and their migrations."""

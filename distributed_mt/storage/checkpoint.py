@@ -1,0 +1,75 @@
+"""The checkpoint file: a NumPy archive of plain arrays, one of which holds a JSON header."""
+
+from __future__ import annotations
+
+import json
+import logging
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError, StorageError
+from ..kernels.jit import Array
+from .files import DAMAGE, Format
+from .store import Store
+
+FORMAT = Format("distributed_mt checkpoint", 3)
+FOLDER = "checkpoints"
+_NAME = re.compile(rf"{FOLDER}/step-\d{{12,}}\.npz")
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """All that a run needs to go on from `step`: JSON `facts`, and named `arrays`."""
+
+    step: int
+    facts: dict[str, Any]
+    arrays: dict[str, Array]
+
+
+def write_checkpoint(store: Store, checkpoint: Checkpoint) -> None:
+    """Add a checkpoint. Only then are all others removed, but for the one before it."""
+    name = f"{FOLDER}/step-{checkpoint.step:012d}.npz"
+    header = json.dumps({**FORMAT.header(), "step": checkpoint.step, "facts": checkpoint.facts})
+    contents: dict[str, Any] = {
+        "header": np.frombuffer(header.encode(), np.uint8),
+        **checkpoint.arrays,
+    }
+    with store.writing(name) as file:
+        np.savez(file, **contents)
+    names = _names(store)
+    kept = [other for other in names if other <= name][-2:]
+    for other in set(names) - set(kept):
+        store.remove(other)
+
+
+def read_checkpoint(store: Store) -> Checkpoint:
+    """The newest checkpoint that is whole. The archive's checksums show up damage."""
+    names = _names(store)
+    for name in reversed(names):
+        try:
+            with np.load(store.read(name), allow_pickle=False) as archive:
+                header = json.loads(archive["header"].tobytes())
+                FORMAT.check(header, f"{store.name}/{name}")
+                arrays = {key: archive[key] for key in archive.files if key != "header"}
+            return Checkpoint(header["step"], header["facts"], arrays)
+        except InputError:
+            raise
+        except StorageError:
+            if _names(store) == names:
+                raise
+            return read_checkpoint(store)  # its writer has moved on since we looked
+        except DAMAGE:
+            logging.getLogger("distributed_mt").warning(
+                "%s/%s is damaged; going back to the checkpoint before it.", store.name, name
+            )
+    raise InputError(
+        f"{store.name} has no checkpoint that can be read; restore it from a copy, "
+        "or start the run again"
+    )
+
+
+def _names(store: Store) -> list[str]:
+    return [name for name in store.names(FOLDER) if _NAME.fullmatch(name)]

@@ -1,0 +1,124 @@
+"""Draws in Parquet: a row per chain and draw, and a column per visible unit."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from ..coding import Coding
+from ..errors import InputError
+from ..kernels import bits
+from ..kernels.jit import Array
+from ..models.model import Model
+from ..results.recording import DrawBlock
+from .files import Format
+
+FORMAT = Format("distributed_mt draws", 2)
+FOLDER = "draws"
+_KEY = b"distributed_mt"
+_VALUES_PER_ROW_GROUP = 1 << 24
+_TYPES = {
+    "binary": pa.bool_(),
+    "spin": pa.int8(),
+    "categorical": pa.dictionary(pa.int8(), pa.string()),
+}
+
+
+def part_name(first_draw: int) -> str:
+    """The file whose draws start at `first_draw`."""
+    return f"{FOLDER}/part-{first_draw:012d}.parquet"
+
+
+def first_draw_of(name: str) -> int:
+    """The inverse of `part_name`, or -1 for any other name."""
+    match = re.fullmatch(rf"{FOLDER}/part-(\d+)\.parquet", name)
+    return int(match[1]) if match else -1
+
+
+def write_draws(
+    file: IO[bytes],
+    block: DrawBlock,
+    first_draw: int,
+    model: Model,
+    *,
+    weighted: bool,
+    run: str,
+) -> None:
+    """Write a block. Temperatures and weights are left out unless it is `weighted`."""
+    shape, coding = block.energies.shape, model.coding
+    units = model.columns or [f"v{unit}" for unit in range(model.n_visible)]
+    header = {**FORMAT.header(), "shape": shape, "weighted": weighted, "run": run}
+    leading = ["draw", "ladder", "energy", *(["temperature", "weight"] if weighted else [])]
+    while set(leading) & set(units):  # a unit may well be called "weight"
+        leading = [f"{name}_" for name in leading]
+    kinds = [pa.int64(), pa.int64(), pa.float64(), pa.int64(), pa.float64()]
+    schema = pa.schema(
+        [pa.field(name, kind, nullable=False) for name, kind in zip(leading, kinds, strict=False)]
+        + [pa.field(name, _TYPES[coding.visible], nullable=False) for name in units],
+        {_KEY: json.dumps(header)},
+    )
+    visible = block.visible.reshape(block.energies.size, -1)
+    stride = max(1024, _VALUES_PER_ROW_GROUP // coding.n_bits)
+    with pq.ParquetWriter(file, schema, write_statistics=leading, write_page_checksum=True) as out:
+        for start in range(0, len(visible), stride):
+            rows = np.arange(start, min(start + stride, len(visible)))
+            at = draw, ladder, temperature = np.unravel_index(rows, shape)
+            columns = [
+                draw + first_draw,
+                ladder,
+                block.energies[at],
+                temperature,
+                block.weights[at],
+            ]
+            arrays = [pa.array(column) for column in columns[: len(leading)]]
+            out.write_batch(pa.record_batch(arrays + _columns(visible[rows], coding), schema))
+
+
+def read_draws(file: IO[bytes], source: str, coding: Coding, *, run: str) -> DrawBlock:
+    """The inverse of `write_draws`."""
+    try:
+        parquet = pq.ParquetFile(file, page_checksum_verification=True)
+        header = json.loads((parquet.schema_arrow.metadata or {}).get(_KEY, b"null"))
+        FORMAT.check(header, source)
+        if header["run"] != run:
+            raise InputError(f"{source} now holds another run's draws; load the folder again")
+        leading = 5 if header["weighted"] else 3
+        visible, energies, weights = [], [], []
+        for group in range(parquet.num_row_groups):
+            columns = [_values(column, coding) for column in parquet.read_row_group(group).columns]
+            visible.append(bits.pack(coding.to_bits(np.stack(columns[leading:], axis=1))))
+            energies.append(columns[2])
+            weights.append(columns[4] if header["weighted"] else np.ones(len(columns[2])))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{source} is damaged ({error}); restore it from a copy") from error
+    shape = header["shape"]
+    return DrawBlock(
+        np.concatenate(visible).reshape(*shape, -1),
+        np.concatenate(energies).reshape(shape),
+        np.concatenate(weights).reshape(shape),
+    )
+
+
+def _columns(visible: Array, coding: Coding) -> list[pa.Array]:
+    by_unit = coding.from_bits(bits.unpack(visible, coding.n_bits)).T.copy()
+    if coding.alphabet is not None:
+        symbols = pa.array(coding.alphabet)
+        return [pa.DictionaryArray.from_arrays(column, symbols) for column in by_unit]
+    if coding.visible == "spin":
+        return [pa.array(column) for column in by_unit]
+    return [
+        pa.Array.from_buffers(pa.bool_(), len(visible), [None, pa.py_buffer(column)])
+        for column in np.packbits(by_unit, axis=1, bitorder="little")
+    ]
+
+
+def _values(column: pa.ChunkedArray, coding: Coding) -> Array:
+    if pa.types.is_dictionary(column.type):
+        column = pc.index_in(column, pa.array(coding.alphabet)).cast(pa.int8())
+    return column.to_numpy()

@@ -1,0 +1,94 @@
+"""The model file: a NumPy archive of plain arrays, one of which holds a JSON header."""
+
+from __future__ import annotations
+
+import json
+import re
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import IO, Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..kernels.jit import Array
+from .files import DAMAGE, Format
+
+FORMAT = Format("distributed_mt model", 3)
+_BEFORE_DBNS = replace(FORMAT, version=2)  # all that one model needs, so older releases open it
+RBM_PARAMETERS = ("weights", "visible_bias", "hidden_bias")
+RBM_RATES = ("base_rates", "hidden_base_rates", "reference_rates")
+_REQUIRED = {"rbm": RBM_PARAMETERS, "ising": ("couplings",), "custom": (), "dbn": ()}
+_OPTIONAL = (*RBM_RATES, "fields", "pairs")
+_IN_LAYER = re.compile(r"layer-\d+/")
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """A model's `kind`, its JSON `facts` and its named `arrays`."""
+
+    kind: str
+    facts: dict[str, Any]
+    arrays: dict[str, Array]
+
+
+def stacked(layers: Sequence[Contents]) -> Contents:
+    """Those of a DBN: each layer's facts in a list, and its arrays under its number."""
+    arrays = {
+        f"layer-{index}/{name}": array
+        for index, layer in enumerate(layers)
+        for name, array in layer.arrays.items()
+    }
+    return Contents("dbn", {"layers": [layer.facts for layer in layers]}, arrays)
+
+
+def unstacked(stack: Contents) -> list[Contents]:
+    """The inverse of `stacked`."""
+    layers = [Contents("rbm", dict(facts), {}) for facts in stack.facts["layers"]]
+    by_prefix = {f"layer-{index}": layer for index, layer in enumerate(layers)}
+    for path, array in stack.arrays.items():
+        prefix, name = path.split("/")
+        by_prefix[prefix].arrays[name] = array
+    return layers
+
+
+def write(file: IO[bytes], contents: Contents) -> None:
+    """Write a model."""
+    written = FORMAT if contents.kind == "dbn" else _BEFORE_DBNS
+    header = json.dumps({**written.header(), "kind": contents.kind, **contents.facts})
+    arrays: dict[str, Any] = contents.arrays
+    np.savez(file, header=np.array(header), **arrays)
+
+
+def read(file: IO[bytes], source: object) -> Contents:
+    """Read a model. An archive of just its parameters, with no header, will do."""
+    if not zipfile.is_zipfile(file):
+        raise InputError(
+            f"{source} is not a model file, or is cut short; give an .npz file from RBM.save, "
+            "or a run folder"
+        )
+    file.seek(0)
+    try:
+        with np.load(file, allow_pickle=False) as archive:
+            header = json.loads(str(archive["header"])) if "header" in archive else FORMAT.header()
+            FORMAT.check(header, source)
+            is_ising = "couplings" in archive and "weights" not in archive
+            kind = header.get("kind", "ising" if is_ising else "rbm")
+            required = _REQUIRED[kind]
+            if missing := [name for name in required if name not in archive]:
+                raise InputError(
+                    f"{source} is not a model: it lacks {', '.join(missing)}; an RBM's file holds "
+                    f"the arrays {', '.join(RBM_PARAMETERS)}, and an Ising model's holds "
+                    "couplings, as dmt.Ising(...).save writes it"
+                )
+            known = (*required, *_OPTIONAL) if kind != "dbn" else filter(_IN_LAYER.match, archive)
+            arrays = {name: archive[name] for name in known if name in archive}
+    except InputError:
+        raise
+    except DAMAGE as error:
+        raise InputError(
+            f"{source} is damaged, or holds Python objects, which are never loaded ({error}); "
+            "save it again as plain arrays"
+        ) from error
+    return Contents(kind, header, arrays)

@@ -1,0 +1,104 @@
+"""The folder of a DBN: a run folder for each layer and, once all are trained, the whole stack."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ..errors import InputError
+from ..models.kinds import layers_from
+from ..models.rbm import RBM
+from . import model_file
+from .files import PathLike
+from .run_folder import SETTINGS, RunFolder
+from .store import Store
+from .writer_lock import lock_for_writing
+
+STACK = "dbn.npz"
+_LAYER = re.compile(r"layer-(0|[1-9]\d*)")
+
+
+class StackFolder:
+    """Anyone may read it at any time. Writing needs `locked`."""
+
+    def __init__(self, location: PathLike) -> None:
+        self._store = Store(location)
+        self.name = self._store.name
+
+    def layer(self, index: int) -> RunFolder:
+        """The run folder of a layer, counted from 0."""
+        return RunFolder(self.location_of(index))
+
+    def location_of(self, index: int) -> str:
+        """The path or URI of that folder."""
+        return self._store.location_of(f"layer-{index}")
+
+    def begun(self) -> list[int]:
+        """The layers that have a run, in order."""
+        found = (int(match[1]) for match in map(_LAYER.fullmatch, self._store.names()) if match)
+        return sorted(at for at in found if self.layer(at).store.is_file(SETTINGS))
+
+    def exists(self) -> bool:
+        """Whether the folder holds a DBN, finished or not."""
+        if self._store.is_file() or self._store.is_file(SETTINGS):
+            return False
+        return self._store.is_file(STACK) or bool(self.begun())
+
+    def require_room(self, n_layers: int, *, overwrite: bool, resume: bool) -> None:
+        """Raise unless a DBN of `n_layers` may be trained here."""
+        if self._store.is_file():
+            raise InputError(f"{self.name} is a file; give a folder for the DBN")
+        if self._store.is_file(SETTINGS):
+            raise InputError(f"{self.name} holds a run of one model; choose another folder")
+        begun = self.begun() if resume else []
+        if self.exists() and not overwrite and not begun:
+            go_on = "" if resume else "pass resume=True to go on with it, "
+            raise InputError(
+                f"{self.name} already holds a DBN; {go_on}choose another folder, or pass "
+                "overwrite=True"
+            )
+        if begun and begun[-1] >= min(n_layers, len(begun)):
+            stray = next(at for count, at in enumerate(begun) if at >= n_layers or at != count)
+            why = "n_hidden has no place for" if stray >= n_layers else "lacks the layer below"
+            raise InputError(
+                f"{self.name} holds layer-{stray}, which {why}; remove it and any above it, or "
+                "choose another folder"
+            )
+        for index in range(len(begun), n_layers):
+            self.layer(index).require_room(overwrite=overwrite)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only writer."""
+        lock = lock_for_writing(self._store)
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def clear_above_first(self) -> None:
+        """Remove the stack, and from the top down every run that rests on the first layer's."""
+        self._store.remove(STACK)
+        for index in reversed(self.begun()):
+            if index:
+                folder = self.layer(index)
+                try:
+                    folder.create(overwrite=True)
+                finally:
+                    folder.unlock()
+
+    def write_stack(self, layers: Sequence[RBM]) -> None:
+        """Write the finished stack."""
+        with self._store.writing(STACK) as file:
+            model_file.write(file, model_file.stacked([layer._contents() for layer in layers]))
+
+    def read_stack(self) -> list[RBM]:
+        """The layers of the finished stack."""
+        if not self._store.is_file(STACK):
+            raise InputError(
+                f"{self.name} holds a DBN that is not finished; call train_dbn with resume=True, "
+                f"or open a layer's run, such as {self.layer(0).name}"
+            )
+        source = f"{self.name}/{STACK}"
+        return layers_from(model_file.read(self._store.read(STACK), source), source)

@@ -1,0 +1,96 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from distributed_mt.data.readers import as_data, read_data
+from distributed_mt.errors import InputError
+
+NAN = np.nan
+
+
+@pytest.mark.parametrize("content", ["1,-1\n-1,-1\n", "+1.0 −1\n−1 -1e0\n"])
+def test_signs_in_text_are_spins(read, content):
+    assert np.asarray(read(content)).tolist() == [[1, -1], [-1, -1]]
+
+
+def test_small_whole_numbers_need_a_word_from_the_user(read):
+    with pytest.raises(InputError, match=r"line 1, column 1 .*max_value.*visible='categorical'"):
+        read("0,2\n2,1\n")
+    assert read("0,2\n2,1\n", visible="categorical").alphabet == ("0", "1", "2")
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("a,b,c\n1,,\n0,NA,\n?,1,0\n", [[1, NAN, NAN], [0, NAN, NAN], [NAN, 1, 0]]),
+        ("1,,\n0,,\n1,1,0\n", [[1, NAN, NAN], [0, NAN, NAN], [1, 1, 0]]),
+        (",1,,0,\n", [[NAN, 1, NAN, 0, NAN]]),
+        ("NA,,\n1,1,0\n", [[NAN, NAN, NAN], [1, 1, 0]]),
+        ("a,b\nNA,1\nNA,0\nNA,1\n", [[NAN, 1], [NAN, 0], [NAN, 1]]),
+    ],
+)
+def test_gaps_keep_their_places(read, content, expected):
+    assert_array_equal(np.asarray(read(content, missing="keep")), expected)
+
+
+def test_gaps_are_filled_before_scaling_and_never_hide_a_typo(read):
+    assert np.asarray(read("4,\n0,2\n", missing=1, max_value=4)).tolist() == [[1, 0.25], [0, 0.5]]
+    with pytest.raises(InputError, match=r"line 3, column 1 .*'l' is not a number"):
+        read("1,\n0,1\n0,l\n", missing="drop")
+
+
+@pytest.mark.parametrize("key", ["n", 2, "-2"])
+def test_a_column_of_weights_is_neither_scaled_nor_a_unit(read, key):
+    content = "who,a,n,b\nann,255,300,0\nbob,0,,0\ncy,0,0,255\n"
+    data = read(content, weight_column=key, max_value=255, missing="drop")
+    assert (data.columns, data.weights.tolist()) == (("a", "b"), [300, 0])
+    assert np.asarray(data).tolist() == [[1, 0], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("a,n\n0,1\n1,-2\n", {}, "line 3, column 'n': -2 is not a weight"),
+        ("a,n\n0,1\n1,\n", {"missing": 0}, "line 3, column 'n': nan is not a weight"),
+        ("a;n\n0;1,200\n", {}, "decimals or thousands"),
+        ("a,b\n0,1\n", {}, "no column 'n' of weights"),
+        ("a,n\n0,x\n", {}, "not one column of numbers"),
+    ],
+)
+def test_unusable_weights_are_refused(read, content, options, message):
+    with pytest.raises(InputError, match=message):
+        read(content, weight_column="n", **options)
+
+
+@pytest.mark.parametrize(
+    "load",
+    [
+        lambda read: read(
+            "0,3,1\n,1,2\n", alphabet="xy", missing=0, weight_column=1, drop_columns=2
+        ),
+        lambda read: as_data(read("0,1\n"), visible="spin"),
+        lambda read: read("0,1\n", image_shape=np.array([1, 2])).with_weights([2]),
+    ],
+)
+def test_the_origin_survives_json_and_reads_the_same_data(read, load):
+    data = load(read)
+    again = read_data(**json.loads(json.dumps(data._origin)))
+    # A run records the kind of unit beside the origin.
+    assert as_data(again, visible=data.visible).fingerprint() == data.fingerprint()
+
+
+def test_tables_in_memory_take_options_and_a_label_gets_only_a_notice(caplog):
+    frame = pd.DataFrame({"a": [0, 1], "label": [1, 1]})
+    assert as_data(frame).columns == ("a", "label")
+    assert "may be a label" in caplog.text
+    assert read_data(frame, drop_columns="label")._origin is None
+    assert np.asarray(read_data(np.array([[0, 4]]), max_value=4)).tolist() == [[0, 1]]
+
+
+def test_nucleotides_get_the_same_states_in_every_format():
+    rows = ["ACG", "TTA"]
+    frame = pd.DataFrame(map(list, rows))
+    assert as_data(frame).fingerprint() == as_data(rows).fingerprint()

@@ -1,0 +1,120 @@
+"""What a released version wrote must open for ever. Add fixtures; never write these again."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import distributed_mt as dmt
+from distributed_mt.storage import checkpoint, draws_file, model_file, run_folder
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+ROWS = np.array([[0, 0, 1, 1], [1, 1, 0, 0], [1, 1, 1, 0]] * 4)
+PINNED_2 = {
+    "train": "467276ee3ff642fb",
+    "sample": [3, 3, 1, 1, 3, 1, 3, 3],
+    "symbols": [1, 2, 1, 0, 1, 0, 1, 1],
+}
+PINNED_3 = {
+    "mtw": "2fab1ae7ea39a78e",
+    "cd": "8506d1098c03b2dd",
+    "fpcd": "a20ff5f1704acbc9",
+    "tt": "e0a5c64ea967d65f",
+    "sample": [0, 0, 0, 0, 0, 3, 3, 3],
+}
+
+
+@pytest.fixture
+def version_1(tmp_path):
+    return shutil.copytree(FIXTURES / "version-1", tmp_path / "copy")
+
+
+@pytest.fixture
+def version_2(tmp_path):
+    return shutil.copytree(FIXTURES / "version-2", tmp_path / "copy")
+
+
+@pytest.fixture
+def version_3(tmp_path):
+    return shutil.copytree(FIXTURES / "version-3", tmp_path / "copy")
+
+
+@pytest.mark.parametrize("module", [checkpoint, draws_file, run_folder, model_file])
+def test_every_format_s_current_version_has_fixtures(module):
+    assert (FIXTURES / f"version-{module.FORMAT.version}").is_dir()
+
+
+def test_a_version_1_model_opens_whole(version_1):
+    model = dmt.load(version_1 / "model.npz")
+    np.testing.assert_array_equal(model.weights, np.arange(8).reshape(4, 2) / 4 - 1)
+    assert (model.visible_bias.tolist(), model.hidden_bias.tolist()) == ([0, 1, -1, 0.5], [1, -1])
+    assert (model.base_rates.tolist(), model.hidden_base_rates.tolist()) == ([0.25] * 4, [0.75] * 2)
+    assert (model.image_shape, model.columns) == ((2, 2), ("a", "b", "c", "d"))
+
+
+def test_a_version_1_training_run_opens_and_goes_on_to_the_same_bits(version_1):
+    run = dmt.load(version_1 / "train")
+    assert (run.status, run.metrics["epoch"].to_pylist()) == ("stopped", [1, 2])
+    assert (run.settings.momentum, run.diagnostics.n_steps) == (0.5, 6)
+    resumed = dmt.resume(version_1 / "train", data=ROWS, validation=ROWS)
+    assert resumed.model.fingerprint()[:16] == "69bef97f6c98c70e"
+
+
+def test_version_1_draws_open_and_go_on_to_the_same_bits(version_1):
+    draws = dmt.load(version_1 / "sample")
+    assert draws.all_states.shape == (2, 5, 3, 4)
+    np.testing.assert_allclose(draws.expectation(lambda v: v), draws.mean(), atol=1e-9)
+    longer = dmt.resume(version_1 / "sample", n_draws=8)
+    assert (longer.states[0] @ [1, 2, 4, 8]).tolist() == [0, 10, 2, 10, 10, 15, 14, 15]
+    assert longer.energies.sum() == pytest.approx(-21)
+
+
+def test_version_2_models_open_whole(version_2):
+    potts, spin, ising = (
+        dmt.load(version_2 / f"{n}.npz") for n in ("categorical", "spin", "ising")
+    )
+    np.testing.assert_array_equal(potts.weights, np.arange(12).reshape(2, 3, 2) / 8 - 1)
+    assert (potts.alphabet, potts.columns) == (("low", "mid", "high"), ("a", "b"))
+    assert potts.base_rates.tolist() == [[0.25, 0.25, 0.5]] * 2
+    assert (spin.visible, spin.base_rates.tolist()) == ("spin", [-0.5, 0.5])
+    assert ising.couplings.toarray().tolist() == [[0, 1, 0], [1, 0, -0.5], [0, -0.5, 0]]
+    assert (ising.fields.tolist(), ising.columns) == ([0.25, 0, 0], ("x", "y", "z"))
+
+
+def test_a_version_2_training_run_opens_and_goes_on_to_the_same_bits(version_2):
+    run = dmt.load(version_2 / "train")
+    assert (run.status, run.settings.l1, run.model.alphabet) == ("stopped", 1e-3, ("A", "B", "C"))
+    resumed = dmt.resume(version_2 / "train", data=ROWS + ROWS[::-1], validation=ROWS)
+    assert resumed.model.fingerprint()[:16] == PINNED_2["train"]
+
+
+def test_version_2_draws_open_and_go_on_to_the_same_bits(version_2):
+    draws = dmt.load(version_2 / "sample")
+    np.testing.assert_allclose(draws.expectation(lambda v: v), draws.mean(), atol=1e-8)
+    assert draws.lowest_state.tolist() == [[1, 1, -1]] * 2
+    longer = dmt.resume(version_2 / "sample", n_draws=8)
+    assert longer.states[0].sum(axis=1).tolist() == PINNED_2["sample"]
+    symbols = dmt.resume(version_2 / "symbols", n_draws=8)
+    assert symbols.states[0, :, 0].tolist() == PINNED_2["symbols"]
+
+
+@pytest.mark.parametrize("method", ["mtw", "cd", "fpcd", "tt"])
+def test_a_version_3_training_run_opens_and_goes_on_to_the_same_bits(version_3, method):
+    run = dmt.load(version_3 / method)
+    assert (run.status, run.settings.method, run.diagnostics.n_steps) == ("stopped", method, 6)
+    assert run.settings.path == ((1, 0.75, 0.5) if method == "tt" else ())
+    assert dmt.resume(version_3 / method, data=ROWS).model.fingerprint()[:16] == PINNED_3[method]
+
+
+def test_version_3_draws_open_and_go_on_to_the_same_bits(version_3):
+    assert dmt.load(version_3 / "sample").states.shape == (2, 5, 3)
+    longer = dmt.resume(version_3 / "sample", n_draws=8)
+    assert longer.states[0].sum(axis=1).tolist() == PINNED_3["sample"]
+
+
+def test_a_run_from_a_later_release_is_refused(version_1):
+    settings = version_1 / "train" / "settings.json"
+    settings.write_text(settings.read_text().replace('"version": 1', '"version": 99'))
+    with pytest.raises(dmt.InputError, match="upgrade"):
+        dmt.load(version_1 / "train")
