@@ -10,9 +10,10 @@ import numpy as np
 
 from ..results.draws import Draws
 from ..results.run import Run
-from .sources import Result, metric
+from ..results.verdict import MIN_DRAWS_FOR_R_HAT
+from .sources import Result
 
-_MOST_LISTED = 200
+_MAX_LISTED = 200
 _NOTICES = {
     "running": "This run is still going, or it was killed. Only what it last stored is shown.",
     "interrupted": "This run was interrupted. dmt resume goes on with it.",
@@ -78,13 +79,13 @@ def _of_training(run: Run) -> dict[str, str]:
         "pseudo_likelihood": "pseudo-likelihood",
         "validation_pseudo_likelihood": "on validation data",
     }
-    kept = {label: metric(run, name)[: run.kept_epoch][-1:] for name, label in labels.items()}
+    kept = {label: run._metric(name)[: run.kept_epoch][-1:] for name, label in labels.items()}
     return {label: f"{x[0]:,.2f}" for label, x in kept.items() if np.isfinite(x).any()}
 
 
 def _of_draws(draws: Draws) -> dict[str, str]:
     found = {}
-    if not np.isnan(draws._r_hat_to_judge):
+    if draws.n_draws >= MIN_DRAWS_FOR_R_HAT and draws._evidence.r_hats.size:
         found["median effective draws"] = f"{np.nanmedian(draws.ess()):,.0f}"
         found["largest standard error"] = f"{np.nanmax(draws.standard_error()):.2g}"
     if (log_z := draws.log_partition) is not None and log_z.reliable:
@@ -94,6 +95,6 @@ def _of_draws(draws: Draws) -> dict[str, str]:
 
 def _shown(value: object) -> str:
     if isinstance(value, Sequence) and not isinstance(value, str):
-        rest = f", and {len(value) - _MOST_LISTED:,} more" if len(value) > _MOST_LISTED else ""
-        return ", ".join(map(_shown, value[:_MOST_LISTED])) + rest
+        rest = f", and {len(value) - _MAX_LISTED:,} more" if len(value) > _MAX_LISTED else ""
+        return ", ".join(map(_shown, value[:_MAX_LISTED])) + rest
     return f"{value:.6g}" if isinstance(value, float) else str(value)

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#2f7fe0", "#e2711d", "#1b9e77", "#b05cc8", "#8a9099"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE)
-MOST_NAMES = 40
+MAX_NAMES = 40
 """How many units an axis has room to name."""
 
 _LONGEST_NAME = 16
-_MOST_DOTS = 40
+_MAX_DOTS = 40
 
 
 def unit_name(model: Model, unit: int) -> str:
@@ -44,7 +44,7 @@ def name_ticks(axis: Axis, names: Sequence[str], **style: Any) -> None:
 def unit_axis(axes: Axes, model: Model) -> None:
     """Put the visible units along x, by name if there is room."""
     axes.set_xlim(-0.6, model.n_visible - 0.4)
-    if model.columns is not None and model.n_visible <= MOST_NAMES:
+    if model.columns is not None and model.n_visible <= MAX_NAMES:
         name_ticks(axes.xaxis, model.columns, rotation=90, fontsize="small")
     else:
         whole_ticks(axes.xaxis)
@@ -53,7 +53,7 @@ def unit_axis(axes: Axes, model: Model) -> None:
 
 def unit_axis_inches(model: Model) -> float:
     """The height that `unit_axis` needs for names."""
-    if model.columns is None or model.n_visible > MOST_NAMES:
+    if model.columns is None or model.n_visible > MAX_NAMES:
         return 0.0
     return 0.08 * min(_LONGEST_NAME, max(map(len, model.columns)))
 
@@ -81,7 +81,7 @@ def legend_above(axes: Axes) -> None:
 
 def curve(axes: Axes, x: Array, y: Array, colour: str = BLUE, **style: Any) -> None:
     """A line over whole numbers, with dots if there are few."""
-    axes.plot(x, y, color=colour, marker="o" if len(x) <= _MOST_DOTS else "", ms=3.5, **style)
+    axes.plot(x, y, color=colour, marker="o" if len(x) <= _MAX_DOTS else "", ms=3.5, **style)
     axes.grid(axis="y", color=GREY, alpha=0.25)
     whole_ticks(axes.xaxis)
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from html import escape
 from importlib.resources import files
 
+from ..results.verdict import Verdict
 from ..storage.run_folder import opening_of
 from ..version import __version__
 from . import facts
@@ -15,10 +16,10 @@ from .figures import Panel
 from .sections import Section
 from .sources import Result
 from .svg import svg_of
-from .verdict import Verdict, sentence
 
 # The page needs no script and nothing from elsewhere, so the browser may as well refuse them.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_NO_TRACE = "A mode that no chain ever entered leaves no trace in any of these figures."
 
 
 class _Markup(str):
@@ -68,12 +69,25 @@ def page_of(
     )
 
 
+def reasons_for(verdict: Verdict, worded: Callable[[str], str]) -> tuple[str, ...]:
+    """The verdict's findings as sentences. A good verdict also says what it cannot know."""
+    reasons = tuple(_sentence(worded(finding.text)) for finding in verdict.findings)
+    return (*reasons, _NO_TRACE) if verdict.mixing == "good" else reasons
+
+
+def _sentence(message: str) -> str:
+    """An error's or a finding's line, with a capital letter and a full stop."""
+    first, space, rest = message.partition(" ")
+    stop = "" if message.endswith(".") else "."
+    return f"{first.capitalize() if first.isalpha() else first}{space}{rest}{stop}"
+
+
 def _verdict(verdict: Verdict, worded: Callable[[str], str]) -> _Markup:
     return _tag(
         "section",
         _tag("p", f"Mixing: {verdict.mixing}", class_="badge"),
         _tag("h2", verdict.headline),
-        _tag("ul", *(_tag("li", worded(reason)) for reason in verdict.reasons)),
+        _tag("ul", *(_tag("li", reason) for reason in reasons_for(verdict, worded))),
         id="verdict",
         class_=verdict.mixing,
     )
@@ -96,7 +110,7 @@ def _section(section: Section, worded: Callable[[str], str]) -> _Markup:
         "section",
         _tag("h2", section.title),
         _tag("p", worded(section.lead)) if section.lead else "",
-        _tag("p", sentence(worded(section.lack)), class_="lack") if section.lack else "",
+        _tag("p", _sentence(worded(section.lack)), class_="lack") if section.lack else "",
         _tag("div", *figures, class_="panels") if figures else "",
         id=section.name,
         class_="shown" if figures else "absent",

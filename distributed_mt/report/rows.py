@@ -25,12 +25,12 @@ from ..results.run import Run
 from ..runtime.placement import Placement
 from .sources import Result, model_of, require_progress
 
-_MOST_ROWS = 10_000
-_MOST_BITS = 1 << 26  # over all the rows
-_LEAST_CHAINS, _MOST_CHAINS = 100, 2000
+_MAX_ROWS = 10_000
+_MAX_BITS = 1 << 26  # over all the rows
+_MIN_CHAINS, _MAX_CHAINS = 100, 2000
 _WEIGHTS_TO_SWEEP = 10**8  # over all the chains
 _COOLING_STEPS = 2000
-_LEAST_EFFECTIVE_SHARE = 0.25
+_MIN_EFFECTIVE_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +41,15 @@ class Rows:
         bits: (row, bit).
         rates: (bit,), how often each is on, from all that is known and not only these rows.
         origin: Where they came from, in sentences.
-        worth: How many independent draws from a model they are known to be as good as.
+        n_effective: The effective sample size of `rates`.
+        has_uneven_weights: Whether they have importance weights that were too uneven to use.
     """
 
     bits: Array
     rates: Array
     origin: str
-    worth: float = 0.0
+    n_effective: float
+    has_uneven_weights: bool = False
 
 
 def cooled(
@@ -57,7 +59,7 @@ def cooled(
     reference = reference_for("fitted", model, None, seed, Threads())
     start = reference.draw(seed, philox.streams(range(n_chains)))
     betas = Schedule.usual().betas(n_steps)
-    job = Annealing(RBMTarget.from_model(model, reference), start, betas, seed)
+    job = Annealing(RBMTarget.from_model(model, reference), None, start, betas, seed)
     drive(job, Placement(), progress=progress)
     return job.particles
 
@@ -81,11 +83,17 @@ def rows_of(data: Data) -> Rows:
     origin += "" if data.weights is None else ", which count by their weights"
     origin += "." if data.is_certain else ". Values between 0 and 1 are drawn as probabilities."
     packed = binarise(data, chosen, 0, philox.MONITOR, 1)
-    return Rows(bits.unpack(packed, n_bits), data.unit_means(), origin)
+    n_effective = len(data) if data.weights is None else _effective_size(data.weights)
+    return Rows(bits.unpack(packed, n_bits), data.unit_means(), origin, n_effective)
+
+
+def _effective_size(weights: Array) -> float:
+    """Kish's effective sample size."""
+    return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
 def _room(n_bits: int) -> int:
-    return max(_LEAST_CHAINS, min(_MOST_ROWS, _MOST_BITS // n_bits))
+    return max(_MIN_CHAINS, min(_MAX_ROWS, _MAX_BITS // n_bits))
 
 
 def _drawn(draws: Draws) -> Rows:
@@ -95,27 +103,30 @@ def _drawn(draws: Draws) -> Rows:
     kept = "cold chains' last states" if settings.keep == "none" else "of the cold chains' draws"
     origin = f"The samples are {len(packed):,} {kept}"
     origin += f", pooled over {settings.n_clamps:,} clamps." if settings.n_clamps > 1 else "."
-    return Rows(bits.unpack(packed, coding.n_bits), rates, origin)
+    sizes = draws.ess()
+    sizes = sizes[np.isfinite(sizes)]
+    n_effective = float(np.median(sizes)) if sizes.size else settings.n_ladders
+    return Rows(bits.unpack(packed, coding.n_bits), rates, origin, n_effective)
 
 
 def _annealed(model: RBM, seed: int, progress: bool) -> Rows:
     """Resampled by their importance weights, if those are even enough, to weigh modes rightly."""
-    count = min(_MOST_CHAINS, max(_LEAST_CHAINS, _WEIGHTS_TO_SWEEP // model.weights.size))
+    count = min(_MAX_CHAINS, max(_MIN_CHAINS, _WEIGHTS_TO_SWEEP // model.weights.size))
     particles = cooled(model, count, _COOLING_STEPS, seed, progress=progress)
     rows = bits.unpack(particles.states, model.coding.n_bits)
     weights = np.exp(particles.works - particles.works.max())
     weights /= weights.sum()
-    effective = 1 / np.square(weights).sum()
+    effective = _effective_size(weights)
     origin = (
         f"The samples are {count:,} new chains that cooled from noise over {_COOLING_STEPS:,} "
         "sweeps, so they cannot be echoing the data. "
     )
-    if effective < _LEAST_EFFECTIVE_SHARE * count:
+    if effective < _MIN_EFFECTIVE_SHARE * count:
         origin += (
             "Their importance weights were too uneven to use, so the shares of the modes here may "
             "not be the model's."
         )
-        return Rows(rows, rows.mean(axis=0), origin)
+        return Rows(rows, rows.mean(axis=0), origin, count, has_uneven_weights=True)
     origin += f"They count by their importance weights, and are worth {effective:,.0f} draws."
     picks = np.cumsum(weights).searchsorted((np.arange(count) + 0.5) / count)
     return Rows(rows[picks], np.einsum("r,rb->b", weights, rows), origin, effective)

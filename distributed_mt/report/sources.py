@@ -5,17 +5,14 @@ from __future__ import annotations
 import os
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from ..api.dbn import DBN
 from ..api.loading import load
 from ..data import Data
 from ..data.record import recover
 from ..errors import InputError
-from ..kernels.jit import Array
-from ..learning.monitor import against_divergence
 from ..models.model import Model
 from ..models.rows import rows_for
+from ..results import verdict
 from ..results.draws import Draws
 from ..results.run import Run
 from ..storage.checkpoint import read_checkpoint
@@ -76,29 +73,9 @@ def training_data(run: Run, folder: RunFolder | None, given: Any) -> Data:
     return data.with_weights(read_checkpoint(folder.store).arrays.get("data_weights"))
 
 
-def metric(run: Run, name: str) -> Array:
-    """(epoch,): a column of the metrics, with NaN for what was not measured."""
-    if name not in run.metrics.column_names:
-        return np.full(run.metrics.num_rows, np.nan)
-    return np.array(run.metrics[name].to_pylist(), np.float64)
-
-
 def why_empty(result: Result | Model) -> str | None:
     """The reason, if a run has nothing to show yet."""
-    if isinstance(result, Model):
-        return None
-    if isinstance(result, Run) and not result.metrics.num_rows:
-        lack = "no epoch has finished"
-    elif isinstance(result, Draws) and not result.n_draws:
-        lack = "no draw has been stored"
-    else:
-        return None
-    if isinstance(result, Run) and result.status == "diverged":
-        return f"{lack}; {against_divergence(result.settings)}"
-    if result.status != "running":
-        return f"{lack}; resume the run"
-    due = "first epoch" if isinstance(result, Run) else "first checkpoint past warm-up"
-    return f"{lack} yet; ask again after the run's {due}"
+    return None if isinstance(result, Model) else verdict.why_empty(result._evidence)
 
 
 def require_progress(result: Result | Model) -> None:

@@ -20,12 +20,12 @@ from ..results.run import Run
 from ..storage.files import PathLike
 from ..storage.run_folder import REPORT, RunFolder, is_report
 from ..storage.store import Store
+from .comparison import verdict_on
 from .figures import require_matplotlib
-from .page import page_of
+from .page import page_of, reasons_for
 from .rows import Rows, rows_of, samples_of
 from .sections import sections_of
 from .sources import Result, as_result, folder_of, training_data
-from .verdict import verdict_on
 
 
 @dataclass(frozen=True)
@@ -90,13 +90,13 @@ def report_on(
     require_place(store, overwrite=checks.switch("overwrite", overwrite) or is_refresh)
 
     rows, samples = _data_for(result, folder, data), _samples_for(result, progress)
-    verdict = verdict_on(result, *(x if isinstance(x, Rows) else None for x in (samples, rows)))
+    verdict = verdict_on(result, samples, rows)
     sections = sections_of(result, samples, rows)
     page = page_of(result, identity, verdict, sections, worded)
     with store.writing() as file:
         file.write(page.encode(errors="replace"))  # a path need not be valid Unicode
     missing = {section.name: worded(section.lack) for section in sections if section.lack}
-    reasons = tuple(map(worded, verdict.reasons))
+    reasons = reasons_for(verdict, worded)
     return Report(store.name, result.status, verdict.mixing, verdict.headline, reasons, missing)
 
 

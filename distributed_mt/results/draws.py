@@ -23,11 +23,12 @@ from ..tempering.diagnostics import Diagnostics
 from ..tempering.state import ChainState
 from . import arviz_layout
 from .estimates import Sums
+from .evidence import Evidence
 from .recording import DrawBlock
 from .summary import chain_lines, time_lines
 from .tallies import Lowest
 from .timing import Timing
-from .trust import LEAST_DRAWS_TO_COMPARE, caveats_on, doubts_on
+from .verdict import judge
 from .weighted_rows import WeightedRows
 
 _VALUES_AT_A_TIME = 1 << 21
@@ -106,7 +107,7 @@ class Draws:
     @property
     def doubts(self) -> list[str]:
         """Each sign that the draws should not be trusted, in words, with what to do about it."""
-        return doubts_on(self.settings, self.diagnostics.returns, self._r_hat_to_judge)
+        return judge(self._evidence).doubts
 
     @cached_property
     def log_partition(self) -> Estimate | None:
@@ -200,22 +201,36 @@ class Draws:
         could_use_ladders = self._layout != "ladders" and self.settings.n_ladders > 1
         times = time_lines(self.timing, could_use_ladders=could_use_ladders)
         lines = [headline, *chain_lines(self.settings, self.diagnostics)]
-        if self.n_draws and not np.isnan(self._sums.worst_r_hat):
+        if (r_hats := self._evidence.r_hats).size:
             lines.append(
                 f"Means:   standard errors up to {np.nanmax(self.standard_error()):.2g}, median "
-                f"ESS {np.nanmedian(self.ess()):,.0f}, R-hat up to {self._sums.worst_r_hat:.3f}"
+                f"ESS {np.nanmedian(self.ess()):,.0f}, R-hat up to {r_hats.max():.3f}"
             )
         if self.log_partition is not None:
             lines.append(f"log Z:   {self.log_partition}")
         if self._lowest is not None and not self.settings.n_clamps:
             lines.append(f"Lowest:  energy {self.lowest_energy:.9g}")
-        lines += [f"Caveat:  {caveat}" for caveat in caveats_on(self.settings, self.n_draws)]
+        verdict = judge(self._evidence)
+        lines += [f"Doubt:   {doubt}" for doubt in verdict.doubts]
+        lines += [f"Caveat:  {caveat}" for caveat in verdict.caveats]
         return "\n".join(lines + times)
 
-    @property
-    def _r_hat_to_judge(self) -> float:
-        """NaN if the draws are too few to tell."""
-        return self._sums.worst_r_hat if self.n_draws >= LEAST_DRAWS_TO_COMPARE else np.nan
+    @cached_property
+    def _evidence(self) -> Evidence:
+        """What the verdict rests on: all the steps after warm-up."""
+        r_hats = self._sums.r_hat() if self.n_draws else np.empty(0)
+        return Evidence(
+            settings=self.settings,
+            status=self.status,
+            diagnostics=self.diagnostics,
+            length=self.n_draws,
+            period="after warm-up",
+            period_share=self.diagnostics.n_steps / max(1, self.final_state.step),
+            returns=self.diagnostics.returns,
+            acceptance=self.diagnostics.acceptance,
+            hot_beta=self.settings.betas[-1],
+            r_hats=r_hats[~np.isnan(r_hats)],
+        )
 
     def _estimated(self, estimate: Callable[[], Array]) -> Array:
         self._require("mean", "none")

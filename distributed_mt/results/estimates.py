@@ -18,7 +18,7 @@ from .precision import Cells
 from .recording import bridge_levels
 from .tallies import Totals
 
-_LEAST_OVERLAP = 20.0  # draws' worth of Bennett's terms, on each side of every gap
+_MIN_OVERLAP = 20.0  # draws' worth of Bennett's terms, on each side of every gap
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +62,6 @@ class Sums:
         """See `Cells.r_hat`."""
         return self.coding.by_unit(self._bits.r_hat())
 
-    @cached_property
-    def worst_r_hat(self) -> float:
-        """But for the worst hundredth, which among many estimates stray by chance."""
-        values = self.r_hat()
-        values = values[~np.isnan(values)]
-        return float(np.quantile(values, 0.99, method="higher")) if values.size else math.nan
-
     def log_partition(self, levels: Sequence[float], at_zero: float) -> Estimate:
         """From the sums of `gaps.add_bridges`, given log Z at β = 0."""
         sums = self._cells.sums[:, :, 0, WORD * words(self.coding.n_bits) :]
@@ -86,7 +79,7 @@ class Sums:
             STANDARD_ERRORS * float(errors.standard_error()),
         )
         margin = math.inf if math.isnan(margin) else margin
-        reliable = overlap >= _LEAST_OVERLAP and margin < math.inf
+        reliable = overlap >= _MIN_OVERLAP and margin < math.inf
         return Estimate(value, value - margin, value + margin, reliable, "ladder", note)
 
     @cached_property

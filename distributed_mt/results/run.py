@@ -5,13 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 
+import numpy as np
 import pyarrow as pa
 
+from ..kernels.jit import Array
 from ..models.rbm import RBM
 from ..settings.training import TrainSettings
 from ..tempering.diagnostics import Diagnostics
+from .evidence import Evidence
 from .summary import chain_lines, time_lines
 from .timing import Timing
+from .verdict import judge
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +84,11 @@ class Run:
         epochs = f"{self.metrics.num_rows} of {self.settings.epochs} epochs"
         return f"Run({self.model}, {self.settings.method}, {epochs}, {self.status})"
 
+    @property
+    def doubts(self) -> list[str]:
+        """Each sign that the chains did not mix late in training, with what to do about it."""
+        return judge(self._evidence).doubts
+
     def summary(self) -> str:
         """A few lines on the fit, the mixing and where the time went."""
         lines = [
@@ -93,4 +102,30 @@ class Run:
             held_out = last["validation_pseudo_likelihood"]
             lines.append(fit if held_out is None else f"{fit}, {held_out:.2f} on validation data")
         lines += chain_lines(self.settings, self.diagnostics)
+        lines += [f"Doubt:   {doubt}" for doubt in self.doubts]
         return "\n".join(lines + time_lines(self.timing, could_use_ladders=False))
+
+    @property
+    def _evidence(self) -> Evidence:
+        """Only the last quarter of the epochs is judged, since a young model mixes easily."""
+        returns, acceptance, hot_betas = (
+            self._metric(name)[3 * self.metrics.num_rows // 4 :]
+            for name in ("returns", "acceptance", "beta_min")
+        )
+        count, path = len(returns), self.settings.path
+        return Evidence(
+            settings=self.settings,
+            status=self.status,
+            diagnostics=self.diagnostics,
+            length=self.metrics.num_rows,
+            period="in the last epoch" if count == 1 else f"in the last {count:,} epochs",
+            returns=int(returns.sum()),
+            acceptance=float(acceptance.mean()) if count else np.nan,
+            hot_beta=path[-1] if path else float(np.nanmax([self.settings.betas[-1], *hot_betas])),
+        )
+
+    def _metric(self, name: str) -> Array:
+        """(epoch,): a column of the metrics, with NaN for what was not measured."""
+        if name not in self.metrics.column_names:
+            return np.full(self.metrics.num_rows, np.nan)
+        return np.array(self.metrics[name].to_pylist(), np.float64)

@@ -6,7 +6,7 @@ from distributed_mt.report import page, rows
 @pytest.fixture(autouse=True)
 def short_cooling(monkeypatch):
     monkeypatch.setattr(rows, "_COOLING_STEPS", 60)
-    monkeypatch.setattr(rows, "_MOST_CHAINS", 1000)
+    monkeypatch.setattr(rows, "_MAX_CHAINS", 1000)
 
 
 @pytest.fixture

@@ -75,7 +75,7 @@ def test_a_model_s_samples_weigh_its_modes_rightly():
     model = oracles.random_rbm(10, 3, scale=2.0)
     samples = samples_of(model)
     exact = dmt.exact_expectations(model).visible
-    assert samples.worth > 250
+    assert samples.n_effective > 250
     np.testing.assert_allclose([samples.rates, samples.bits.mean(axis=0)], [exact] * 2, atol=0.06)
 
 

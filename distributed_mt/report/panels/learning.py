@@ -12,7 +12,7 @@ from ...kernels.jit import Array
 from ...results.run import Run
 from ..figures import Panel
 from ..marks import BLUE, ORANGE, curve, shares_axis, whole_ticks
-from ..sources import Result, metric, require_progress
+from ..sources import Result, require_progress
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,10 +26,10 @@ def learning_panels(run: Result) -> list[Panel]:
         raise InputError("sampling learns nothing; give a training run, or use plot_traces")
     require_progress(run)
     fit, energy = (
-        {"training": metric(run, name), "validation": metric(run, f"validation_{name}")}
+        {"training": run._metric(name), "validation": run._metric(f"validation_{name}")}
         for name in ("pseudo_likelihood", "free_energy")
     )
-    exact = {"validation": metric(run, "validation_likelihood")}
+    exact = {"validation": run._metric("validation_likelihood")}
     gap = {"validation": energy["validation"] - energy["training"]}
     blind = (
         "Higher is better. Each curve is estimated from one unit a row, so a steady gap between "

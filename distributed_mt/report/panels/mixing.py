@@ -12,7 +12,7 @@ from ...kernels.jit import Array
 from ...results.run import Run
 from ..figures import Panel
 from ..marks import BLUE, GREY, SERIES, curve, heat_map, shares_axis, whole_ticks
-from ..sources import Result, metric, require_progress
+from ..sources import Result, require_progress
 from .learning import by_epoch
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def weight_panels(result: Result) -> list[Panel]:
     )  # fmt: skip
     if not isinstance(result, Run):
         return [panel]
-    series = {"their number": metric(result, "effective_chains")}
+    series = {"their number": result._metric("effective_chains")}
     return [panel, *by_epoch(result, "Effective chains", "chains", series, from_zero=True)]
 
 
@@ -165,12 +165,12 @@ def _acceptance(result: Result) -> Panel:
 
 
 def _acceptance_by_epoch(run: Run) -> list[Panel]:
-    series = {"the share": metric(run, "acceptance")}
+    series = {"the share": run._metric("acceptance")}
     return by_epoch(run, "Acceptance as the model learned", "%", series, from_zero=True)
 
 
 def _ladder_by_epoch(run: Run) -> list[Panel]:
-    returns = {"their number": metric(run, "returns")}
+    returns = {"their number": run._metric("returns")}
     panels = _acceptance_by_epoch(run) + by_epoch(
         run, "Returns from the hot end to the cold", "returns per epoch", returns, from_zero=True
     )
@@ -178,7 +178,7 @@ def _ladder_by_epoch(run: Run) -> list[Panel]:
         ("beta_min", "How hot tuning went", "hottest β"),
         ("n_temperatures", "The ladder's length", "temperatures"),
     ):
-        if len(np.unique(values := metric(run, name))) > 1:
+        if len(np.unique(values := run._metric(name))) > 1:
             panels += by_epoch(run, title, unit, {"it": values}, from_zero=name != "beta_min")
     return panels
 

@@ -16,8 +16,8 @@ from ..rows import Rows
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_BITS = 1024  # the most variable ones stand for all in the second moments
-_MOST_POINTS = 2000
+_MAX_BITS = 1024  # the most variable ones stand for all in the second moments
+_MAX_POINTS = 2000
 _GRID = 400  # of the points that share a cell of so fine a grid, one is drawn
 _BINS = 30
 _HEIGHT = 3.3
@@ -26,7 +26,7 @@ _HEIGHT = 3.3
 def moment_panels(model: Model, samples: Rows, data: Rows | None) -> list[Panel]:
     """Without data there is nothing to compare, and the components are the samples' own."""
     basis = samples if data is None else data
-    chosen = np.sort(np.argsort(basis.rates * (basis.rates - 1), kind="stable")[:_MOST_BITS])
+    chosen = np.sort(np.argsort(basis.rates * (basis.rates - 1), kind="stable")[:_MAX_BITS])
     covariance = _covariance(basis.bits[:, chosen])
     panels = []
     if data is not None:
@@ -87,7 +87,7 @@ def _components(samples: Rows, data: Rows | None, chosen: Array, covariance: Arr
     centre = (samples if data is None else data).rates[chosen]
     ours = ((samples.bits[:, chosen] - centre) @ directions).T
     theirs = None if data is None else ((data.bits[:, chosen] - centre) @ directions).T
-    count = min(_MOST_POINTS, len(samples.bits))
+    count = min(_MAX_POINTS, len(samples.bits))
     first = f"first ({shares[0]} of the variance)"
 
     def some(points: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from ...kernels.jit import Array
 from ...models.model import Model
 from ..figures import Panel
-from ..marks import BLUE, MOST_NAMES, ORANGE, legend_above, unit_axis, unit_axis_inches
+from ..marks import BLUE, MAX_NAMES, ORANGE, legend_above, unit_axis, unit_axis_inches
 from ..rows import Rows
 from ..sheets import images_of, sheet_of
 from .moments import moment_panels
@@ -31,7 +31,7 @@ def sample_panels(model: Model, samples: Rows, data: Rows | None) -> list[Panel]
             site_panel(model, f"{title}, site by site", model.coding.means(rows.rates), "frequency")
             for title, rows in sets.items()
         ]
-    elif data is None or model.n_visible <= MOST_NAMES:
+    elif data is None or model.n_visible <= MAX_NAMES:
         panels = [_means(model, sets)]
     else:
         panels = []
@@ -53,7 +53,7 @@ def _images(model: Model, title: str, bits: Array) -> Panel:
 
 def _means(model: Model, sets: dict[str, Rows]) -> Panel:
     means = {title.lower(): model.coding.means(rows.rates) for title, rows in sets.items()}
-    size = 5 if model.n_visible <= MOST_NAMES else 2
+    size = 5 if model.n_visible <= MAX_NAMES else 2
 
     def draw(axes: Axes) -> None:
         axes.plot(means["samples"], "o", color=BLUE, ms=size, label="samples")

@@ -14,7 +14,7 @@ from ..marks import (
     BLUE,
     GREEN,
     GREY,
-    MOST_NAMES,
+    MAX_NAMES,
     ORANGE,
     PURPLE,
     SERIES,
@@ -47,7 +47,7 @@ def site_panel(model: Model, title: str, values: Array, label: str) -> Panel:
         else:
             scale = {} if has_signs else {"vmax": 1}  # frequencies, which are compared
             heat_map(axes, values.T, label, aspect="auto", **scale)
-            if len(alphabet) <= MOST_NAMES:
+            if len(alphabet) <= MAX_NAMES:
                 name_ticks(axes.yaxis, alphabet, fontsize="small")
         unit_axis(axes, model)
 
@@ -55,7 +55,7 @@ def site_panel(model: Model, title: str, values: Array, label: str) -> Panel:
     if is_logo and has_signs:  # among weights, the small ones would bury the rest
         values = np.where(np.abs(values).argsort().argsort() >= len(alphabet) - _LETTERS, values, 0)
         title += f": each site's {min(_LETTERS, len(alphabet))} largest weights"
-    height = 1.9 if is_logo else 1.4 + 0.12 * min(len(alphabet), MOST_NAMES)
+    height = 1.9 if is_logo else 1.4 + 0.12 * min(len(alphabet), MAX_NAMES)
     height += unit_axis_inches(model)
     description = f"The states with the largest {label}, from the first site on: {largest}."
     return Panel(title, description, draw, height=height, is_wide=True)

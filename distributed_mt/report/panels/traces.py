@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _LADDERS = 3
-_MOST_DRAWS = 1000
-_MOST_BINS = 60
+_MAX_DRAWS = 1000
+_MAX_BINS = 60
 
 
 def trace_panels(draws: Result) -> list[Panel]:
@@ -31,7 +31,7 @@ def trace_panels(draws: Result) -> list[Panel]:
         raise InputError("this run kept no draws; sample with keep='cold'")
     coding, n_clamps = draws.model.coding, max(1, draws.settings.n_clamps)
     # Ladders under different clamps sample different distributions, so only the first's are shown.
-    packed, energies = (x[-_MOST_DRAWS:, ::n_clamps] for x in draws._latest_cold())
+    packed, energies = (x[-_MAX_DRAWS:, ::n_clamps] for x in draws._latest_cold())
     panels = _traced("Energy", energies, draws.n_draws)
     if coding.alphabet is None:
         rates = np.array([bits.unpack(rows, coding.n_bits).mean(axis=1) for rows in packed])
@@ -72,5 +72,5 @@ def _edges(values: Array) -> Array:
         return levels[0] + np.array([-0.5, 0.5])
     span = levels[-1] - levels[0]
     spacing = span / round(span / np.diff(levels).min())
-    width = spacing * np.ceil(span / spacing / _MOST_BINS)
+    width = spacing * np.ceil(span / spacing / _MAX_BINS)
     return np.arange(levels[0] - spacing / 2, levels[-1] + width, width)
