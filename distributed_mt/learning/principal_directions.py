@@ -1,0 +1,177 @@
+"""The principal directions of a layer whose variance on the data exceeds a threshold, tau.
+
+They are found by subspace iteration with Rayleigh-Ritz steps, on a sample of rows. No covariance
+matrix is formed, and no bit depends on the processor or on the number of threads.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..kernels import bits, philox
+from ..kernels.hidden_means import hidden_means
+from ..kernels.jit import Array
+from ..kernels.linear_algebra import LANES, TILE_ROWS, add_product, diagonalise, orthonormalise
+from ..kernels.memory import aligned
+from ..kernels.threads import Threads
+from ..models.parameters import Panels
+
+MAX_DIRECTIONS = 32
+
+_SEED_BRANCH = 10
+_MIN_SPARE_VECTORS = 8  # a subspace this much wider than the answer converges quickly
+_MIN_ITERATIONS = 2
+_MAX_ITERATIONS = 16
+_TOLERANCE = 0.1  # of a vector's residual, relative to its variance or to tau
+_BLOCK_ROWS = 64
+
+_Blocks = Callable[[], Iterator[Array]]
+"""Yields the centred rows, as float32 blocks of shape (row, padded unit)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Directions:
+    """The factors by which a layer's gradient is scaled, direction by direction.
+
+    Attributes:
+        vectors: (direction, unit), float32, orthonormal, by falling variance. There may be none.
+        scales: (direction + 1,), float32: tau / variance for each vector, and then the factor for
+            all other directions. That is 1 unless more than `MAX_DIRECTIONS` exceed tau, when it
+            is tau / the largest variance left out.
+    """
+
+    vectors: Array
+    scales: Array
+
+    @classmethod
+    def none(cls, n_units: int) -> Directions:
+        """The directions that scale nothing."""
+        return cls(np.zeros((0, n_units), np.float32), np.ones(1, np.float32))
+
+
+def visible_directions(
+    rows: Array, n_bits: int, tau: float, seed: int, threads: Threads
+) -> Directions:
+    """The directions of the bits of some packed rows.
+
+    Rows count equally, so draw them by their weights. A few thousand are enough.
+    """
+    n_padded = bits.WORD * bits.words(n_bits)
+
+    def unpacked() -> Iterator[Array]:
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            yield bits.unpack(rows[start : start + _BLOCK_ROWS], n_padded)
+
+    counts = sum(block.sum(axis=0, dtype=np.int64) for block in unpacked())
+    means = np.asarray(counts / len(rows), np.float32)
+
+    def blocks() -> Iterator[Array]:
+        return (block - means for block in unpacked())
+
+    return _search(blocks, Directions.none(n_bits), tau, seed, threads)
+
+
+def hidden_directions(
+    parameters: Panels,
+    rows: Array,
+    tau: float,
+    previous: Directions | None,
+    seed: int,
+    threads: Threads,
+) -> Directions:
+    """The directions of the hidden means, p(h | v), on some packed rows. A thousand are enough.
+
+    The `previous` directions only shorten the search, which also finds any that are new.
+    """
+    weights, n_hidden = parameters.pairs, parameters.n_hidden
+    biases, rows = parameters.units[weights.shape[1] :], np.ascontiguousarray(rows)
+    means = aligned((len(rows), len(biases)), np.float32)
+    threads.split(
+        len(rows),
+        lambda _, part: hidden_means(weights, biases, rows, part.start, part.stop, means),
+        cost=weights.size // 4,
+    )
+    means -= means.mean(axis=0, dtype=np.float64).astype(np.float32)  # the sums are exact
+    means[:, n_hidden:] = 0
+
+    def blocks() -> Iterator[Array]:
+        size = 4 * _BLOCK_ROWS
+        return (means[start : start + size] for start in range(0, len(means), size))
+
+    return _search(blocks, previous or Directions.none(n_hidden), tau, seed, threads)
+
+
+def _search(
+    blocks: _Blocks, start: Directions, tau: float, seed: int, threads: Threads
+) -> Directions:
+    """Iterate on the `start` and some random vectors, and add more while too few are spare."""
+    vectors, n_units = start.vectors, start.vectors.shape[1]
+    seed = philox.derived_seed(seed, _SEED_BRANCH)
+    while True:
+        n_known = len(vectors)
+        width = LANES * -(-(n_known + _MIN_SPARE_VECTORS) // LANES)
+        streams = philox.streams(range(n_known, width))
+        basis = aligned((width, bits.WORD * bits.words(n_units)), np.float32, zeroed=True)
+        basis[:n_known, :n_units] = vectors
+        basis[n_known:, :n_units] = philox.uniforms(seed, philox.WEIGHTS, 0, streams, n_units) - 0.5
+        basis, variances = _iterate(blocks, basis, tau, threads)
+        count = min(int((variances > tau).sum()), MAX_DIRECTIONS)
+        vectors = basis[:count, :n_units].copy()
+        if count + _MIN_SPARE_VECTORS <= width:
+            return Directions(vectors, float(tau) / variances[: count + 1].clip(min=float(tau)))
+
+
+def _iterate(blocks: _Blocks, basis: Array, tau: float, threads: Threads) -> tuple[Array, Array]:
+    """Turn the rows of `basis` into the leading directions. Returns them and their variances."""
+    lengths = np.empty(len(basis), np.float32)
+    orthonormalise(basis, lengths)
+    for iteration in range(1, _MAX_ITERATIONS + 1):
+        columns = np.ascontiguousarray(basis.T)
+        images = _times_covariance(blocks, columns, threads)
+        ritz_values, rotation = _eigenpairs(_product(images, columns, threads))
+        basis = _product(rotation, images, threads)
+        orthonormalise(basis, lengths)
+        # A direction that is still missing shows as a large residual of one of the spare vectors.
+        residuals = np.square(lengths) - np.square(ritz_values)
+        allowed = np.square(_TOLERANCE * ritz_values.clip(min=tau))
+        if iteration >= _MIN_ITERATIONS and (residuals <= allowed).all():
+            break
+    order = np.argsort(-lengths, kind="stable")
+    return basis[order], lengths[order]
+
+
+def _times_covariance(blocks: _Blocks, columns: Array, threads: Threads) -> Array:
+    """The covariance times each of the (unit, vector) `columns`, as (vector, unit)."""
+    images, n_rows = aligned(columns.shape[::-1], np.float32, zeroed=True), 0
+    for block in blocks():
+        n_rows += len(block)
+        if len(block) % TILE_ROWS:
+            block = np.pad(block, ((0, -len(block) % TILE_ROWS), (0, 0)))
+        _add_product(_product(block, columns, threads).T, block, images, threads)
+    images /= np.float32(n_rows)
+    return images
+
+
+def _eigenpairs(matrix: Array) -> tuple[Array, Array]:
+    """A small symmetric matrix's eigenvalues, largest first, and its eigenvectors as rows."""
+    matrix, vectors = (matrix + matrix.T).astype(np.float64, order="C") / 2, np.eye(len(matrix))
+    diagonalise(matrix, vectors)
+    order = np.argsort(-matrix.diagonal(), kind="stable")
+    return matrix.diagonal()[order], vectors[order].astype(np.float32)
+
+
+def _product(left: Array, right: Array, threads: Threads) -> Array:
+    out = aligned((len(left), right.shape[1]), np.float32, zeroed=True)
+    _add_product(left, right, out, threads)
+    return out
+
+
+def _add_product(left: Array, right: Array, out: Array, threads: Threads) -> None:
+    threads.split(
+        len(left) // TILE_ROWS,
+        lambda _, part: add_product(left, right, part.start, part.stop, out),
+        cost=TILE_ROWS * right.size,
+    )
