@@ -9,9 +9,14 @@ from ..models.kinds import not_one_model, read_model
 from ..models.model import Model
 from ..models.rbm import RBM
 from ..results.run import Run
-from ..storage.run_folder import SETTINGS, RunFolder
+from ..storage.run_folder import MODEL, SETTINGS, RunFolder
 from ..storage.stack_folder import StackFolder
 from ..storage.store import Store
+
+
+def model_in(folder: RunFolder) -> Model:
+    """The model of a stored run."""
+    return read_model(folder.store.read(MODEL), f"{folder.name}/{MODEL}")
 
 
 def as_model(source: object, name: str = "model") -> Model:
@@ -24,7 +29,7 @@ def as_model(source: object, name: str = "model") -> Model:
             raise not_one_model(store.name)
         folder = RunFolder(store)
         folder.read_json(SETTINGS)
-        return folder.read_model()
+        return model_in(folder)
     if isinstance(source, Run):
         return source.model
     if not isinstance(source, Model):
@@ -36,7 +41,7 @@ def as_model(source: object, name: str = "model") -> Model:
 
 
 def as_rbm(source: object, name: str = "model") -> RBM:
-    """The same, where no other kind of model will do."""
+    """Accept an RBM, a run that has one, or the path of either."""
     model = as_model(source, name)
     if not isinstance(model, RBM):
         raise InputError(f"{name} is {model!r}, and this works only on an RBM; give one")

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..engine.jobs.sampling import draws_of
-from ..engine.jobs.states import SamplingState
+from ..engine.jobs.sampling_state import SamplingState
 from ..engine.jobs.stored import stored_settings
 from ..errors import InputError
 from ..models.kinds import built, layers_from
@@ -18,14 +18,15 @@ from ..results.timing import Timing
 from ..settings.sampling import SampleSettings
 from ..settings.training import TrainSettings
 from ..storage import model_file
-from ..storage.checkpoint import read_checkpoint
+from ..storage.draw_store import DrawStore
 from ..storage.files import PathLike
+from ..storage.migrations import upgrade_summary
 from ..storage.run_folder import METRICS, SETTINGS, SUMMARY, RunFolder
-from ..storage.stack_folder import StackFolder
+from ..storage.stack_folder import STACK, StackFolder
 from ..storage.store import Store
 from ..tempering.diagnostics import Diagnostics
 from .dbn import DBN
-from .given_models import as_rbm
+from .given_models import as_rbm, model_in
 
 
 def load(path: PathLike) -> Any:
@@ -41,7 +42,7 @@ def load(path: PathLike) -> Any:
             return DBN(layers_from(contents, store.name))
         return built(contents, store.name)
     if (stack := StackFolder(path)).exists():
-        return DBN(stack.read_stack())
+        return DBN(layers_from(stack.read_stack(), f"{stack.name}/{STACK}"))
     folder = RunFolder(store)
     description = folder.read_json(SETTINGS)
     return (_read_run if description["kind"] == "train" else _read_draws)(folder, description)
@@ -56,10 +57,11 @@ def _read_run(folder: RunFolder, description: dict[str, Any]) -> Run:
             f"{folder.name}/{METRICS} is damaged; resume the run to write it again"
         ) from error
     settings = stored_settings(TrainSettings, description)
+    summary = upgrade_summary(summary, description, metrics.num_rows)
     return Run(
-        model=as_rbm(folder.read_model()),
-        kept_epoch=summary.get("kept_epoch", metrics.num_rows),
-        settings=settings.on_ladder(tuple(summary.get("betas", settings.betas))),
+        model=as_rbm(model_in(folder)),
+        kept_epoch=summary["kept_epoch"],
+        settings=settings.on_ladder(tuple(summary["betas"])),
         metrics=metrics,
         diagnostics=Diagnostics.from_json(summary["diagnostics"]),
         timing=Timing(**summary["timing"]),
@@ -69,7 +71,8 @@ def _read_run(folder: RunFolder, description: dict[str, Any]) -> Run:
 
 
 def _read_draws(folder: RunFolder, description: dict[str, Any]) -> Draws:
-    stored = read_checkpoint(folder.store)
+    stored, model = folder.read_checkpoint(), model_in(folder)
     settings = stored_settings(SampleSettings, description)
-    state = SamplingState.from_checkpoint(stored, settings)
-    return draws_of(folder.read_model(), settings, state, stored.facts["status"], folder)
+    state = SamplingState.from_checkpoint(stored)
+    draws = DrawStore(folder, model.coding, stored.facts)
+    return draws_of(model, settings, state, draws, stored.facts["status"], folder.name)

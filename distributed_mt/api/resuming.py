@@ -14,9 +14,10 @@ from ..data.record import recover
 from ..engine.driver import drive
 from ..engine.feasibility import require_feasible
 from ..engine.jobs.sampling import Sampling
-from ..engine.jobs.states import SamplingState, TrainingState
-from ..engine.jobs.stored import Output, stored_settings
+from ..engine.jobs.sampling_state import SamplingState
+from ..engine.jobs.stored import stored_settings
 from ..engine.jobs.training import Callback, Training
+from ..engine.jobs.training_state import TrainingState
 from ..engine.progress import notices
 from ..errors import InputError
 from ..models.model import Model
@@ -24,11 +25,12 @@ from ..results.draws import Draws
 from ..runtime.placement import Placement
 from ..settings.sampling import SampleSettings
 from ..settings.training import TrainSettings
-from ..storage.checkpoint import read_checkpoint
+from ..storage.draw_store import DrawStore
 from ..storage.files import PathLike
 from ..storage.run_folder import SETTINGS, RunFolder
+from ..storage.run_store import Output
 from ..storage.stack_folder import StackFolder
-from .given_models import as_model
+from .given_models import as_model, model_in
 from .sampling import checked
 
 
@@ -122,11 +124,11 @@ def _training(
     elif validation is not None:
         raise InputError("this run began without validation data; leave validation out")
     require_feasible(settings, (data.coding.n_bits, settings.n_hidden), placement, stored=True)
-    stored = read_checkpoint(output.folder.store)
+    stored = output.folder.read_checkpoint()
     data = data.with_weights(stored.arrays.get("data_weights"))
     if validation is not None:
         validation = validation.with_weights(stored.arrays.get("validation_weights"))
-    state = TrainingState.from_checkpoint(stored, settings)
+    state = TrainingState.from_checkpoint(stored)
     return Training(settings, state, data, validation, callback, output)
 
 
@@ -140,14 +142,15 @@ def _sampling(
     settings = stored_settings(SampleSettings, description)
     if n_draws is not None:
         settings = replace(settings, n_draws=_extended("n_draws", n_draws, settings.n_draws))
-    model = output.folder.read_model() if given is None else as_model(given)
+    model = model_in(output.folder) if given is None else as_model(given)
     if model.fingerprint() != description["model"]["fingerprint"]:
         raise InputError(
             "the model is not the one that this run began with; pass the original as model=..."
         )
     require_feasible(settings, model._shape, placement, stored=True)
-    state = SamplingState.from_checkpoint(read_checkpoint(output.folder.store), settings)
-    return Sampling(settings, state, model, output)
+    stored = output.folder.read_checkpoint()
+    draws = DrawStore(output.folder, model.coding, stored.facts)
+    return Sampling(settings, SamplingState.from_checkpoint(stored), model, output, draws)
 
 
 def _extended(name: str, total: int, planned: int) -> int:

@@ -14,18 +14,19 @@ from typing import Protocol
 
 from ..errors import ClusterError
 from ..kernels.jit import load_kernels
-from ..runtime.base import Runtime, WorkerLostError
+from ..runtime.base import Demand, Runtime, WorkerLostError
 from ..runtime.opening import open_runtime
 from ..runtime.placement import Placement
 from ..signals import termination_as_interrupt, uninterrupted
+from ..storage.run_store import Output
 from .progress import Progress
 
 _log = logging.getLogger("distributed_mt")
 
-MOST_TRIES = 5
+MAX_FAILURES = 5
 """Failures in a row, with no step gained between them, after which a job is given up."""
-MOST_STUMBLES = 30
-"""The same for failures that gain some steps, but never `_HEALTHY_SECONDS` of running."""
+MAX_RESTARTS = 30
+"""The limit on failures that each gain some steps, but never `_HEALTHY_SECONDS` of running."""
 _HEALTHY_SECONDS = 60.0
 
 
@@ -34,7 +35,7 @@ class Job(Protocol):
 
     label: str
     steps: range
-    """All of its steps, those of earlier sittings included."""
+    """All of its steps, those of earlier attempts included."""
     segment_seconds: float
 
     @property
@@ -44,8 +45,11 @@ class Job(Protocol):
     def next_stop(self) -> int:
         """The step before which the next segment must end. `step` itself when the job is over."""
 
+    def demand(self, layout: str) -> Demand:
+        """How many workers the job can use."""
+
     def launch(self, runtime: Runtime, layout: str) -> None:
-        """Host the roles, as of `step`."""
+        """Host the roles as of `step`, on the runtime's `n_workers`."""
 
     def advance(self, steps: range) -> bool:
         """Make some steps. The state then moves on all at once, or else stays as it was.
@@ -53,11 +57,23 @@ class Job(Protocol):
         Returns whether the roles are now out of date, as they are after tuning.
         """
 
-    def remark(self) -> str:
+    def progress_note(self) -> str:
         """A few words for the progress bar."""
 
-    def keep(self, ending: BaseException | bool) -> None:
-        """Store whatever is due. `ending` is False on the way, then True or what ended the job."""
+    def save_progress(self) -> None:
+        """Store whatever is due between two segments."""
+
+    def finish(self) -> None:
+        """Store the job, which has come to its end."""
+
+    def abort(self, error: BaseException) -> None:
+        """Store what can be stored of the job, which `error` has ended."""
+
+
+def segment_seconds(n_chains: int, output: Output | None) -> float:
+    """How long a segment of a run should take."""
+    seconds = 1.0 + n_chains / 100_000  # large states take time to fetch
+    return seconds if output is None else min(seconds, output.checkpoint_every)
 
 
 def drive(job: Job, placement: Placement, *, progress: bool) -> None:
@@ -67,12 +83,12 @@ def drive(job: Job, placement: Placement, *, progress: bool) -> None:
             if job.step < job.next_stop():
                 runtime = cleanup.enter_context(contextlib.closing(open_runtime(placement)))
                 _Driver(job, runtime, placement.layout, progress).run()
-        except BaseException as ending:
+        except BaseException as error:
             with uninterrupted():
-                job.keep(ending)
+                job.abort(error)
             raise
         with uninterrupted():
-            job.keep(True)
+            job.finish()
 
 
 class _Driver:
@@ -80,7 +96,7 @@ class _Driver:
         self._job, self._runtime, self._layout = job, runtime, layout
         self._shows_progress = progress
         self._progress: Progress | None = None
-        self._failures = self._stumbles = 0
+        self._failures = self._restarts = 0
         self._healthy_since = time.monotonic()
         self._failed_at: float | None = None
 
@@ -88,20 +104,20 @@ class _Driver:
         try:
             while self._job.step < self._job.next_stop():
                 try:
-                    self._sitting()
+                    self._attempt()
                 except WorkerLostError as loss:
-                    self._note(loss)
+                    self._count_failure(loss)
         finally:
             if self._progress is not None:
                 self._progress.close()
 
-    def _sitting(self) -> None:
-        """Host the roles, and advance until the job is over or the cluster has grown."""
+    def _attempt(self) -> None:
+        """Allocate workers, and advance until the job is over or the cluster has grown."""
         job = self._job
         load_kernels()
-        job.launch(self._runtime, self._layout)
-        self._runtime.start()
-        self._keep()
+        self._runtime.allocate(job.demand(self._layout))
+        self._launch()
+        self._save_progress()
         if self._progress is None:
             done = job.step - job.steps.start
             self._progress = Progress(job.label, done, len(job.steps), shown=self._shows_progress)
@@ -109,36 +125,38 @@ class _Driver:
         while job.step < (stop := job.next_stop()):
             steps, began = range(job.step, min(stop, job.step + length)), time.monotonic()
             is_outdated = job.advance(steps)
-            pace = len(steps) / max(time.monotonic() - began, 1e-6)
-            length = max(1, min(8 * length, int(pace * job.segment_seconds)))
-            self._recovered()
-            self._progress.update(job.step - job.steps.start, job.remark())
-            self._keep()
+            steps_per_second = len(steps) / max(time.monotonic() - began, 1e-6)
+            length = max(1, min(8 * length, int(steps_per_second * job.segment_seconds)))
+            self._note_success()
+            self._progress.update(job.step - job.steps.start, job.progress_note())
+            self._save_progress()
             if job.step < job.steps.stop and self._runtime.has_grown():
                 _log.warning("A node has joined; spreading out from step %d.", job.step)
                 return
             if is_outdated and job.step < job.next_stop():
-                self._runtime.vacate()
-                job.launch(self._runtime, self._layout)
-                self._runtime.start()
+                self._launch()
 
-    def _keep(self) -> None:
+    def _launch(self) -> None:
+        with self._runtime.hosting():
+            self._job.launch(self._runtime, self._layout)
+
+    def _save_progress(self) -> None:
         with uninterrupted():
-            self._job.keep(False)
+            self._job.save_progress()
 
-    def _note(self, loss: WorkerLostError) -> None:
+    def _count_failure(self, loss: WorkerLostError) -> None:
         self._failures += 1
         self._failed_at = self._failed_at or time.monotonic()
         healthy_for = time.monotonic() - self._healthy_since if self._failures == 1 else 0
-        self._stumbles = 1 if healthy_for > _HEALTHY_SECONDS else self._stumbles + 1
-        if self._failures >= MOST_TRIES or self._stumbles >= MOST_STUMBLES:
+        self._restarts = 1 if healthy_for > _HEALTHY_SECONDS else self._restarts + 1
+        if self._failures >= MAX_FAILURES or self._restarts >= MAX_RESTARTS:
             raise ClusterError(
-                f"giving up at step {self._job.step} after {self._stumbles} failures in a row, "
+                f"giving up at step {self._job.step} after {self._restarts} failures in a row, "
                 f"the last because {loss}"
             ) from loss.__cause__
         _log.warning("Starting again from step %d, because %s.", self._job.step, loss)
 
-    def _recovered(self) -> None:
+    def _note_success(self) -> None:
         if self._failed_at is not None:
             _log.warning("Recovered after %.1f s.", time.monotonic() - self._failed_at)
             self._healthy_since = time.monotonic()

@@ -22,7 +22,7 @@ from .roles.messages import LadderReport, Lesson, Slots
 from .roles.replica_group import ReplicaGroup
 
 # Up to this many chains, the parameter server sums their statistics sooner than sums can be sent.
-_MOST_CHAINS_AS_FACTORS = 1024
+_MAX_CHAINS_AS_FACTORS = 1024
 _FAN_IN = 4
 FIELD_CACHE_BYTES = 1 << 30
 """What a worker may spend on remembering its chains' fields while the model stays the same."""
@@ -44,12 +44,12 @@ class Ensemble:
         self._runtime = runtime
         self._settings = settings
         self._self_contained = layout == "ladders"
-        self._summed = runtime.remote and settings.n_chains > _MOST_CHAINS_AS_FACTORS
+        self._summed = runtime.remote and settings.n_chains > _MAX_CHAINS_AS_FACTORS
         self._cache_bytes = FIELD_CACHE_BYTES if isinstance(settings, SampleSettings) else 0
         self._workers: list[Any] = []
         self._coordinators: list[Coordinator] = []
-        demand = demand_of(settings, layout)
-        n_workers = min(runtime.recruit(demand), demand.most)  # tuning may have left fewer ladders
+        # Tuning may have left fewer ladders than the workers were allocated for.
+        n_workers = min(runtime.n_workers, demand_of(settings, layout).most)
         shared = runtime.share(target)
         host = self._host_whole_ladders if self._self_contained else self._host_temperatures
         self._sets = [
@@ -71,7 +71,7 @@ class Ensemble:
             for ladders in self._sets
             for term in each(ladders.learn(step, lesson, self._summed))
         ]
-        return self._added_up(terms) if self._summed else terms
+        return self._reduce_sums(terms) if self._summed else terms
 
     def report(self) -> tuple[LadderReport, Timing]:
         """Wait for the queued steps. Returns all ladders as one report, and the time worked."""
@@ -117,19 +117,21 @@ class Ensemble:
         self._workers.append(worker)
         return worker
 
-    def _added_up(self, sums: list[Any]) -> list[Any]:
+    def _reduce_sums(self, sums: list[Any]) -> list[Any]:
         """Add the workers' sums within each node, then across nodes, until few are left."""
         by_node = defaultdict(list)
         for worker, part in zip(self._workers, sums, strict=True):
             by_node[self._runtime.node_of(worker)].append((worker, part))
-        most = _FAN_IN if len(by_node) == 1 else 1
-        from_nodes = [held for on_node in by_node.values() for held in _tree(on_node, most)]
-        return [part for _, part in _tree(from_nodes, _FAN_IN)]
+        max_sums = _FAN_IN if len(by_node) == 1 else 1
+        from_nodes = [
+            held for on_node in by_node.values() for held in _tree_reduce(on_node, max_sums)
+        ]
+        return [part for _, part in _tree_reduce(from_nodes, _FAN_IN)]
 
 
-def _tree(held: list[tuple[Any, Any]], most: int) -> list[tuple[Any, Any]]:
-    """Have workers add their neighbours' sums to their own until at most `most` hold one."""
-    while len(held) > most:
+def _tree_reduce(held: list[tuple[Any, Any]], max_sums: int) -> list[tuple[Any, Any]]:
+    """Have workers add their neighbours' sums to their own until at most `max_sums` hold one."""
+    while len(held) > max_sums:
         runs = [held[start : start + _FAN_IN] for start in range(0, len(held), _FAN_IN)]
         held = [
             (run[0][0], run[0][0].add(*(part for _, part in run))) if len(run) > 1 else run[0]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -39,11 +40,19 @@ class Runtime(Protocol):
     worker_threads: Threads
     helper_threads: Threads
 
-    def recruit(self, demand: Demand) -> int:
-        """Drop all hosted roles and, unless they were vacated, settle anew how many workers."""
+    @property
+    def n_workers(self) -> int:
+        """How many workers the last `allocate` chose."""
 
-    def vacate(self) -> None:
-        """Drop all hosted roles, but keep their places, and the number of workers, for the next."""
+    def allocate(self, demand: Demand) -> None:
+        """Drop all hosted roles, and choose the workers for the cluster as it is."""
+
+    def hosting(self) -> AbstractContextManager[None]:
+        """The scope in which roles are hosted.
+
+        Its roles replace those of the scope before, and reuse their actors. At its end it waits
+        until every role is built.
+        """
 
     def host(
         self,
@@ -55,10 +64,7 @@ class Runtime(Protocol):
         """Build a role. `returns` has the tuple lengths of methods that return several messages."""
 
     def share(self, value: T, *, lasting: bool = False) -> T:
-        """Send a value once for all the roles that get it, and if `lasting` for later recruits."""
-
-    def start(self) -> None:
-        """Wait until every hosted role is built."""
+        """Send a value once for all the roles that get it, and if `lasting` for later attempts."""
 
     def node_of(self, role: object) -> str:
         """Which machine hosts a role."""
@@ -70,7 +76,7 @@ class Runtime(Protocol):
         """Wait for results. Raises `WorkerLostError` if one will never come."""
 
     def has_grown(self) -> bool:
-        """Whether recruiting again would now give more computing power."""
+        """Whether allocating again would now give more computing power."""
 
     def close(self) -> None:
         """Drop all hosted roles."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from ..kernels.threads import Threads
@@ -13,15 +14,16 @@ class InProcess:
     """Implements `Runtime` with plain objects and plain calls, sharing a pool of threads."""
 
     remote = False
+    n_workers = 1
 
     def __init__(self, threads: Threads) -> None:
         self.worker_threads = self.helper_threads = threads
 
-    def recruit(self, demand: Demand) -> int:
-        return 1
-
-    def vacate(self) -> None:
+    def allocate(self, demand: Demand) -> None:
         pass
+
+    def hosting(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def host(
         self,
@@ -34,9 +36,6 @@ class InProcess:
 
     def share(self, value: T, *, lasting: bool = False) -> T:
         return value
-
-    def start(self) -> None:
-        pass
 
     def node_of(self, role: object) -> str:
         return "here"

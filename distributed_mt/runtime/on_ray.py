@@ -6,7 +6,8 @@ import functools
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, cast
 
 import ray
@@ -67,7 +68,6 @@ class OnRay:
         self._shared: dict[int, tuple[Any, Any]] = {}
         self._hosted: list[_StandIn] = []
         self._vacant: list[_StandIn] = []
-        self._is_vacated = False
         self._prepared: list[Any] = []
         self._built: list[Any] = []
         self._queued: deque[Sequence[Any]] = deque()
@@ -75,19 +75,22 @@ class OnRay:
         self._has_run = False
         self._looked = time.monotonic()
 
-    def recruit(self, demand: Demand) -> int:
-        if self._is_vacated:
-            self._is_vacated = False
-            return self._staff.count
+    @property
+    def n_workers(self) -> int:
+        return self._staff.count
+
+    def allocate(self, demand: Demand) -> None:
         self._watch.check_head()
         self.close()
         self._demand = demand
         self._staff: Staff = self._staffing.choose(demand, settle=self._has_run)
-        return self._staff.count
 
-    def vacate(self) -> None:
-        self._vacant, self._is_vacated = self._hosted + self._vacant, True
+    @contextmanager
+    def hosting(self) -> Iterator[None]:
+        self._vacant = self._hosted + self._vacant
         self._hosted, self._prepared, self._built = [], [], []
+        yield
+        self._wait_until_built()
 
     def host(
         self,
@@ -115,7 +118,7 @@ class OnRay:
             self._shared[id(value)] = (value, ray.put(value))
         return self._shared[id(value)][1]
 
-    def start(self) -> None:
+    def _wait_until_built(self) -> None:
         is_new = not any(role.node for role in self._hosted)
         if self._prepared:
             self._place_newcomers()
@@ -169,8 +172,8 @@ class OnRay:
         return self._staffing.could_grow(self._staff, self._demand)
 
     def close(self) -> None:
-        self.vacate()
-        hosted, self._vacant, self._is_vacated = self._vacant, [], False
+        hosted = self._hosted + self._vacant
+        self._hosted, self._vacant, self._prepared, self._built = [], [], [], []
         self._queued.clear()
         for role in hosted if ray.is_initialized() and not self._watch.is_beheaded else []:
             ray.kill(role.handle)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,13 @@ class Checkpoint:
     step: int
     facts: dict[str, Any]
     arrays: dict[str, Array]
+    version: int = FORMAT.version
+
+    def extended(
+        self, *, facts: dict[str, Any] | None = None, arrays: dict[str, Array] | None = None
+    ) -> Checkpoint:
+        """A copy with more facts or arrays."""
+        return replace(self, facts=self.facts | (facts or {}), arrays=self.arrays | (arrays or {}))
 
 
 def write_checkpoint(store: Store, checkpoint: Checkpoint) -> None:
@@ -46,7 +53,7 @@ def write_checkpoint(store: Store, checkpoint: Checkpoint) -> None:
 
 
 def read_checkpoint(store: Store) -> Checkpoint:
-    """The newest checkpoint that is whole. The archive's checksums show up damage."""
+    """The newest checkpoint whose checksums hold, in the version that it was written in."""
     names = _names(store)
     for name in reversed(names):
         try:
@@ -54,7 +61,7 @@ def read_checkpoint(store: Store) -> Checkpoint:
                 header = json.loads(archive["header"].tobytes())
                 FORMAT.check(header, f"{store.name}/{name}")
                 arrays = {key: archive[key] for key in archive.files if key != "header"}
-            return Checkpoint(header["step"], header["facts"], arrays)
+            return Checkpoint(header["step"], header["facts"], arrays, header["version"])
         except InputError:
             raise
         except StorageError:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from typing import IO
+from collections.abc import Sequence
+from typing import IO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +16,6 @@ from ..coding import Coding
 from ..errors import InputError
 from ..kernels import bits
 from ..kernels.jit import Array
-from ..models.model import Model
-from ..results.recording import DrawBlock
 from .files import Format
 
 FORMAT = Format("distributed_mt draws", 2)
@@ -28,6 +27,14 @@ _TYPES = {
     "spin": pa.int8(),
     "categorical": pa.dictionary(pa.int8(), pa.string()),
 }
+
+
+class DrawArrays(NamedTuple):
+    """Consecutive draws, each (draw, ladder, kept temperature). `visible` adds the packed words."""
+
+    visible: Array
+    energies: Array
+    weights: Array
 
 
 def part_name(first_draw: int) -> str:
@@ -43,16 +50,17 @@ def first_draw_of(name: str) -> int:
 
 def write_draws(
     file: IO[bytes],
-    block: DrawBlock,
+    block: DrawArrays,
     first_draw: int,
-    model: Model,
+    coding: Coding,
+    unit_names: Sequence[str] | None,
     *,
     weighted: bool,
     run: str,
 ) -> None:
     """Write a block. Temperatures and weights are left out unless it is `weighted`."""
-    shape, coding = block.energies.shape, model.coding
-    units = model.columns or [f"v{unit}" for unit in range(model.n_visible)]
+    shape = block.energies.shape
+    units = unit_names or [f"v{unit}" for unit in range(coding.n_units)]
     header = {**FORMAT.header(), "shape": shape, "weighted": weighted, "run": run}
     leading = ["draw", "ladder", "energy", *(["temperature", "weight"] if weighted else [])]
     while set(leading) & set(units):  # a unit may well be called "weight"
@@ -80,7 +88,7 @@ def write_draws(
             out.write_batch(pa.record_batch(arrays + _columns(visible[rows], coding), schema))
 
 
-def read_draws(file: IO[bytes], source: str, coding: Coding, *, run: str) -> DrawBlock:
+def read_draws(file: IO[bytes], source: str, coding: Coding, *, run: str) -> DrawArrays:
     """The inverse of `write_draws`."""
     try:
         parquet = pq.ParquetFile(file, page_checksum_verification=True)
@@ -98,7 +106,7 @@ def read_draws(file: IO[bytes], source: str, coding: Coding, *, run: str) -> Dra
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{source} is damaged ({error}); restore it from a copy") from error
     shape = header["shape"]
-    return DrawBlock(
+    return DrawArrays(
         np.concatenate(visible).reshape(*shape, -1),
         np.concatenate(energies).reshape(shape),
         np.concatenate(weights).reshape(shape),

@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from ..errors import InputError
-from ..models.kinds import read_model
-from ..models.model import Model
 from . import checkpoint, draws_file, model_file
 from .checkpoint import Checkpoint
 from .files import Format, PathLike
+from .migrations import upgrade_checkpoint
+from .model_file import Contents
 from .store import Store
 from .writer_lock import WriterLock, lock_for_writing
 
@@ -25,10 +25,12 @@ SUMMARY = "summary.json"
 SEQUENCES = "samples.fasta"
 PICTURES = ("samples.png", "filters.png")
 REPORT = "report.html"
-_BEGINNING = ".beginning"  # marks the files of a run that has no settings file yet as ours
+_INCOMPLETE_MARKER = ".beginning"  # marks the files of a run that has no settings file yet as ours
 _FILES = (SETTINGS, MODEL, METRICS, SUMMARY, SEQUENCES, *PICTURES)
 _FOLDERS = (checkpoint.FOLDER, draws_file.FOLDER)
-_OURS = re.compile(rf"{checkpoint.FOLDER}/step-\d+\.npz|{draws_file.FOLDER}/part-\d+\.parquet")
+_NUMBERED_FILE = re.compile(
+    rf"{checkpoint.FOLDER}/step-\d+\.npz|{draws_file.FOLDER}/part-\d+\.parquet"
+)
 
 
 def is_report(file: Store, identity: str = "") -> bool:
@@ -54,8 +56,8 @@ class RunFolder:
         if self.store.is_file():
             raise InputError(f"{self.name} is a file; give a folder for the run")
         taken = self._run_files()
-        is_stillborn = SETTINGS not in taken and self.store.is_file(_BEGINNING)
-        if taken and not overwrite and not is_stillborn:
+        is_incomplete = SETTINGS not in taken and self.store.is_file(_INCOMPLETE_MARKER)
+        if taken and not overwrite and not is_incomplete:
             holds = "a run; resume it" if SETTINGS in taken else f"{taken[0]}; move it"
             raise InputError(
                 f"{self.name} already holds {holds}, choose another folder, or pass overwrite=True"
@@ -65,17 +67,17 @@ class RunFolder:
         """Lock the folder, and clear it of an earlier run's files. Others are left alone."""
         self.lock()
         self.require_room(overwrite=overwrite)
-        with self.writing(_BEGINNING):
+        with self.writing(_INCOMPLETE_MARKER):
             pass
         if self.store.is_file(SETTINGS) and is_report(self.store.child(REPORT)):
             self.store.remove(REPORT)  # it would pass for the new run's
         for name in self._run_files():
             self.store.remove(name)
 
-    def describe(self, description: dict[str, Any]) -> None:
+    def write_settings(self, description: dict[str, Any]) -> None:
         """Write the settings file, which is what makes the folder a run."""
         self.write_json(SETTINGS, description, indent=2)
-        self.store.remove(_BEGINNING)
+        self.store.remove(_INCOMPLETE_MARKER)
 
     def lock(self) -> None:
         """Become the only writer, and remove what a killed one left half written."""
@@ -98,7 +100,7 @@ class RunFolder:
     @contextmanager
     def writing(self, name: str) -> Iterator[IO[bytes]]:
         """A file to fill, which then replaces any of that name."""
-        self._confirm()
+        self._confirm_lock()
         with self.store.writing(name) as file:
             yield file
 
@@ -121,21 +123,21 @@ class RunFolder:
         FORMAT.check(content, f"{self.name}/{name}")
         return content
 
-    def write_model(self, model: Model) -> None:
+    def write_model(self, contents: Contents) -> None:
         """Write the run's model."""
         with self.writing(MODEL) as file:
-            model_file.write(file, model._contents())
-
-    def read_model(self) -> Model:
-        """Read the run's model."""
-        return read_model(self.store.read(MODEL), f"{self.name}/{MODEL}")
+            model_file.write(file, contents)
 
     def write_checkpoint(self, content: Checkpoint) -> None:
         """Add a checkpoint."""
-        self._confirm()
+        self._confirm_lock()
         checkpoint.write_checkpoint(self.store, content)
 
-    def _confirm(self) -> None:
+    def read_checkpoint(self) -> Checkpoint:
+        """The newest checkpoint that is whole, upgraded to the current format."""
+        return upgrade_checkpoint(checkpoint.read_checkpoint(self.store), self.read_json(SETTINGS))
+
+    def _confirm_lock(self) -> None:
         assert self._lock is not None
         self._lock.confirm()
 
@@ -144,5 +146,7 @@ class RunFolder:
         return top + [name for sub in _FOLDERS if sub in top for name in self.store.names(sub)]
 
     def _run_files(self) -> list[str]:
-        found = [name for name in self._all_names() if name in _FILES or _OURS.fullmatch(name)]
+        found = [
+            name for name in self._all_names() if name in _FILES or _NUMBERED_FILE.fullmatch(name)
+        ]
         return sorted(found, key=lambda name: name != SETTINGS)

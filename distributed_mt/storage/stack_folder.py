@@ -5,18 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Protocol
 
 from ..errors import InputError
-from ..models.kinds import layers_from
-from ..models.rbm import RBM
 from . import model_file
 from .files import PathLike
+from .model_file import Contents
 from .run_folder import SETTINGS, RunFolder
 from .store import Store
 from .writer_lock import lock_for_writing
 
 STACK = "dbn.npz"
 _LAYER = re.compile(r"layer-(0|[1-9]\d*)")
+
+
+class _Layer(Protocol):
+    def _contents(self) -> Contents: ...
 
 
 class StackFolder:
@@ -88,17 +92,16 @@ class StackFolder:
                 finally:
                     folder.unlock()
 
-    def write_stack(self, layers: Sequence[RBM]) -> None:
+    def write_stack(self, layers: Sequence[_Layer]) -> None:
         """Write the finished stack."""
         with self._store.writing(STACK) as file:
             model_file.write(file, model_file.stacked([layer._contents() for layer in layers]))
 
-    def read_stack(self) -> list[RBM]:
-        """The layers of the finished stack."""
+    def read_stack(self) -> Contents:
+        """Read the finished stack."""
         if not self._store.is_file(STACK):
             raise InputError(
                 f"{self.name} holds a DBN that is not finished; call train_dbn with resume=True, "
                 f"or open a layer's run, such as {self.layer(0).name}"
             )
-        source = f"{self.name}/{STACK}"
-        return layers_from(model_file.read(self._store.read(STACK), source), source)
+        return model_file.read(self._store.read(STACK), f"{self.name}/{STACK}")

@@ -46,10 +46,7 @@ class Meter(InProcess):
 
     def __init__(self, n_workers: int) -> None:
         super().__init__(Threads())
-        self._n_workers, self.calls, self.received = n_workers, Counter(), Counter()
-
-    def recruit(self, demand: object) -> int:
-        return self._n_workers
+        self.n_workers, self.calls, self.received = n_workers, Counter(), Counter()
 
     def host(self, role: Callable[..., Any], *arguments: Any, **_: Any) -> Any:
         return Metered(role(*arguments), self.calls, self.received)

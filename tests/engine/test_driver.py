@@ -18,11 +18,11 @@ class Faulty(InProcess):
 
     def __init__(self, fails):
         super().__init__(Threads())
-        self._fails, self.calls, self.recruits = fails, 0, 0
+        self._fails, self.calls, self.attempts = fails, 0, 0
 
-    def recruit(self, demand):
-        self.recruits += 1
-        return 1 + self.recruits % 3
+    def allocate(self, demand):
+        self.attempts += 1
+        self.n_workers = 1 + self.attempts % 3
 
     def get(self, promises):
         self.calls += 1
@@ -41,7 +41,7 @@ def test_losses_change_no_bit_and_repeat_no_callback(use, caplog):
     runtime = use(Faulty(lambda call: call in (1, 2, 5, 9, 10, 13, 18)))
     assert oracles.same_run(dmt.train(ROWS, callback=seen.append, **TRAINING), expected)
     assert [epoch.number for epoch in seen] == [1, 2, 3, 4, 5, 6]
-    assert runtime.recruits == 8
+    assert runtime.attempts == 8
     assert caplog.text.count("because the moon fell on it") == 7
     assert "Recovered after" in caplog.text
 
@@ -66,7 +66,7 @@ def test_a_fault_that_repeats_ends_with_its_cause_and_a_checkpoint(use, tmp_path
     runtime = use(Faulty(lambda call: call > 6))
     with pytest.raises(dmt.ClusterError, match=r"5 failures in a row.*the moon fell on it"):
         dmt.train(ROWS, out=tmp_path, **TRAINING)
-    assert runtime.recruits == driver.MOST_TRIES
+    assert runtime.attempts == driver.MAX_FAILURES
     use(InProcess(Threads()))
     assert oracles.same_run(dmt.resume(tmp_path, data=ROWS), expected)
 
@@ -74,15 +74,15 @@ def test_a_fault_that_repeats_ends_with_its_cause_and_a_checkpoint(use, tmp_path
 def test_a_cluster_that_grows_is_taken_up(use, caplog):
     expected = dmt.train(ROWS, **TRAINING)
     runtime = use(Faulty(lambda _: False))
-    runtime.has_grown = lambda: runtime.recruits == 1
+    runtime.has_grown = lambda: runtime.attempts == 1
     assert oracles.same_run(dmt.train(ROWS, **TRAINING), expected)
-    assert runtime.recruits == 2
+    assert runtime.attempts == 2
     assert "A node has joined" in caplog.text
 
 
 def test_a_fault_that_lets_a_step_through_each_time_is_given_up_too(use):
     use(Faulty(lambda call: call % 3 == 0))
-    with pytest.raises(dmt.ClusterError, match=f"{driver.MOST_STUMBLES} failures in a row"):
+    with pytest.raises(dmt.ClusterError, match=f"{driver.MAX_RESTARTS} failures in a row"):
         dmt.train(ROWS, **TRAINING)
 
 
@@ -90,4 +90,4 @@ def test_but_not_if_the_run_is_healthy_for_long_between_faults(use, monkeypatch)
     monkeypatch.setattr(driver, "_HEALTHY_SECONDS", 0)
     runtime = use(Faulty(lambda call: call % 3 == 0))
     assert dmt.train(ROWS, **TRAINING).status == "finished"
-    assert runtime.recruits > driver.MOST_STUMBLES
+    assert runtime.attempts > driver.MAX_RESTARTS

@@ -36,10 +36,7 @@ class Crowd(InProcess):
 
     def __init__(self, n_workers):
         super().__init__(Threads())
-        self._n_workers, self._nodes = n_workers, {}
-
-    def recruit(self, demand):
-        return self._n_workers
+        self.n_workers, self._nodes = n_workers, {}
 
     def node_of(self, role):
         return self._nodes.setdefault(id(role), len(self._nodes) % 3)
@@ -67,7 +64,7 @@ def test_any_division_of_the_work_gives_the_same_bits(monkeypatch, layout, n_wor
 
     run, draws = results()
     monkeypatch.setattr(driver, "open_runtime", lambda _: Crowd(n_workers))
-    monkeypatch.setattr(ensemble, "_MOST_CHAINS_AS_FACTORS", 0 if summed else 1000)
+    monkeypatch.setattr(ensemble, "_MAX_CHAINS_AS_FACTORS", 0 if summed else 1000)
     divided_run, divided_draws = results()
     assert oracles.same_run(run, divided_run)
     assert oracles.same_draws(draws, divided_draws)

@@ -53,7 +53,7 @@ def test_stored_sampling_outlives_a_worker(tmp_path, monkeypatch, caplog):
 
 
 def test_an_error_within_a_role_is_reported_as_itself(monkeypatch):
-    monkeypatch.setattr(driver, "MOST_TRIES", 2)
+    monkeypatch.setattr(driver, "MAX_FAILURES", 2)
     monkeypatch.setattr("distributed_mt.engine.ensemble.FIELD_CACHE_BYTES", "plenty")
     with pytest.raises(
         dmt.ClusterError, match=r"2 failures in a row.*TypeError: '<=' not supported"

@@ -45,16 +45,18 @@ class Annealing:
     def next_stop(self) -> int:
         return min((mark for mark in self._marks if mark > self.step), default=self.steps.stop)
 
-    def launch(self, runtime: Runtime, layout: str) -> None:
+    def demand(self, layout: str) -> Demand:
         n_chains = len(self.particles.states)
-        count = runtime.recruit(Demand(usual=-(-n_chains // _CHAINS_PER_WORKER), most=n_chains))
+        return Demand(usual=-(-n_chains // _CHAINS_PER_WORKER), most=n_chains)
+
+    def launch(self, runtime: Runtime, layout: str) -> None:
         self._runtime, target = runtime, runtime.share(self._target)
         self._annealers = [
             runtime.host(
                 Annealer, chains, self.particles.of_chains(chains), target, self._modes, self._seed,
                 runtime.worker_threads, worker=True,
             )
-            for chains in shares(n_chains, count)
+            for chains in shares(len(self.particles.states), runtime.n_workers)
         ]  # fmt: skip
 
     def advance(self, steps: range) -> bool:
@@ -65,10 +67,16 @@ class Annealing:
             self.works[self.step] = self.particles.works
         return False
 
-    def remark(self) -> str:
+    def progress_note(self) -> str:
         return f"β = {self._betas[self.step]:.2f}"
 
-    def keep(self, ending: BaseException | bool) -> None:
+    def save_progress(self) -> None:
+        pass
+
+    def finish(self) -> None:
+        pass
+
+    def abort(self, error: BaseException) -> None:
         pass
 
     def works_between_marks(self) -> Array:

@@ -26,19 +26,19 @@ from .annealing import Annealing
 from .sampling import Sampling, first_sampling_state
 
 _FIRST_STEPS = 1000
-_LEAST_GROWTH, _MOST_GROWTH = 2.0, 16.0
-_AIM = 0.85  # of the tolerance, so that one more round is seldom needed
-_WIDEST_RELIABLE = 1.0
+_MIN_GROWTH, _MAX_GROWTH = 2.0, 16.0
+_TARGET_WIDTH = 0.85  # of the tolerance, so that one more round is seldom needed
+_MAX_RELIABLE_WIDTH = 1.0
 _TEMPERED_CHAINS = 240
 _TEMPERED_SWEEPS = 0.3  # for each forward one
 _SETTLING = 0.05  # steps at β = 1 before a reverse run, for each of its own
-_LEAST_SETTLING = 10
+_MIN_SETTLING_STEPS = 10
 _SWEEPS_PER_STEP = 2 + _TEMPERED_SWEEPS + _SETTLING  # and per chain
 
 
 @dataclass(frozen=True, kw_only=True)
 class Effort:
-    """How hard to try. With `n_steps` there is one round of that length."""
+    """The budget of an estimate. With `n_steps` there is one round of that length."""
 
     n_chains: int
     n_steps: int | None
@@ -79,16 +79,16 @@ class Bracketing:
             if is_done or effort.n_steps or steps_left < 1.25 * n_steps:
                 break
             # Once a bracket is narrow, it narrows as 1 / √steps.
-            growth = (bracket.width / (_AIM * effort.tolerance)) ** 2
-            n_steps = int(n_steps * min(_MOST_GROWTH, max(_LEAST_GROWTH, growth)))
+            growth = (bracket.width / (_TARGET_WIDTH * effort.tolerance)) ** 2
+            n_steps = int(n_steps * min(_MAX_GROWTH, max(_MIN_GROWTH, growth)))
             if steps_left < 2.5 * n_steps:  # no room for a longer round after this one
-                n_steps = steps_left if growth > _MOST_GROWTH else min(n_steps, steps_left)
+                n_steps = steps_left if growth > _MAX_GROWTH else min(n_steps, steps_left)
         starts = f"tempered samples{'' if self._data is None else ', the data'} and quenched noise"
         note = (
             f"by AIS over {n_steps} steps, forwards and back from {starts}; "
             f"{bracket.effective_runs:.0f} of {effort.n_chains} forward runs carry the weight"
         )
-        is_narrow = bracket.width <= max(effort.tolerance, _WIDEST_RELIABLE)
+        is_narrow = bracket.width <= max(effort.tolerance, _MAX_RELIABLE_WIDTH)
         reliable = is_narrow and bracket.has_enough_runs
         return Estimate(bracket.value, bracket.lower, bracket.upper, reliable, "ais", note)
 
@@ -100,7 +100,7 @@ class Bracketing:
         self._schedule = self._schedule.refitted(forward.works_between_marks())
 
         starts, seed = self._reverse_starts(forward, n_steps), self._next_seed()
-        settling = np.ones(_LEAST_SETTLING + int(_SETTLING * n_steps))
+        settling = np.ones(_MIN_SETTLING_STEPS + int(_SETTLING * n_steps))
         reverse = Annealing(
             self._target,
             self._modes,

@@ -18,9 +18,9 @@ from ...results.run import EpochMetrics
 from ...settings.training import TrainSettings
 from ...tempering.diagnostics import Diagnostics
 from ..roles.parameter_server import ServerReport
-from .states import TrainingState
+from .training_state import TrainingState
 
-_MOST_BITS_TO_SCORE = 16
+_MAX_BITS_TO_ENUMERATE = 16
 
 
 def model_of(state: TrainingState, settings: TrainSettings, server: ServerReport) -> RBM:
@@ -33,22 +33,22 @@ def model_of(state: TrainingState, settings: TrainSettings, server: ServerReport
     )
 
 
-def quick_likelihood(model: RBM, data: Data, seed: int, threads: Threads) -> float | None:
-    """The exact one, if that is quick to find."""
-    if min(model.n_hidden, log2_states(model.coding)) > _MOST_BITS_TO_SCORE:
+def exact_likelihood_if_cheap(model: RBM, data: Data, seed: int, threads: Threads) -> float | None:
+    """The exact mean log-likelihood of `data`, or None if there are too many states to sum."""
+    if min(model.n_hidden, log2_states(model.coding)) > _MAX_BITS_TO_ENUMERATE:
         return None
     log_z = Enumeration(model._in_bits(), threads.count).log_partition()
     return -mean_free_energy(model, data, seed) - log_z
 
 
-def closed(
+def close_epoch(
     state: TrainingState,
     settings: TrainSettings,
     model: RBM,
     fits: Sequence[Fit],
     likelihood: float | None,
 ) -> TrainingState:
-    """The state with an epoch's row of metrics, and with its model unless a better one is kept."""
+    """Add an epoch's row of metrics to the state, and its model unless a better one is kept."""
     mixing, held_out = state.this_epoch, fits[1] if len(fits) > 1 else None
     betas = settings.path or settings.betas
     row = EpochMetrics(
@@ -66,8 +66,10 @@ def closed(
         beta_min=betas[-1],
         validation_likelihood=likelihood,
     )
-    has_rival = settings.keep_best and state.kept_epoch > 0
-    if not has_rival or _merit(row) > _merit(state.metrics[state.kept_epoch - 1]):
+    must_compete = settings.keep_best and state.kept_epoch > 0
+    if not must_compete or _validation_score(row) > _validation_score(
+        state.metrics[state.kept_epoch - 1]
+    ):
         state = replace(state, model=model, kept_epoch=row.epoch)
     return replace(
         state,
@@ -77,6 +79,6 @@ def closed(
     )
 
 
-def _merit(row: EpochMetrics) -> float:
+def _validation_score(row: EpochMetrics) -> float:
     exact = row.validation_likelihood
     return (row.validation_pseudo_likelihood if exact is None else exact) or 0.0

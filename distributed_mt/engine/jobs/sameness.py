@@ -10,31 +10,30 @@ import numpy as np
 from ...data import Data
 from ...errors import InputError
 from ...settings.training import TrainSettings
-from ...storage.checkpoint import read_checkpoint
 from ...storage.run_folder import SETTINGS, RunFolder
 from .stored import stored_settings
 
 
 def require_same_settings(folder: RunFolder, settings: TrainSettings) -> None:
     """Raise unless the run in `folder` began with these, wherever tuning has taken them."""
-    stored = _choices(stored_settings(TrainSettings, folder.read_json(SETTINGS)))
-    for name, value in _choices(settings).items():
+    stored = _fixed_settings(stored_settings(TrainSettings, folder.read_json(SETTINGS)))
+    for name, value in _fixed_settings(settings).items():
         if stored[name] != value:
-            raise _refusal(folder, f"{name}={stored[name]!r:.80}, not {value!r:.80}")
+            raise _mismatch(folder, f"{name}={stored[name]!r:.80}, not {value!r:.80}")
 
 
 def require_same_rows(folder: RunFolder, data: Data, validation: Data | None) -> None:
-    """Raise unless it began with these rows and weights."""
-    description, arrays = folder.read_json(SETTINGS), read_checkpoint(folder.store).arrays
+    """Raise unless the run in `folder` began with these rows and weights."""
+    description, arrays = folder.read_json(SETTINGS), folder.read_checkpoint().arrays
     for name, rows in (("data", data), ("validation", validation)):
         if (description[name] or {}).get("fingerprint") != (rows and rows.fingerprint()):
-            raise _refusal(folder, f"other {name} rows")
+            raise _mismatch(folder, f"other {name} rows")
         weights: Any = arrays.get(f"{name}_weights"), rows and rows.weights
         if not np.array_equal(*weights):
-            raise _refusal(folder, f"other weights on its {name} rows")
+            raise _mismatch(folder, f"other weights on its {name} rows")
 
 
-def _choices(settings: TrainSettings) -> dict[str, Any]:
+def _fixed_settings(settings: TrainSettings) -> dict[str, Any]:
     """The settings, with None for whatever tuning is free to change."""
     is_tuned = settings.is_tuned
     return asdict(settings) | {
@@ -45,7 +44,7 @@ def _choices(settings: TrainSettings) -> dict[str, Any]:
     }
 
 
-def _refusal(folder: RunFolder, difference: str) -> InputError:
+def _mismatch(folder: RunFolder, difference: str) -> InputError:
     return InputError(
         f"{folder.name} began with {difference}; give what it began with, or remove that folder "
         "and those of the layers above to train them again"

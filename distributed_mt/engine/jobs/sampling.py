@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import secrets
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from ...adaptation.in_warmup import after_round, round_ends
-from ...coding import Coding
-from ...models.custom import CustomModel
 from ...models.kinds import target_of
 from ...models.model import Model
 from ...models.modes import Modes
@@ -24,17 +20,19 @@ from ...results.precision import batch_length
 from ...results.recording import DrawBlock, Recording
 from ...results.tallies import Totals
 from ...results.timing import Timing
-from ...runtime.base import Runtime
+from ...runtime.base import Demand, Runtime
 from ...settings.sampling import SampleSettings
-from ...storage import draws_file
-from ...storage.checkpoint import Checkpoint
-from ...storage.run_folder import RunFolder
+from ...storage.draw_store import DrawStore
+from ...storage.draws_file import DrawArrays
+from ...storage.run_store import Output, RunStore, Status, status_after
 from ...tempering.diagnostics import Diagnostics
 from ...tempering.gaps import Gaps
 from ...tempering.state import ChainState
+from ..driver import segment_seconds
 from ..ensemble import Ensemble
-from .states import SamplingState
-from .stored import Output, StoredJob
+from ..plan import demand_of
+from .sampling_state import SamplingState
+from .sampling_writer import SamplingWriter
 
 _BYTES_PER_PART = 1 << 23
 
@@ -50,7 +48,6 @@ def first_sampling_state(
         diagnostics=Diagnostics.empty(chains.from_hot.shape[1]),
         gaps=Gaps.empty(len(chains.betas)),
         timing=Timing(),
-        run=secrets.token_hex(8),
         sums=Totals.of(np.zeros((0, 0), np.int64)),
     )
 
@@ -59,20 +56,16 @@ def draws_of(
     model: Model,
     settings: SampleSettings,
     state: SamplingState,
+    draws: DrawStore,
     status: str,
-    folder: RunFolder | None,
+    out: str | None,
     layout: str | None = None,
 ) -> Draws:
-    """The result that a state stands for."""
+    """The result of a run that has reached `state`."""
     settings, n_draws = (
         settings.on_ladder(state.chains.betas),
         settings.draws_before(state.chains.step),
     )
-    blocks: list[Callable[[], DrawBlock]] = []
-    if folder is not None:
-        read = partial(_read_part, folder, model.coding, state.run)
-        blocks += [partial(read, first) for first in state.parts[:-1]]
-    blocks += [partial(replace, block) for block in state.held]
     return Draws(
         model=model,
         settings=settings,
@@ -80,36 +73,43 @@ def draws_of(
         final_state=state.chains,
         timing=state.timing,
         status=status,
-        out=None if folder is None else folder.name,
+        out=out,
         _layout=layout,
         _sums=Sums(settings, model.coding, n_draws, state.sums, state.marks),
         _log_partition_at_zero=state.reference.log_partition - model._offset,
         _lowest=state.lowest,
-        _blocks=blocks,
+        _blocks=[partial(_load_block, load) for load in draws.loaders(n_draws)],
     )
 
 
-def _read_part(folder: RunFolder, coding: Coding, run: str, first_draw: int) -> DrawBlock:
-    name = draws_file.part_name(first_draw)
-    return draws_file.read_draws(folder.store.read(name), f"{folder.name}/{name}", coding, run=run)
+def _load_block(load: Callable[[], DrawArrays]) -> DrawBlock:
+    return DrawBlock(*load())
 
 
-class Sampling(StoredJob):
-    """Implements `Job`."""
+class Sampling:
+    """Implements `Job`. A resumed run is given the `draws` that it has made so far."""
 
-    kind, label = "sample", "Sampling"
+    label = "Sampling"
 
     def __init__(
-        self, settings: SampleSettings, state: SamplingState, model: Model, output: Output | None
+        self,
+        settings: SampleSettings,
+        state: SamplingState,
+        model: Model,
+        output: Output | None,
+        draws: DrawStore | None = None,
     ) -> None:
-        super().__init__(settings, output)
+        self.status: Status = "running"
+        self.segment_seconds = segment_seconds(settings.n_chains, output)
+        self._draws = draws or DrawStore(None if output is None else output.folder, model.coding)
+        writer = SamplingWriter(settings, model, self._draws, _BYTES_PER_PART // 2)
+        self._store = RunStore(output, writer)
         self._settings = settings.on_ladder(state.chains.betas)
         self._state, self._model = state, model
         self._target = target_of(model, state.reference)
         self.steps = range(
             settings.first_step, settings.warm_step + settings.n_draws * settings.thin
         )
-        self._is_tidy = False
         self._layout: str | None = None
 
     @property
@@ -121,12 +121,15 @@ class Sampling(StoredJob):
         if self.step < settings.warm_step:
             return min(end for end in round_ends(settings) if end > self.step)
         # A segment's draws have to fit a file, and their fixed-point sums 63 bits.
-        most = _BYTES_PER_PART // max(1, settings.bytes_per_draw(self._model.coding.n_bits))
-        most = max(1, min(most, 2**30 // settings.n_ladders))
+        max_draws = _BYTES_PER_PART // max(1, settings.bytes_per_draw(self._model.coding.n_bits))
+        max_draws = max(1, min(max_draws, 2**30 // settings.n_ladders))
         drawn = settings.draws_before(self.step)
         end_of_batch = (drawn // batch_length(drawn) + 1) * batch_length(drawn)
-        stop = settings.warm_step + min(drawn + most, end_of_batch) * settings.thin
+        stop = settings.warm_step + min(drawn + max_draws, end_of_batch) * settings.thin
         return min(stop, self.steps.stop)
+
+    def demand(self, layout: str) -> Demand:
+        return demand_of(self._settings, layout)
 
     def launch(self, runtime: Runtime, layout: str) -> None:
         self._layout = layout
@@ -147,14 +150,17 @@ class Sampling(StoredJob):
             lowest=recording.lowest and recording.lowest.after(state.lowest),
         )
         if steps.start >= settings.warm_step:
-            self._state = self._with_draws(state, report.diagnostics, recording)
+            if (block := recording.block) is not None:
+                arrays = DrawArrays(block.visible, block.energies, block.weights)
+                self._draws.add(settings.draws_before(steps.start), arrays)
+            self._state = self._with_statistics(state, report.diagnostics, recording)
             return False
         state = replace(state, gaps=Gaps.total([state.gaps, report.gaps]))
         self._state = after_round(state, settings) if steps.stop in round_ends(settings) else state
         self._settings = settings.on_ladder(self._state.chains.betas)
         return self._state.chains is not state.chains
 
-    def _with_draws(
+    def _with_statistics(
         self, state: SamplingState, diagnostics: Diagnostics, recording: Recording
     ) -> SamplingState:
         settings, step = self._settings, state.chains.step
@@ -167,48 +173,27 @@ class Sampling(StoredJob):
             diagnostics=state.diagnostics + diagnostics,
             sums=sums,
             marks=tuple(mark for mark in marks if not mark[0] % batch_length(drawn)),
-            held=state.held if recording.block is None else (*state.held, recording.block),
         )
 
-    def remark(self) -> str:
+    def progress_note(self) -> str:
         if self.step <= self._settings.warm_step:
             return "warming up"
         return f"{self._state.diagnostics.returns} returns" if self._settings.n_exchanges else ""
 
+    def save_progress(self) -> None:
+        self._store.save_progress(self._state)
+
+    def finish(self) -> None:
+        self.status = "finished"
+        self._store.save_final(self._state, self.status)
+
+    def abort(self, error: BaseException) -> None:
+        self.status = status_after(error)
+        self._store.save_after_error(self._state, self.status, error)
+
     def result(self) -> Draws:
         """The draws so far."""
-        folder = None if self._output is None else self._output.folder
-        return draws_of(self._model, self._settings, self._state, self.status, folder, self._layout)
-
-    def _inputs(self) -> dict[str, Any]:
-        return {"model": {"fingerprint": self._model.fingerprint()}}
-
-    def _not_stored(self) -> list[str]:
-        return ["model"] if isinstance(self._model, CustomModel) else []
-
-    def _publish(self, folder: RunFolder, *, everything: bool) -> None:
-        state = self._state
-        if not self._is_tidy:
-            folder.write_model(self._model)
-            # Files written after the checkpoint that we resumed from would repeat draws.
-            for name in folder.store.names(draws_file.FOLDER):
-                if draws_file.first_draw_of(name) >= state.parts[-1]:
-                    folder.store.remove(name)
-            self._is_tidy = True
-        is_full = sum(block.nbytes for block in state.held) >= _BYTES_PER_PART // 2
-        if not state.held or not (everything or is_full):
-            return
-        block, first = DrawBlock.join(state.held, axis=0), state.parts[-1]
-        with folder.writing(draws_file.part_name(first)) as file:
-            draws_file.write_draws(
-                file,
-                block,
-                first,
-                self._model,
-                weighted=self._settings.keep == "all",
-                run=state.run,
-            )
-        self._state = replace(state, parts=(*state.parts, first + len(block)), held=())
-
-    def _checkpoint(self) -> Checkpoint:
-        return self._state.to_checkpoint(self.status)
+        return draws_of(
+            self._model, self._settings, self._state, self._draws, self.status, self._store.name,
+            self._layout,
+        )  # fmt: skip

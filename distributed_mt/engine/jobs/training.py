@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pyarrow.parquet as pq
 
 from ...adaptation.in_training import follow_model, next_tuning
 from ...adaptation.references import reference_for
 from ...data import Data
-from ...data.record import record_of
 from ...errors import DivergenceError
 from ...kernels import philox
 from ...kernels.threads import Threads
@@ -26,22 +24,21 @@ from ...models.rbm import RBM
 from ...models.rbm_target import RBMTarget
 from ...results.run import Epoch, Run, metrics_table
 from ...results.timing import Stopwatch, Timing
-from ...runtime.base import Runtime
+from ...runtime.base import Demand, Runtime
 from ...settings.training import TrainSettings
-from ...storage.checkpoint import Checkpoint
-from ...storage.run_folder import METRICS, SUMMARY, RunFolder
+from ...storage.run_store import Output, RunStore, Status, status_after
 from ...tempering.diagnostics import Diagnostics
 from ...tempering.gaps import Gaps
 from ...tempering.state import ChainState
+from ..driver import segment_seconds
 from ..ensemble import Ensemble
+from ..plan import demand_of
 from ..roles.parameter_server import ParameterServer, ServerReport
-from .epochs import closed, model_of, quick_likelihood
-from .states import TrainingState
-from .stored import Output, StoredJob
+from .epochs import close_epoch, exact_likelihood_if_cheap, model_of
+from .training_state import TrainingState
+from .training_writer import TrainingWriter
 
 Callback = Callable[[Epoch], object]
-
-_PUBLISH_EVERY = 2.0
 
 
 def first_training_state(settings: TrainSettings, model: RBM, data: Data) -> TrainingState:
@@ -68,10 +65,10 @@ def first_training_state(settings: TrainSettings, model: RBM, data: Data) -> Tra
     return state if not settings.is_tuned else follow_model(state, settings, probe, Threads())
 
 
-class Training(StoredJob):
+class Training:
     """Implements `Job`."""
 
-    kind, label = "train", "Training"
+    label = "Training"
 
     def __init__(
         self,
@@ -82,7 +79,9 @@ class Training(StoredJob):
         callback: Callback | None,
         output: Output | None,
     ) -> None:
-        super().__init__(settings, output)
+        self.status: Status = "running"
+        self.segment_seconds = segment_seconds(settings.n_chains, output)
+        self._store = RunStore(output, TrainingWriter(settings, data, validation))
         self._settings = settings.on_ladder(state.chains.betas)
         self._state, self._callback = state, callback
         self._data, self._validation = data, validation
@@ -92,8 +91,7 @@ class Training(StoredJob):
         self._per_epoch = settings.steps_per_epoch(rows_per_epoch(data))
         self.steps = range(settings.epochs * self._per_epoch)
         self._stopped, self._tuning = False, Stopwatch()
-        self._latest = state.model
-        self._published = (-1, 0.0)
+        self._latest_model = state.model
 
     @property
     def step(self) -> int:
@@ -103,6 +101,9 @@ class Training(StoredJob):
         end_of_epoch = (self.step // self._per_epoch + 1) * self._per_epoch
         tuning = end_of_epoch if not self._settings.is_tuned else next_tuning(self.step)
         return self.step if self._stopped else min(end_of_epoch, tuning, self.steps.stop)
+
+    def demand(self, layout: str) -> Demand:
+        return demand_of(self._settings, layout)
 
     def launch(self, runtime: Runtime, layout: str) -> None:
         state, threads = self._state, runtime.helper_threads
@@ -147,16 +148,27 @@ class Training(StoredJob):
         if end_of_epoch and self._callback is not None:
             metrics = self._state.metrics[-1]
             try:
-                self._callback(Epoch(metrics.epoch, self._latest, metrics))
+                self._callback(Epoch(metrics.epoch, self._latest_model, metrics))
             except StopIteration:
                 self._stopped = self.step < self.steps.stop
         return is_tuned
 
-    def remark(self) -> str:
+    def progress_note(self) -> str:
         if not self._state.metrics:
             return ""
         last = self._state.metrics[-1]
         return f"epoch {last.epoch}, pseudo-likelihood {last.pseudo_likelihood:.1f}"
+
+    def save_progress(self) -> None:
+        self._store.save_progress(self._state)
+
+    def finish(self) -> None:
+        self.status = "stopped" if self._stopped else "finished"
+        self._store.save_final(self._state, self.status)
+
+    def abort(self, error: BaseException) -> None:
+        self.status = status_after(error)
+        self._store.save_after_error(self._state, self.status, error)
 
     def result(self) -> Run:
         """The run as of its last good epoch."""
@@ -169,7 +181,7 @@ class Training(StoredJob):
             diagnostics=state.diagnostics,
             timing=state.timing,
             status=self.status,
-            out=self.out,
+            out=self._store.name,
         )
 
     def _with_epoch_closed(self, state: TrainingState, server: ServerReport) -> TrainingState:
@@ -179,54 +191,20 @@ class Training(StoredJob):
                 f"the pseudo-likelihood fell from {state.first_fit.pseudo_likelihood:.4g} at the "
                 f"start to {fit.pseudo_likelihood:.4g}, far below that of coin flips"
             )
-        self._latest = model_of(state, self._settings, server)
+        self._latest_model = model_of(state, self._settings, server)
         likelihood = None
         if self._validation is not None and self._settings.keep_best:
             threads = self._runtime.helper_threads
-            likelihood = quick_likelihood(
-                self._latest, self._validation, self._settings.seed, threads
+            likelihood = exact_likelihood_if_cheap(
+                self._latest_model, self._validation, self._settings.seed, threads
             )
-        return closed(state, self._settings, self._latest, server.fits, likelihood)
+        return close_epoch(state, self._settings, self._latest_model, server.fits, likelihood)
 
     def _divergence(self, sign: str) -> DivergenceError:
         advice, good = against_divergence(self._settings), len(self._state.metrics)
         kept = f"The model of epoch {self._state.kept_epoch}" if good else "The starting model"
-        place = f"{self.out}/model.npz" if self.out else "this error's run.model"
+        place = f"{self._store.name}/model.npz" if self._store.name else "this error's run.model"
         return DivergenceError(
             f"training diverged in epoch {good + 1}: {sign}; {advice}. {kept} is kept in {place}",
             replace(self.result(), status="diverged"),
         )
-
-    def _status_after(self, ending: BaseException | bool) -> str:
-        return "stopped" if ending is True and self._stopped else super()._status_after(ending)
-
-    def _inputs(self) -> dict[str, Any]:
-        validation = None if self._validation is None else record_of(self._validation)
-        return {"data": record_of(self._data), "validation": validation}
-
-    def _not_stored(self) -> list[str]:
-        given = {"data": self._data, "validation": self._validation}
-        return [name for name, data in given.items() if data is not None and not data._origin]
-
-    def _publish(self, folder: RunFolder, *, everything: bool) -> None:
-        state, (epochs, when) = self._state, self._published
-        is_due = len(state.metrics) != epochs and time.monotonic() - when > _PUBLISH_EVERY
-        if not (everything or is_due):
-            return
-        folder.write_model(state.model)
-        with folder.writing(METRICS) as file:
-            pq.write_table(metrics_table(state.metrics), file)
-        summary = {
-            "status": self.status,
-            "kept_epoch": state.kept_epoch,
-            "betas": state.chains.betas,
-            "timing": asdict(state.timing),
-            "diagnostics": state.diagnostics.to_json(),
-        }
-        folder.write_json(SUMMARY, summary)
-        self._published = (len(state.metrics), time.monotonic())
-
-    def _checkpoint(self) -> Checkpoint:
-        sets = {"data": self._data, "validation": self._validation}
-        weighted = {name: x.weights for name, x in sets.items() if x and x.weights is not None}
-        return self._state.to_checkpoint({f"{name}_weights": x for name, x in weighted.items()})

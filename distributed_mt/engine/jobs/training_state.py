@@ -1,0 +1,102 @@
+"""The whole state of a training run between two steps, and its form in a checkpoint."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+
+from ...kernels.jit import Array
+from ...learning.monitor import Fit
+from ...learning.optimiser import Arrays, OptimiserState
+from ...models.rbm import RBM
+from ...results.run import EpochMetrics
+from ...storage.checkpoint import Checkpoint
+from ...storage.model_file import RBM_PARAMETERS, RBM_RATES
+from ...tempering.diagnostics import Diagnostics
+from .run_state import RunState
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrainingState(RunState):
+    """A training run. `model`, `metrics` and `diagnostics` are as of the last good epoch.
+
+    Attributes:
+        this_epoch: The diagnostics since then.
+        first_fit: How the starting model fitted the training data.
+        kept_epoch: The epoch that `model` is from, which `keep_best` may hold at an earlier one.
+    """
+
+    optimiser: OptimiserState
+    model: RBM
+    metrics: tuple[EpochMetrics, ...]
+    this_epoch: Diagnostics
+    first_fit: Fit
+    kept_epoch: int = 0
+
+    def to_checkpoint(self) -> Checkpoint:
+        """The state as JSON facts and plain arrays."""
+        model, optimiser = self.model, self.optimiser
+        rates = {name: getattr(model, name) for name in RBM_RATES}
+        rates["hidden_centres"] = optimiser.hidden_centres
+        facts = {
+            "metrics": [vars(row) for row in self.metrics],
+            "this_epoch": self.this_epoch.to_json(),
+            "first_fit": asdict(self.first_fit),
+            "kept_epoch": self.kept_epoch,
+            "n_updates": optimiser.n_updates,
+            "n_averaged": optimiser.n_averaged,
+            "image_shape": model.image_shape,
+            "columns": model.columns,
+        }
+        arrays = {
+            **_with_prefix("current", optimiser.parameters),
+            **_with_prefix("velocity", optimiser.velocity),
+            **_with_prefix("squares", optimiser.squares),
+            **_with_prefix("average", optimiser.average),
+            **_with_prefix("fast", optimiser.fast),
+            **_with_prefix("model", (model.weights, model.visible_bias, model.hidden_bias)),
+            **{name: values for name, values in rates.items() if values is not None},
+        }
+        return self._as_checkpoint(facts, arrays)
+
+    @classmethod
+    def from_checkpoint(cls, stored: Checkpoint) -> TrainingState:
+        """The inverse of `to_checkpoint`."""
+        facts, arrays = stored.facts, stored.arrays
+        velocity, squares, average, fast = (
+            _parameters_under(prefix, arrays) if f"{prefix}_weights" in arrays else None
+            for prefix in ("velocity", "squares", "average", "fast")
+        )
+        return cls(
+            **cls._shared_fields(stored),
+            optimiser=OptimiserState(
+                _parameters_under("current", arrays),
+                velocity,
+                squares,
+                average,
+                arrays.get("hidden_centres"),
+                facts["n_updates"],
+                facts["n_averaged"],
+                fast,
+            ),
+            kept_epoch=facts["kept_epoch"],
+            model=RBM(
+                *_parameters_under("model", arrays),
+                **{name: arrays[name] for name in RBM_RATES if name in arrays},
+                visible=facts["visible"],
+                alphabet=facts["alphabet"],
+                image_shape=facts["image_shape"],
+                columns=facts["columns"],
+            ),
+            metrics=tuple(EpochMetrics(**row) for row in facts["metrics"]),
+            this_epoch=Diagnostics.from_json(facts["this_epoch"]),
+            first_fit=Fit(**facts["first_fit"]),
+        )
+
+
+def _with_prefix(prefix: str, values: Arrays | None) -> dict[str, Array]:
+    return {f"{prefix}_{name}": x for name, x in zip(RBM_PARAMETERS, values or (), strict=False)}
+
+
+def _parameters_under(prefix: str, arrays: dict[str, Array]) -> Arrays:
+    weights, visible, hidden = (arrays[f"{prefix}_{name}"] for name in RBM_PARAMETERS)
+    return weights, visible, hidden
