@@ -1,4 +1,4 @@
-"""A run's standing, headline figures and settings, as text."""
+"""A run's status, headline figures and settings, as text."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ def notice(status: str) -> str | None:
 def figures(result: Result) -> dict[str, str]:
     """The few numbers that matter most, by their labels. Those that a run lacks are left out."""
     settings, mixing = result.settings, result.diagnostics
-    found = _of_training(result) if isinstance(result, Run) else _of_draws(result)
+    found = _training_figures(result) if isinstance(result, Run) else _sampling_figures(result)
     found["chains"] = f"{settings.n_chains:,}"
     if len(betas := settings.path or settings.betas) > 1:
         found[f"temperatures, to β = {betas[-1]:.3g}"] = f"{len(betas):,}"
@@ -57,7 +57,7 @@ def figures(result: Result) -> dict[str, str]:
 def settings_of(result: Result) -> dict[str, str]:
     """Every resolved setting that applies, by its name in the settings file."""
     settings = asdict(result.settings)
-    return {name: _shown(value) for name, value in settings.items() if value not in (None, ())}
+    return {name: _format(value) for name, value in settings.items() if value not in (None, ())}
 
 
 def model_facts(result: Result) -> dict[str, str]:
@@ -71,10 +71,10 @@ def model_facts(result: Result) -> dict[str, str]:
         "columns": model.columns,
         "fingerprint": model.fingerprint(),
     }
-    return {name: _shown(value) for name, value in facts.items() if value is not None}
+    return {name: _format(value) for name, value in facts.items() if value is not None}
 
 
-def _of_training(run: Run) -> dict[str, str]:
+def _training_figures(run: Run) -> dict[str, str]:
     labels = {
         "pseudo_likelihood": "pseudo-likelihood",
         "validation_pseudo_likelihood": "on validation data",
@@ -83,7 +83,7 @@ def _of_training(run: Run) -> dict[str, str]:
     return {label: f"{x[0]:,.2f}" for label, x in kept.items() if np.isfinite(x).any()}
 
 
-def _of_draws(draws: Draws) -> dict[str, str]:
+def _sampling_figures(draws: Draws) -> dict[str, str]:
     found = {}
     if draws.n_draws >= MIN_DRAWS_FOR_R_HAT and draws._evidence.r_hats.size:
         found["median effective draws"] = f"{np.nanmedian(draws.ess()):,.0f}"
@@ -93,8 +93,8 @@ def _of_draws(draws: Draws) -> dict[str, str]:
     return found
 
 
-def _shown(value: object) -> str:
+def _format(value: object) -> str:
     if isinstance(value, Sequence) and not isinstance(value, str):
         rest = f", and {len(value) - _MAX_LISTED:,} more" if len(value) > _MAX_LISTED else ""
-        return ", ".join(map(_shown, value[:_MAX_LISTED])) + rest
+        return ", ".join(map(_format, value[:_MAX_LISTED])) + rest
     return f"{value:.6g}" if isinstance(value, float) else str(value)

@@ -1,4 +1,4 @@
-"""Panels, and the matplotlib figures that hold them. No figure is known to pyplot."""
+"""Panels, and the matplotlib figures that hold them. pyplot tracks none of the figures."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ class Panel:
 
     Attributes:
         description: What it shows, with the figures that matter: its alt text.
-        caption: What to make of it, if its section does not say.
-        height: In inches.
+        caption: How to read it, if its section does not say.
+        height: Its height in inches.
         is_wide: Whether it takes both columns.
     """
 

@@ -1,4 +1,4 @@
-"""The colours, axes and marks that panels share. All of them work on light and on dark."""
+"""The colours, axes and marks that panels share. They suit light and dark themes."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ SERIES = (BLUE, ORANGE, GREEN, PURPLE)
 MAX_NAMES = 40
 """How many units an axis has room to name."""
 
-_LONGEST_NAME = 16
+_MAX_NAME_LENGTH = 16
 _MAX_DOTS = 40
 
 
@@ -36,7 +36,7 @@ def _unit_word(model: Model) -> str:
 
 def name_ticks(axis: Axis, names: Sequence[str], **style: Any) -> None:
     """Label 0, 1, 2 and so on with users' text, which is never taken for TeX."""
-    short = [x if len(x) <= _LONGEST_NAME else f"{x[: _LONGEST_NAME - 1]}…" for x in names]
+    short = [x if len(x) <= _MAX_NAME_LENGTH else f"{x[: _MAX_NAME_LENGTH - 1]}…" for x in names]
     short = [name.replace("\n", " ") for name in short]
     axis.set_ticks(range(len(names)), short, parse_math=False, usetex=False, **style)
 
@@ -55,11 +55,11 @@ def unit_axis_inches(model: Model) -> float:
     """The height that `unit_axis` needs for names."""
     if model.columns is None or model.n_visible > MAX_NAMES:
         return 0.0
-    return 0.08 * min(_LONGEST_NAME, max(map(len, model.columns)))
+    return 0.08 * min(_MAX_NAME_LENGTH, max(map(len, model.columns)))
 
 
 def whole_ticks(*axes: Axis) -> None:
-    """For counts."""
+    """Put ticks at integers only, as counts need."""
     from matplotlib.ticker import MaxNLocator
 
     for axis in axes:
@@ -72,7 +72,7 @@ def shares_axis(axis: Axis) -> None:
 
 
 def legend_above(axes: Axes) -> None:
-    """Beside the title, where it covers nothing."""
+    """Put the legend beside the title, where it covers nothing."""
     axes.legend(
         loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0, frameon=False,
         handlelength=1.2, handletextpad=0.4, columnspacing=1,
@@ -87,7 +87,7 @@ def curve(axes: Axes, x: Array, y: Array, colour: str = BLUE, **style: Any) -> N
 
 
 def heat_map(axes: Axes, values: Array, label: str = "", **style: Any) -> None:
-    """Clear at 0, blue above and orange below. With a `label` it has a colour bar."""
+    """Draw 0 transparent, more in blue and less in orange. A `label` adds a colour bar."""
     from matplotlib.colors import LinearSegmentedColormap
 
     stops = [(ORANGE, 1.0), (ORANGE, 0.0), (BLUE, 0.0), (BLUE, 1.0)]

@@ -33,7 +33,7 @@ def page_of(
     sections: Sequence[Section],
     worded: Callable[[str], str],
 ) -> str:
-    """The whole page. `worded` puts advice in the terms of whoever asked for it."""
+    """The whole page. `worded` rewrites advice for the caller, as with command-line flags."""
     title = result.out or "A run"
     links = [_tag("a", x.title, href=f"#{x.name}") for x in sections if x.panels]
     notice = facts.notice(result.status)
@@ -94,10 +94,14 @@ def _verdict(verdict: Verdict, worded: Callable[[str], str]) -> _Markup:
 
 
 def _merged(sections: Sequence[Section]) -> list[Section]:
-    """Neighbours that are left out for the same reason give it once."""
+    """Merge neighbouring sections that are left out for the same reason."""
     merged: list[Section] = []
     for section in sections:
-        if merged and not (section.panels or merged[-1].panels) and section.lack == merged[-1].lack:
+        if (
+            merged
+            and not (section.panels or merged[-1].panels)
+            and section.why_missing == merged[-1].why_missing
+        ):
             merged[-1] = replace(merged[-1], title=f"{merged[-1].title} · {section.title}")
         else:
             merged.append(section)
@@ -110,7 +114,9 @@ def _section(section: Section, worded: Callable[[str], str]) -> _Markup:
         "section",
         _tag("h2", section.title),
         _tag("p", worded(section.lead)) if section.lead else "",
-        _tag("p", _sentence(worded(section.lack)), class_="lack") if section.lack else "",
+        _tag("p", _sentence(worded(section.why_missing)), class_="lack")
+        if section.why_missing
+        else "",
         _tag("div", *figures, class_="panels") if figures else "",
         id=section.name,
         class_="shown" if figures else "absent",

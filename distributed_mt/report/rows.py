@@ -28,18 +28,18 @@ from .sources import Result, model_of, require_progress
 _MAX_ROWS = 10_000
 _MAX_BITS = 1 << 26  # over all the rows
 _MIN_CHAINS, _MAX_CHAINS = 100, 2000
-_WEIGHTS_TO_SWEEP = 10**8  # over all the chains
+_MAX_WEIGHTS_PER_SWEEP = 10**8  # over all the chains
 _COOLING_STEPS = 2000
 _MIN_EFFECTIVE_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Rows that count alike.
+    """Equally weighted rows.
 
     Attributes:
         bits: (row, bit).
-        rates: (bit,), how often each is on, from all that is known and not only these rows.
+        rates: (bit,), how often each bit is on in the whole source, not only in these rows.
         origin: Where they came from, in sentences.
         n_effective: The effective sample size of `rates`.
         has_uneven_weights: Whether they have importance weights that were too uneven to use.
@@ -55,7 +55,7 @@ class Rows:
 def cooled(
     model: RBM, n_chains: int, n_steps: int, seed: int, *, progress: bool = False
 ) -> Particles:
-    """Chains that cool down from noise, so that they cannot be echoing the data."""
+    """Anneal chains from noise, so that they cannot be copying the data."""
     reference = reference_for("fitted", model, None, seed, Threads())
     start = reference.draw(seed, philox.streams(range(n_chains)))
     betas = Schedule.usual().betas(n_steps)
@@ -76,9 +76,9 @@ def samples_of(source: Result | Model, *, progress: bool = False) -> Rows:
 
 
 def rows_of(data: Data) -> Rows:
-    """A random choice, by the rows' weights. Probabilities become Bernoulli draws from them."""
+    """Rows chosen at random by their weights. Probabilities become Bernoulli draws."""
     n_bits = data.coding.n_bits
-    chosen = epoch_of(data, 0, philox.MONITOR, 0)[: _room(n_bits)]
+    chosen = epoch_of(data, 0, philox.MONITOR, 0)[: _max_rows(n_bits)]
     origin = f"The data has {len(data):,} rows"
     origin += "" if data.weights is None else ", which count by their weights"
     origin += "." if data.is_certain else ". Values between 0 and 1 are drawn as probabilities."
@@ -92,13 +92,13 @@ def _effective_size(weights: Array) -> float:
     return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
-def _room(n_bits: int) -> int:
+def _max_rows(n_bits: int) -> int:
     return max(_MIN_CHAINS, min(_MAX_ROWS, _MAX_BITS // n_bits))
 
 
 def _drawn(draws: Draws) -> Rows:
     coding, settings = draws.model.coding, draws.settings
-    packed = draws._some_packed(_room(coding.n_bits), repeats=False)
+    packed = draws._some_packed(_max_rows(coding.n_bits), repeats=False)
     rates = coding.rates(draws.mean()).reshape(-1, coding.n_bits).mean(axis=0)
     kept = "cold chains' last states" if settings.keep == "none" else "of the cold chains' draws"
     origin = f"The samples are {len(packed):,} {kept}"
@@ -110,8 +110,8 @@ def _drawn(draws: Draws) -> Rows:
 
 
 def _annealed(model: RBM, seed: int, progress: bool) -> Rows:
-    """Resampled by their importance weights, if those are even enough, to weigh modes rightly."""
-    count = min(_MAX_CHAINS, max(_MIN_CHAINS, _WEIGHTS_TO_SWEEP // model.weights.size))
+    """Annealed importance sampling, then systematic resampling if the weights are even enough."""
+    count = min(_MAX_CHAINS, max(_MIN_CHAINS, _MAX_WEIGHTS_PER_SWEEP // model.weights.size))
     particles = cooled(model, count, _COOLING_STEPS, seed, progress=progress)
     rows = bits.unpack(particles.states, model.coding.n_bits)
     weights = np.exp(particles.works - particles.works.max())
@@ -119,7 +119,7 @@ def _annealed(model: RBM, seed: int, progress: bool) -> Rows:
     effective = _effective_size(weights)
     origin = (
         f"The samples are {count:,} new chains that cooled from noise over {_COOLING_STEPS:,} "
-        "sweeps, so they cannot be echoing the data. "
+        "sweeps, so they cannot be copying the data. "
     )
     if effective < _MIN_EFFECTIVE_SHARE * count:
         origin += (
@@ -127,6 +127,6 @@ def _annealed(model: RBM, seed: int, progress: bool) -> Rows:
             "not be the model's."
         )
         return Rows(rows, rows.mean(axis=0), origin, count, has_uneven_weights=True)
-    origin += f"They count by their importance weights, and are worth {effective:,.0f} draws."
+    origin += f"They count by their importance weights, as {effective:,.0f} effective draws."
     picks = np.cumsum(weights).searchsorted((np.arange(count) + 0.5) / count)
     return Rows(rows[picks], np.einsum("r,rb->b", weights, rows), origin, effective)

@@ -18,18 +18,18 @@ from .panels.traces import trace_panels
 from .rows import Rows
 from .sources import Result
 
-_SINCE = "Figures by temperature count from when the ladder last changed its length."
+_COUNTED_SINCE = "Figures by temperature count from when the ladder last changed its length."
 
 
 @dataclass(frozen=True)
 class Section:
-    """`lack` says what is missing and what to do about it, as an error's line would."""
+    """A part of the page. `why_missing` says what it lacks and what to do, as an error would."""
 
     name: str
     title: str
     lead: str = ""
     panels: Sequence[Panel] = ()
-    lack: str | None = None
+    why_missing: str | None = None
 
 
 def sections_of(result: Result, samples: Rows | str, data: Rows | str) -> list[Section]:
@@ -41,7 +41,7 @@ def sections_of(result: Result, samples: Rows | str, data: Rows | str) -> list[S
         try:
             return Section(name, title, lead, panels(result))
         except Error as error:
-            return Section(name, title, lack=str(error))
+            return Section(name, title, why_missing=str(error))
 
     is_training = isinstance(result, Run)
     first = (
@@ -57,7 +57,7 @@ def sections_of(result: Result, samples: Rows | str, data: Rows | str) -> list[S
     advice = waiting_advice(result.timing, could_use_ladders=False)
     return [
         first,
-        section("ladder", "Ladder", ladder_panels, _SINCE if was_tuned else ""),
+        section("ladder", "Ladder", ladder_panels, _COUNTED_SINCE if was_tuned else ""),
         section("swaps", "Swaps", swap_panels),
         section(
             "paths", "Paths", path_panels,
@@ -80,7 +80,7 @@ def sections_of(result: Result, samples: Rows | str, data: Rows | str) -> list[S
 
 def _samples(result: Result, samples: Rows | str, data: Rows | str) -> Section:
     if isinstance(samples, str):
-        return Section("samples", "Samples", lack=samples)
+        return Section("samples", "Samples", why_missing=samples)
     if isinstance(data, str):
         panels = sample_panels(result.model, samples, None)
         return Section("samples", "Samples", samples.origin, panels, data)

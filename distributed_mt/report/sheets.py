@@ -19,7 +19,7 @@ def images_of(model: Model, bits: Array) -> Array:
 
 
 def strongest_filters(model: RBM, count: int) -> tuple[Array, Array]:
-    """The hidden units with the largest weights, and those: (hidden, unit) or (…, state).
+    """The hidden units with the largest weights, and their weights, (hidden, unit[, state]).
 
     A categorical unit's weights lose their mean, which the hidden bias could take over.
     """

@@ -44,7 +44,7 @@ def folder_of(source: Result | Model | PathLike) -> RunFolder | None:
 
 
 def as_result(source: Result | Model | PathLike) -> Result:
-    """The same, where a model will not do."""
+    """The result of a run, opened if need be. A bare model is an error."""
     found = opened(source)
     if isinstance(found, Model):
         raise InputError(

@@ -1,4 +1,4 @@
-"""A panel as an SVG element of the page, whose ink follows the page's theme."""
+"""A panel as an SVG element of the page, whose text colour follows the page's theme."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 
 from .figures import Panel, figure_of
 
-_INK = "#010203"  # stands for the page's text colour
+_TEXT_COLOUR = "#010203"  # stands for the page's text colour
 _STYLE: dict[str, Any] = {
     **dict.fromkeys(
-        ("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), _INK
+        ("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), _TEXT_COLOUR
     ),
     **dict.fromkeys(("axes.edgecolor", "xtick.color", "ytick.color"), "#8a9099"),
     "font.size": 8.5,
@@ -27,7 +27,7 @@ _NOT_IN_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def svg_of(panel: Panel, name: str) -> str:
-    """`name` keeps its identifiers apart from those of the page's other panels."""
+    """The panel as SVG. `name` keeps its identifiers apart from those of other panels."""
     from matplotlib import style
 
     file = io.StringIO()
@@ -50,4 +50,6 @@ def _adapt(element: ElementTree.Element) -> None:
     if element.tag in ("g", "image"):
         element.attrib.pop("id", None)
     if style := element.get("style"):
-        element.set("style", re.sub("font-family:[^;]*;?", "", style).replace(_INK, "currentColor"))
+        element.set(
+            "style", re.sub("font-family:[^;]*;?", "", style).replace(_TEXT_COLOUR, "currentColor")
+        )

@@ -1,4 +1,4 @@
-"""`write_report`."""
+"""Writes the report on a run."""
 
 from __future__ import annotations
 
@@ -33,12 +33,12 @@ class Report:
     """What a page says, for scripts.
 
     Attributes:
-        out: Where it is.
-        status: The run's.
+        out: The page's path or URI.
+        status: The run's status.
         mixing: "good", "doubtful", "poor" or "unknown".
-        headline: The same, in words.
+        headline: The verdict on the mixing, in words.
         reasons: The evidence, its limits, and what to do.
-        missing: Why each section that is not complete is not, by its name.
+        missing: For each incomplete section, by its name, the reason.
     """
 
     out: str
@@ -95,7 +95,9 @@ def report_on(
     page = page_of(result, identity, verdict, sections, worded)
     with store.writing() as file:
         file.write(page.encode(errors="replace"))  # a path need not be valid Unicode
-    missing = {section.name: worded(section.lack) for section in sections if section.lack}
+    missing = {
+        section.name: worded(section.why_missing) for section in sections if section.why_missing
+    }
     reasons = reasons_for(verdict, worded)
     return Report(store.name, result.status, verdict.mixing, verdict.headline, reasons, missing)
 
@@ -112,7 +114,7 @@ def _destination(out: PathLike | None, folder: RunFolder | None) -> Store:
 
 
 def _identity(result: Result, folder: RunFolder | None) -> str:
-    """Tells reports on this run from those on others, and gives away no path."""
+    """A hash that tells reports on this run from those on others, and reveals no path."""
     if folder is None:
         name = f"{result.model.fingerprint()} {result.settings}"
     else:

@@ -31,12 +31,12 @@ from .timing import Timing
 from .verdict import judge
 from .weighted_rows import WeightedRows
 
-_VALUES_AT_A_TIME = 1 << 21
+_VALUES_PER_BATCH = 1 << 21
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Draws:
-    """Draws from a model. Those in a folder are read only when they are asked for.
+    """Draws from a model. Draws that are stored in a folder are read only when they are asked for.
 
     States are int8: 0 or 1, -1 or +1, or positions in the model's alphabet. With a table of
     clamps, ladder l holds row l of it, modulo their number, and every estimate gains a first axis
@@ -48,8 +48,8 @@ class Draws:
         diagnostics: The exchanges after warm-up.
         final_state: Where the chains ended. Pass it as `init` to go on from there.
         timing: Where the time went.
-        status: As for `Run`.
-        out: Its folder, if it has one.
+        status: One of the values of `Run.status`.
+        out: The run's folder, if it has one.
     """
 
     model: Model
@@ -82,7 +82,7 @@ class Draws:
     @cached_property
     def states(self) -> Array:
         """(ladder, draw, unit), int8: the cold chain's visible units."""
-        return self._unpacked(self._gather("states", "cold", lambda block: block.visible[:, :, 0]))
+        return self._unpack(self._gather("states", "cold", lambda block: block.visible[:, :, 0]))
 
     @cached_property
     def energies(self) -> Array:
@@ -92,7 +92,7 @@ class Draws:
     @cached_property
     def all_states(self) -> Array:
         """(ladder, draw, temperature, unit), int8. Needs `keep="all"`."""
-        return self._unpacked(self._gather("all_states", "all", lambda block: block.visible))
+        return self._unpack(self._gather("all_states", "all", lambda block: block.visible))
 
     @cached_property
     def all_energies(self) -> Array:
@@ -139,19 +139,19 @@ class Draws:
 
         For categorical units it is the share of each state, (unit, state).
         """
-        return self._estimated(self._sums.mean)
+        return self._estimate(self._sums.mean)
 
     def standard_error(self) -> Array:
-        """That of each of `mean()`, from how ladders and batches of draws differ."""
-        return self._estimated(self._sums.standard_error)
+        """The standard error of each of `mean()`, from how ladders and batches differ."""
+        return self._estimate(self._sums.standard_error)
 
     def ess(self) -> Array:
         """For each of `mean()`, how many independent draws would do as well. NaN if constant."""
-        return self._estimated(self._sums.ess)
+        return self._estimate(self._sums.ess)
 
     def r_hat(self) -> Array:
         """For each of `mean()`, the ladders' split R-hat: 1 if they agree. NaN if constant."""
-        return self._estimated(self._sums.r_hat)
+        return self._estimate(self._sums.r_hat)
 
     def expectation(self, function: Callable[[Array], ArrayLike]) -> Array:
         """The mean of a function of the visible units, by the method's estimator.
@@ -162,10 +162,10 @@ class Draws:
         weighted = self.settings.method == "mtw" and self.settings.n_temperatures > 1
         self._require("expectation", "all" if weighted else "cold")
         totals: list[Any] = [np.float64(0)] * self._sums.n_clamps
-        stride, rows = 2, WeightedRows(self._blocks)
-        while batch := rows.take(stride):
+        batch_size, rows = 2, WeightedRows(self._blocks)
+        while batch := rows.take(batch_size):
             visible, weights, ladders = batch
-            states = self._unpacked(visible).astype(np.int64)
+            states = self._unpack(visible).astype(np.int64)
             values = np.asarray(function(states))
             if values.shape[:1] != (len(states),):
                 raise InputError(
@@ -176,7 +176,7 @@ class Draws:
             for clamp in np.unique(clamps):
                 at = slice(None) if len(totals) == 1 else clamps == clamp
                 totals[clamp] = totals[clamp] + np.einsum("r,r...->...", weights[at], values[at])
-            stride = max(2, _VALUES_AT_A_TIME // max(values[0].size, self.model.coding.n_bits))
+            batch_size = max(2, _VALUES_PER_BATCH // max(values[0].size, self.model.coding.n_bits))
         return self._by_clamp(np.array(totals) / self._sums.draws_per_clamp)
 
     def to_data(self) -> Data:
@@ -232,7 +232,7 @@ class Draws:
             r_hats=r_hats[~np.isnan(r_hats)],
         )
 
-    def _estimated(self, estimate: Callable[[], Array]) -> Array:
+    def _estimate(self, estimate: Callable[[], Array]) -> Array:
         self._require("mean", "none")
         return self._by_clamp(estimate())
 
@@ -247,10 +247,10 @@ class Draws:
         if self._lowest is None:
             raise InputError("this run has made no steps yet; let it go on, or resume it")
         count = self._sums.n_clamps
-        return self._unpacked(self._lowest.best(count, count).states)
+        return self._unpack(self._lowest.best(count, count).states)
 
     def _latest_cold(self) -> tuple[Array, Array]:
-        """Packed states and energies, (draw, ladder, …): those in memory, or in the last files."""
+        """Packed cold states and energies, (draw, ladder, …), from memory or the last files."""
         blocks = (load() for load in (self._blocks if self.out is None else self._blocks[-4:]))
         states, energies = zip(
             *((x.visible[:, :, 0], x.energies[:, :, 0]) for x in blocks), strict=True
@@ -278,7 +278,7 @@ class Draws:
         self._require(name, keep)
         return np.concatenate([part(load()).swapaxes(0, 1).copy() for load in self._blocks], axis=1)
 
-    def _unpacked(self, packed: Array) -> Array:
+    def _unpack(self, packed: Array) -> Array:
         coding = self.model.coding
         rows = packed.reshape(-1, packed.shape[-1])
         states = np.empty((len(rows), coding.n_units), np.int8)

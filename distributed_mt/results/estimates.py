@@ -18,12 +18,17 @@ from .precision import Cells
 from .recording import bridge_levels
 from .tallies import Totals
 
-_MIN_OVERLAP = 20.0  # draws' worth of Bennett's terms, on each side of every gap
+_MIN_OVERLAP = 20.0  # the sum of Bennett's terms that each side of every gap needs
 
 
 @dataclass(frozen=True, eq=False)
 class Sums:
-    """`totals` and `marks` are as in a sampling run's state. Results are (clamp, unit, ...)."""
+    """A sampling run's sums, and the estimates from them, which are (clamp, unit, ...).
+
+    Attributes:
+        totals: (group, column), the sums over all the draws so far.
+        marks: The number of draws and the sums at the end of each batch of draws.
+    """
 
     settings: SampleSettings
     coding: Coding
@@ -33,37 +38,37 @@ class Sums:
 
     @property
     def n_clamps(self) -> int:
-        """At least 1."""
+        """The number of clamps, where a run without any counts as having one."""
         return max(1, self.settings.n_clamps)
 
     @property
     def draws_per_clamp(self) -> int:
-        """Over all its ladders."""
+        """The number of draws for each clamp, over all its ladders."""
         return self.n_draws * self.settings.n_ladders // self.n_clamps
 
     def mean(self) -> Array:
-        """From the exact totals."""
+        """The units' means, from the exact totals."""
         sums = self.totals.by_clamp(self.n_clamps)[:, : self.coding.n_bits]
         return self.coding.means(np.minimum(sums / self.draws_per_clamp, 1.0))
 
     def standard_error(self) -> Array:
-        """That of `mean`."""
+        """The standard error of `mean`, by the method of batch means."""
         span = 2 if self.coding.visible == "spin" else 1
         return span * self.coding.by_unit(self._bits.standard_error())
 
     def ess(self) -> Array:
-        """The number of independent draws that would have that error."""
+        """The effective sample size: how many independent draws would have that error."""
         rates = self._bits.mean()
         variances = np.where(rates * (1 - rates) > 1e-9, rates * (1 - rates), np.nan)
         with np.errstate(divide="ignore"):
             return self.coding.by_unit(variances / self._bits.standard_error() ** 2)
 
     def r_hat(self) -> Array:
-        """See `Cells.r_hat`."""
+        """The split R-hat of each mean."""
         return self.coding.by_unit(self._bits.r_hat())
 
     def log_partition(self, levels: Sequence[float], at_zero: float) -> Estimate:
-        """From the sums of `gaps.add_bridges`, given log Z at β = 0."""
+        """Log Z by Bennett's acceptance ratio across each gap, given its value at β = 0."""
         sums = self._cells.sums[:, :, 0, WORD * words(self.coding.n_bits) :]
         cells = replace(self._cells, sums=sums.reshape(*sums.shape[:2], 2, -1))
         overlap = float(cells.sums.sum(axis=(0, 1)).min())

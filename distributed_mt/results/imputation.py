@@ -31,17 +31,17 @@ class Imputation:
         return f"Imputation({self._size()})"
 
     def summary(self) -> str:
-        """A line on what was filled in, and how surely."""
+        """A line on what was filled in, and with what confidence."""
         if not self.missing.any():
             return "Filled:  nothing, since no value was missing"
         verdict = "" if self.reliable else "; NOT RELIABLE"
-        sureness = (
+        confidence = (
             f"the chosen ones have a mean probability of {self._chances().max(axis=1).mean():.2f}"
         )
-        return f"Filled:  {self._size()}; {sureness}{verdict}"
+        return f"Filled:  {self._size()}; {confidence}{verdict}"
 
     def _chances(self) -> Array:
-        """(missing value, possible value), row by row."""
+        """(missing value, possible value): the missing values' probabilities, row by row."""
         chances = self.probabilities[self.missing]
         return chances if chances.ndim == 2 else np.stack([1 - chances, chances], axis=1)
 

@@ -1,4 +1,4 @@
-"""How well sums over independent ladders, and over batches of draws, pin a mean down."""
+"""Batch-means standard errors and split R-hat, from sums by ladder and by batch of draws."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ import numpy as np
 
 from ..kernels.jit import Array
 
-_SHORTEST_BATCH = 8
+_MIN_BATCH_LENGTH = 8
 
 
 def batch_length(n_draws: int) -> int:
     """A power of two that cuts so many draws into 4 to 8 batches, so a longer run merges them."""
-    return max(_SHORTEST_BATCH, 1 << max(0, n_draws.bit_length() - 3))
+    return max(_MIN_BATCH_LENGTH, 1 << max(0, n_draws.bit_length() - 3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,21 +31,21 @@ class Cells:
     n_ladders: Array
 
     def mean(self) -> Array:
-        """Over all the cells."""
+        """The mean over all the cells."""
         return self.sums.sum(axis=(0, 1)) / (self.n_draws.sum() * self.n_ladders.sum())
 
     def standard_error(self) -> Array:
-        """That of `mean`: the larger of what the groups say and what all the cells say.
+        """The standard error of `mean`: the larger of its estimates by group and by cell.
 
         Groups are independent however slowly chains mix, but they may be few. NaN with one cell.
         """
         return np.sqrt(np.fmax(self._variance(), self._merged([0])._variance()))
 
     def r_hat(self) -> Array:
-        """Gelman and Rubin's ratio over the ladders' halves, for values that are 0 or 1.
+        """Gelman and Rubin's split R-hat, for values that are 0 or 1.
 
-        The variance of those follows from their mean. That within a half is the rest after the
-        variance between halves, which is that between groups times the ladders in one.
+        The total variance of such values follows from their mean. The variance between half-ladders
+        is that between groups times the ladders in a group, and the rest is the variance within.
         """
         halves, mean = self._merged(sorted({0, len(self.sums) // 2})), self.mean()
         squares = halves._weighted_squares(
@@ -69,5 +69,5 @@ class Cells:
         return np.einsum("bg...,bg->...", np.square(means - self.mean()), weights)
 
     def _variance(self) -> Array:
-        freedom = self._sizes.size - 1 or np.nan
-        return self._weighted_squares(self._sizes / self._sizes.sum()) / freedom
+        degrees_of_freedom = self._sizes.size - 1 or np.nan
+        return self._weighted_squares(self._sizes / self._sizes.sum()) / degrees_of_freedom

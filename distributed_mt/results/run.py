@@ -68,7 +68,7 @@ class Run:
         timing: Where the time went.
         status: "finished", "stopped" (by the callback) or "diverged". One opened with `load` may
             also be "interrupted", "failed" or "running", which it stays if it was killed.
-        out: Its folder, if it has one.
+        out: The run's folder, if it has one.
     """
 
     model: RBM

@@ -1,4 +1,4 @@
-"""What a sampling run adds up as it goes, in ways that do not depend on who adds what when."""
+"""A sampling run's running totals and minima, which do not depend on the order of merging."""
 
 from __future__ import annotations
 
@@ -13,45 +13,45 @@ from ..kernels.jit import Array
 
 @dataclass(frozen=True, eq=False)
 class Totals:
-    """Sums in units of 1 / `SHARE` that cannot overflow, as whole numbers and what is left over."""
+    """Fixed-point sums that cannot overflow: whole numbers, and remainders in 1 / `SHARE`."""
 
     whole: Array
     parts: Array
 
     @classmethod
     def of(cls, sums: Array) -> Totals:
-        """From int64, or from Python integers in an object array."""
+        """Split sums that are int64, or Python integers in an object array."""
         return cls((sums // SHARE).astype(np.int64), (sums % SHARE).astype(np.int64))
 
     def plus(self, sums: Array) -> Totals:
-        """With int64 `sums` added. Empty totals take their shape."""
+        """These totals with int64 `sums` added. Empty totals take the shape of `sums`."""
         if not self.whole.size:
             return Totals.of(sums)
         carried = Totals.of(self.parts + sums)
         return Totals(self.whole + carried.whole, carried.parts)
 
     def by_clamp(self, n_clamps: int) -> Array:
-        """As float64, after adding up the groups of each clamp."""
+        """The totals as float64, after adding up the groups of each clamp."""
         whole, parts = (
             x.reshape(-1, n_clamps, x.shape[1]).sum(axis=0) for x in (self.whole, self.parts)
         )
         return Totals(whole, parts).values()
 
     def values(self) -> Array:
-        """As float64."""
+        """The totals as float64."""
         return self.whole + self.parts / SHARE
 
 
 @dataclass(frozen=True, eq=False)
 class Lowest:
-    """The lowest energy E that each ladder has seen, (ladder,), and its first state of that."""
+    """The lowest energy E that each ladder has seen, (ladder,), and the first state with it."""
 
     energies: Array
     states: Array
 
     @classmethod
     def among(cls, energies: Array, states: Array) -> Lowest:
-        """From (ladder, temperature) and (ladder, temperature, word)."""
+        """Each ladder's lowest of `energies`, (ladder, temperature), with its packed state."""
         at = np.arange(len(energies)), energies.argmin(axis=1)
         return cls(energies[at], states[at])
 
@@ -64,7 +64,7 @@ class Lowest:
         )
 
     def best(self, n_clamps: int, n_ladders: int) -> Lowest:
-        """Each clamp's lowest, repeated for so many ladders."""
+        """Each clamp's lowest energy and state, repeated to fill `n_ladders` ladders."""
         winners = self.energies.reshape(-1, n_clamps).argmin(axis=0) * n_clamps + np.arange(
             n_clamps
         )
@@ -72,7 +72,7 @@ class Lowest:
         return Lowest(self.energies[at], self.states[at])
 
     def after(self, earlier: Lowest | None) -> Lowest:
-        """Over the steps of both."""
+        """Each ladder's lowest over these steps and the `earlier` ones."""
         if earlier is None:
             return self
         fell = self.energies < earlier.energies

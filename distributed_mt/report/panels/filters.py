@@ -19,9 +19,9 @@ from .sites import site_panel
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_ACROSS, _DOWN = 16, 6
-_ROWS = 24
-_LOGOS = 4
+_N_COLUMNS, _N_IMAGE_ROWS = 16, 6
+_MAX_FILTERS = 24
+_MAX_LOGOS = 4
 _SIGNS = "Blue weights are positive, and orange ones negative."
 
 
@@ -35,7 +35,7 @@ def filter_panels(source: Result | Model) -> list[Panel]:
     if model.alphabet is not None:
         return [
             site_panel(model, f"Hidden unit {hidden}", weights, "weight")
-            for hidden, weights in zip(*strongest_filters(model, _LOGOS), strict=True)
+            for hidden, weights in zip(*strongest_filters(model, _MAX_LOGOS), strict=True)
         ]
     return [_as_rows(model) if model.image_shape is None else _as_images(model)]
 
@@ -47,22 +47,24 @@ def _title(model: RBM, count: int) -> str:
 
 
 def _as_images(model: RBM) -> Panel:
-    tiles = filter_images(model, _ACROSS * _DOWN)
-    sheet = sheet_of(tiles, np.nan, _ACROSS)
+    tiles = filter_images(model, _N_COLUMNS * _N_IMAGE_ROWS)
+    sheet = sheet_of(tiles, np.nan, _N_COLUMNS)
 
     def draw(axes: Axes) -> None:
         heat_map(axes, sheet)
         axes.images[0].set_cmap(axes.images[0].get_cmap().with_extremes(bad=("grey", 0.35)))
         axes.set_axis_off()
 
-    height = min(4.0, 0.4 + 9.2 * len(sheet) / len(sheet.T), 0.4 + 1.2 * -(-len(tiles) // _ACROSS))
+    height = min(
+        4.0, 0.4 + 9.2 * len(sheet) / len(sheet.T), 0.4 + 1.2 * -(-len(tiles) // _N_COLUMNS)
+    )
     caption = f"{_SIGNS} Each image has its own scale."
     title = _title(model, len(tiles))
     return Panel(title, "Their weights, as images.", draw, caption, height, is_wide=True)
 
 
 def _as_rows(model: RBM) -> Panel:
-    hidden, filters = strongest_filters(model, _ROWS)
+    hidden, filters = strongest_filters(model, _MAX_FILTERS)
 
     def draw(axes: Axes) -> None:
         heat_map(axes, filters, "weight", aspect="auto")

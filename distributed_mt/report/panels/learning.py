@@ -21,7 +21,7 @@ _COLOURS = {"training": BLUE, "validation": ORANGE}
 
 
 def learning_panels(run: Result) -> list[Panel]:
-    """How the fit went."""
+    """The pseudo-likelihood, the likelihood and the free energy, by epoch."""
     if not isinstance(run, Run):
         raise InputError("sampling learns nothing; give a training run, or use plot_traces")
     require_progress(run)
@@ -31,12 +31,12 @@ def learning_panels(run: Result) -> list[Panel]:
     )
     exact = {"validation": run._metric("validation_likelihood")}
     gap = {"validation": energy["validation"] - energy["training"]}
-    blind = (
+    caption = (
         "Higher is better. Each curve is estimated from one unit a row, so a steady gap between "
         "two may be chance. It cannot see how the model divides its mass among distant modes."
     )
     return [
-        *by_epoch(run, "Pseudo-likelihood", "nats per row", fit, blind),
+        *by_epoch(run, "Pseudo-likelihood", "nats per row", fit, caption),
         *by_epoch(run, "Exact likelihood of validation data", "nats per row", exact),
         *(
             by_epoch(

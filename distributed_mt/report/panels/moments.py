@@ -24,7 +24,7 @@ _HEIGHT = 3.3
 
 
 def moment_panels(model: Model, samples: Rows, data: Rows | None) -> list[Panel]:
-    """Without data there is nothing to compare, and the components are the samples' own."""
+    """Moments and principal components. Without data, only the samples' own components."""
     basis = samples if data is None else data
     chosen = np.sort(np.argsort(basis.rates * (basis.rates - 1), kind="stable")[:_MAX_BITS])
     covariance = _covariance(basis.bits[:, chosen])
@@ -38,34 +38,38 @@ def moment_panels(model: Model, samples: Rows, data: Rows | None) -> list[Panel]
 
 def _means(model: Model, samples: Rows, data: Rows) -> Panel:
     coding = model.coding
-    ours, theirs = coding.means(samples.rates), coding.means(data.rates)
-    worst = np.unravel_index(np.abs(ours - theirs).argmax(), ours.shape)
+    sampled, observed = coding.means(samples.rates), coding.means(data.rates)
+    worst = np.unravel_index(np.abs(sampled - observed).argmax(), sampled.shape)
     place = unit_name(model, int(worst[0]))
     if coding.alphabet is not None:
         place = f"“{coding.alphabet[worst[1]]}” at {place}"
-    remark = f"The furthest off is {place}: {ours[worst]:.3f}, and {theirs[worst]:.3f} in the data."
+    remark = (
+        f"The furthest off is {place}: {sampled[worst]:.3f}, and {observed[worst]:.3f} in the data."
+    )
     title = "Means" if coding.alphabet is None else "Site frequencies"
-    return _against(title, theirs.ravel(), ours.ravel(), remark)
+    return _scatter_panel(title, observed.ravel(), sampled.ravel(), remark)
 
 
-def _pairs(model: Model, samples: Rows, data: Rows, chosen: Array, theirs: Array) -> list[Panel]:
+def _pairs(model: Model, samples: Rows, data: Rows, chosen: Array, observed: Array) -> list[Panel]:
     units = chosen % model.n_visible
     pairs = units[:, None] < units
     if not pairs.any():
         return []
     scale = 4 if model.coding.visible == "spin" else 1
     again = np.random.default_rng(0).integers(len(data.bits), size=len(samples.bits))
-    ceiling = _pearson(theirs[pairs], _covariance(data.bits[:, chosen][again])[pairs])
+    ceiling = _pearson(observed[pairs], _covariance(data.bits[:, chosen][again])[pairs])
     remark = f"As many independent draws from the data itself give {ceiling:.3f}."
     remark = "" if math.isnan(ceiling) else remark
     if len(chosen) < model.coding.n_bits:
         remark += f" Only the {len(chosen):,} most variable units or states are paired."
-    ours = _covariance(samples.bits[:, chosen])
-    return [_against("Pair covariances", scale * theirs[pairs], scale * ours[pairs], remark)]
+    sampled = _covariance(samples.bits[:, chosen])
+    return [
+        _scatter_panel("Pair covariances", scale * observed[pairs], scale * sampled[pairs], remark)
+    ]
 
 
-def _against(title: str, theirs: Array, ours: Array, remark: str) -> Panel:
-    points = np.stack([theirs, ours])
+def _scatter_panel(title: str, observed: Array, sampled: Array, remark: str) -> Panel:
+    points = np.stack([observed, sampled])
     cells = np.rint((points - points.min()) * _GRID / (np.ptp(points) or 1)).astype(int)
     points = points[:, np.unique(cells[0] * (_GRID + 1) + cells[1], return_index=True)[1]]
 
@@ -75,9 +79,9 @@ def _against(title: str, theirs: Array, ours: Array, remark: str) -> Panel:
         _dots(axes, points, BLUE)
         axes.set(xlabel="data", ylabel="samples")
 
-    pearson = _pearson(theirs, ours)
+    pearson = _pearson(observed, sampled)
     agreement = "" if math.isnan(pearson) else f"Pearson's r is {pearson:.3f}. "
-    description = f"{len(ours):,} values, in the samples against the data."
+    description = f"{len(sampled):,} values, in the samples against the data."
     return Panel(title, description, draw, agreement + remark, _HEIGHT)
 
 
@@ -85,8 +89,8 @@ def _components(samples: Rows, data: Rows | None, chosen: Array, covariance: Arr
     variances, directions = (x[..., :-3:-1] for x in np.linalg.eigh(covariance))
     shares = [f"{x:.1%}" for x in variances.clip(min=0) / covariance.trace()]
     centre = (samples if data is None else data).rates[chosen]
-    ours = ((samples.bits[:, chosen] - centre) @ directions).T
-    theirs = None if data is None else ((data.bits[:, chosen] - centre) @ directions).T
+    sampled = ((samples.bits[:, chosen] - centre) @ directions).T
+    observed = None if data is None else ((data.bits[:, chosen] - centre) @ directions).T
     count = min(_MAX_POINTS, len(samples.bits))
     first = f"first ({shares[0]} of the variance)"
 
@@ -94,18 +98,18 @@ def _components(samples: Rows, data: Rows | None, chosen: Array, covariance: Arr
         return points[:, np.linspace(0, len(points.T) - 1, min(count, len(points.T))).astype(int)]
 
     def draw_plane(axes: Axes) -> None:
-        if theirs is not None:  # larger, so that a sample cannot hide a row that it equals
-            _dots(axes, some(theirs), ORANGE, "data", 1.6)
-        _dots(axes, some(ours), BLUE, "samples")
-        if theirs is not None:
+        if observed is not None:  # larger, so that a sample cannot hide a row that it equals
+            _dots(axes, some(observed), ORANGE, "data", 1.6)
+        _dots(axes, some(sampled), BLUE, "samples")
+        if observed is not None:
             legend_above(axes)
         axes.set(xlabel=first, ylabel=f"second ({shares[1]})")
 
     title, description = "Principal components", f"{count:,} samples on the first two components."
-    if theirs is None:
+    if observed is None:
         return [Panel(title, description, draw_plane, height=_HEIGHT)]
-    edges = np.histogram_bin_edges(np.concatenate([ours[0], theirs[0]]), _BINS)
-    expected, found = (np.histogram(x[0], edges)[0] / len(x[0]) for x in (theirs, ours))
+    edges = np.histogram_bin_edges(np.concatenate([sampled[0], observed[0]]), _BINS)
+    expected, found = (np.histogram(x[0], edges)[0] / len(x[0]) for x in (observed, sampled))
 
     def draw_shares(axes: Axes) -> None:
         axes.stairs(expected, edges, fill=True, color=ORANGE, alpha=0.55, lw=0, label="data")

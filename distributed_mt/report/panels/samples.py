@@ -18,7 +18,7 @@ from .sites import site_panel
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_ACROSS, _DOWN = 8, 6
+_N_COLUMNS, _N_ROWS = 8, 6
 
 
 def sample_panels(model: Model, samples: Rows, data: Rows | None) -> list[Panel]:
@@ -39,8 +39,8 @@ def sample_panels(model: Model, samples: Rows, data: Rows | None) -> list[Panel]
 
 
 def _images(model: Model, title: str, bits: Array) -> Panel:
-    picks = np.linspace(0, len(bits) - 1, min(len(bits), _ACROSS * _DOWN)).astype(int)
-    sheet = sheet_of(images_of(model, bits[picks]), 0.5, _ACROSS)
+    picks = np.linspace(0, len(bits) - 1, min(len(bits), _N_COLUMNS * _N_ROWS)).astype(int)
+    sheet = sheet_of(images_of(model, bits[picks]), 0.5, _N_COLUMNS)
 
     def draw(axes: Axes) -> None:
         axes.imshow(sheet, cmap="gray", vmin=0, vmax=1, interpolation="none")

@@ -27,17 +27,17 @@ from ..marks import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_LONGEST_LOGO = 100
+_MAX_LOGO_SITES = 100
 _LETTERS = 4
-_SMALLEST_LETTER = 0.015  # of the tallest stack
+_MIN_LETTER_HEIGHT = 0.015  # of the tallest stack
 _AMINO_ACIDS = {"AVLIMC": BLUE, "FWYH": PURPLE, "STNQ": GREEN, "KR": "#e0445a", "DE": ORANGE}
 
 
 def site_panel(model: Model, title: str, values: Array, label: str) -> Panel:
-    """`values` is (site, state)."""
+    """A sequence logo or a heat map of `values`, which is (site, state)."""
     alphabet = model.coding.alphabet
     assert alphabet is not None
-    is_logo = is_sequences(model.coding) and model.n_visible <= _LONGEST_LOGO
+    is_logo = is_sequences(model.coding) and model.n_visible <= _MAX_LOGO_SITES
     has_signs = values.min() < 0
 
     def draw(axes: Axes) -> None:
@@ -51,7 +51,7 @@ def site_panel(model: Model, title: str, values: Array, label: str) -> Panel:
                 name_ticks(axes.yaxis, alphabet, fontsize="small")
         unit_axis(axes, model)
 
-    largest = " ".join(alphabet[state] for state in values[:_LONGEST_LOGO].argmax(axis=1))
+    largest = " ".join(alphabet[state] for state in values[:_MAX_LOGO_SITES].argmax(axis=1))
     if is_logo and has_signs:  # among weights, the small ones would bury the rest
         values = np.where(np.abs(values).argsort().argsort() >= len(alphabet) - _LETTERS, values, 0)
         title += f": each site's {min(_LETTERS, len(alphabet))} largest weights"
@@ -79,7 +79,7 @@ def _draw_logo(axes: Axes, values: Array, alphabet: tuple[str, ...]) -> None:
             size, is_up = row[state], bool(row[state] > 0)
             low = min(reached[is_up], reached[is_up] + size)
             reached[is_up] += size
-            if abs(size) > _SMALLEST_LETTER * top:
+            if abs(size) > _MIN_LETTER_HEIGHT * top:
                 width = 0.9 * min(1.0, 1.5 * boxes[state].width / boxes[state].height)
                 place = Bbox.from_bounds(site - width / 2, low, width, 0.96 * abs(size))
                 shapes.append(glyphs[state].transformed(BboxTransform(boxes[state], place)))

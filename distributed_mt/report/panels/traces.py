@@ -41,7 +41,7 @@ def trace_panels(draws: Result) -> list[Panel]:
 
 
 def _traced(name: str, values: Array, n_draws: int) -> list[Panel]:
-    """`values` is (draw, ladder), for the last of `n_draws`."""
+    """A trace and a histogram of `values`, (draw, ladder), the latest of `n_draws` draws."""
     ranks = np.unique(np.linspace(0, values.shape[1] - 1, _LADDERS).astype(int))
     shown = values.T[np.argsort(values.mean(axis=0), kind="stable")[ranks]]
     numbers = np.arange(n_draws - len(values), n_draws)
@@ -66,7 +66,7 @@ def _traced(name: str, values: Array, n_draws: int) -> list[Panel]:
 
 
 def _edges(values: Array) -> Array:
-    """Bins that hold equally many levels, if the values lie on a grid, or else they would comb."""
+    """Bin edges that hold equally many levels of gridded values, to avoid aliasing."""
     levels = np.unique(values.round(4))
     if len(levels) == 1:
         return levels[0] + np.array([-0.5, 0.5])
