@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from distributed_mt.coding import numbered
 from distributed_mt.data.dataset import Data
 from distributed_mt.data.storage import row_chunks
 from distributed_mt.data.symbols import is_unknown_residue, position, spelled
 from distributed_mt.data.values import Block, Interpreter, Wording
 from distributed_mt.errors import InputError
+from distributed_mt.layers import numbered, takes_symbols
 
 
 def converted(
@@ -22,12 +22,12 @@ def converted(
 ) -> Data:
     """`data` itself if it already is as the checked options ask, and otherwise a copy that is."""
     visible = visible or data.visible
-    if visible == "categorical":
+    if takes_symbols(visible):
         alphabet = alphabet or data.alphabet
     same_coding = (visible, alphabet) == (data.visible, data.alphabet)
     if same_coding and (missing == "keep" or not data.has_missing):
         return data
-    if data.visible == "spin" and visible == "categorical":
+    if data.visible == "spin" and takes_symbols(visible):
         raise InputError(f"{name} holds spins, not states; give it as 0 and 1")
 
     def block(rows: slice) -> Block:

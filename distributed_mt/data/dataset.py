@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from distributed_mt.coding import Coding, checked_kind
 from distributed_mt.data.arrays import as_table, from_symbols
 from distributed_mt.data.checks import (
     checked_columns,
@@ -23,6 +22,7 @@ from distributed_mt.data.storage import Form, Packed, Rows, pack, row_chunks
 from distributed_mt.data.symbols import spelled
 from distributed_mt.data.values import Block, Content, Interpreter, Wording
 from distributed_mt.errors import InputError
+from distributed_mt.layers import Layer, checked_kind, takes_numbers, takes_symbols
 
 
 class Data:
@@ -41,7 +41,7 @@ class Data:
     def __init__(
         self,
         packed: Packed,
-        coding: Coding,
+        coding: Layer,
         columns: tuple[str, ...] | None,
         image_shape: tuple[int, int] | None,
         weights: ArrayLike | None = None,
@@ -76,7 +76,7 @@ class Data:
         missing = checked_missing(missing)
         array = as_table(values, name, allow_missing=missing is not None)
         if array.dtype.kind == "U":
-            if visible not in (None, "categorical"):
+            if takes_numbers(visible):
                 raise InputError(f"{name} holds text; give numbers for visible={visible!r}")
             visible = "categorical"
             array, symbols = from_symbols(array, symbols, name, gaps=missing is not None)
@@ -86,7 +86,7 @@ class Data:
 
         def block(rows: slice) -> Block:
             part = array[rows].reshape(-1, array[0].size)
-            if visible == "categorical" and missing == "keep":
+            if takes_symbols(visible) and missing == "keep":
                 part = np.where(part == -1, np.nan, part)
             numbers = range(len(array))[rows]
             return Block(part, numbers, None if row_weights is None else row_weights[rows])
@@ -128,7 +128,7 @@ class Data:
         return self._image_shape
 
     @property
-    def coding(self) -> Coding:
+    def coding(self) -> Layer:
         """The kind and number of the units, and how they are written as bits."""
         return self._coding
 
@@ -174,13 +174,7 @@ class Data:
 
         All the bits of a missing value are NaN.
         """
-        values = self._packed.values(rows)
-        if self.alphabet is None:
-            return values
-        bits = self._coding.to_bits(values).astype(np.float32)
-        if self.has_missing:
-            bits[np.tile(np.isnan(values), len(self.alphabet))] = np.nan
-        return bits
+        return self._coding.stored_as_probabilities(self._packed.values(rows))
 
     def _compact_probabilities(self, rows: Rows) -> NDArray[Any]:
         """`probabilities`, but as bool or as uint8 in 255ths if that is how they are stored."""
@@ -235,7 +229,7 @@ class Data:
         index: Any = rows
         chosen, name = np.arange(len(self))[index], "the selection"
         blocks = (self._packed.values(chosen[at]) for at in row_chunks(len(chosen), self.n_units))
-        packed = pack(blocks, name, states=self.alphabet is not None)
+        packed = pack(blocks, name, states=self._coding.has_alphabet)
         weights = None if self._weights is None else self._weights[chosen]
         return Data(packed, self._coding, self._columns, self._image_shape, weights, name)
 
@@ -247,12 +241,9 @@ class Data:
 
     def _unit_values(self, rows: Rows) -> NDArray[Any]:
         """The chosen rows of `np.asarray(self)`."""
-        if self.alphabet is not None and not self.has_missing:
+        if self._coding.has_alphabet and not self.has_missing:
             return self._packed.stored[rows].astype(np.int8)
-        values = self._packed.values(rows)
-        if self.alphabet is not None:
-            return np.nan_to_num(values, copy=False, nan=-1).astype(np.int8)
-        return 2 * values - 1 if self.visible == "spin" else values
+        return self._coding.stored_as_values(self._packed.values(rows))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Data, (self._packed, self._coding, self._columns, self._image_shape, self._weights)

@@ -6,8 +6,8 @@ import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from distributed_mt.coding import MOST_STATES
 from distributed_mt.errors import InputError
+from distributed_mt.layers import MAX_STATES
 
 DNA = tuple("ACGT-")
 RNA = tuple("ACGU-")
@@ -46,9 +46,9 @@ def standard_alphabet(symbols: Iterable[str]) -> tuple[str, ...] | None:
 def infer_alphabet(cells: Iterable[str], name: str) -> tuple[str, ...]:
     """A standard alphabet if one fits, so that two splits agree, or else the sorted symbols."""
     symbols = sorted({_composed(cell) for cell in cells if not is_blank(cell)})
-    if len(symbols) > MOST_STATES:
+    if len(symbols) > MAX_STATES:
         raise InputError(
-            f"{name} has more than {MOST_STATES} different symbols, which is the most that units "
+            f"{name} has more than {MAX_STATES} different symbols, which is the most that units "
             "can have; leave any identifiers out with drop_columns"
         )
     if len(symbols) < 2:

@@ -10,10 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from distributed_mt.coding import MOST_STATES, Coding, numbered
 from distributed_mt.data.storage import Packed, pack
 from distributed_mt.data.symbols import spelled
 from distributed_mt.errors import InputError
+from distributed_mt.layers import (
+    MAX_STATES,
+    Layer,
+    layer_of,
+    numbered,
+    takes_symbols,
+)
 
 _log = logging.getLogger("distributed_mt")
 
@@ -64,7 +70,7 @@ class Content:
     """What became of a source's blocks."""
 
     packed: Packed
-    coding: Coding
+    coding: Layer
     weights: NDArray[np.float64] | None
     largest: float
     """The largest number before scaling."""
@@ -82,19 +88,21 @@ class Interpreter:
 
     def read(self, blocks: Iterable[Block]) -> Content:
         """Compact the blocks."""
+        if self.visible is not None:
+            layer_of(self.visible, 0).require_tuned("read as data or trained")
         self._largest = 0.0
         self._weights = bytearray()
         self._first_minus: InputError | None = None  # to raise if these turn out not to be spins
         self._only_signs = True
-        states = self.visible == "categorical"
+        states = takes_symbols(self.visible)
         packed = pack(self._converted(blocks), self.wording.name, states=states)
         alphabet = self.alphabet or numbered(max(2, int(self._largest) + 1)) if states else None
         visible = self.visible or ("spin" if self._first_minus else "binary")
         weights = np.frombuffer(self._weights) if self._weights else None
-        return Content(packed, Coding(visible, packed.n_units, alphabet), weights, self._largest)
+        return Content(packed, layer_of(visible, packed.n_units, alphabet), weights, self._largest)
 
     def _converted(self, blocks: Iterable[Block]) -> Iterator[NDArray[np.float32]]:
-        convert = self._states if self.visible == "categorical" else self._probabilities
+        convert = self._states if takes_symbols(self.visible) else self._probabilities
         n_given = n_kept = 0
         for given in blocks:
             block = self._with_gaps_settled(given)
@@ -128,7 +136,7 @@ class Interpreter:
         return Block(block.values[whole], np.asarray(block.rows)[whole].tolist(), weights)
 
     def _states(self, block: Block) -> NDArray[np.float32]:
-        n_states = len(self.alphabet) if self.alphabet else MOST_STATES
+        n_states = len(self.alphabet) if self.alphabet else MAX_STATES
         values = block.values.astype(np.float64)
         wrong = (values < 0) | (values >= n_states) | (np.floor(values) < values)
         if wrong.any():
@@ -165,7 +173,7 @@ class Interpreter:
             fix = "rescale the values so that the lowest is 0, or give spins as -1 and +1"
         else:
             fix = self.wording.scale_advice(block, wrong)
-            if value.is_integer() and self._largest < MOST_STATES and self.visible is None:
+            if value.is_integer() and self._largest < MAX_STATES and self.visible is None:
                 fix += f", {STATES_HINT}"
         return self._refusal(block, wrong, f"is outside [0, {self.max_value:g}]", fix)
 

@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from distributed_mt.coding import Coding, numbered
 from distributed_mt.data import Data, row_chunks
 from distributed_mt.data.readers import as_data
 from distributed_mt.errors import InputError
+from distributed_mt.layers import Layer, numbered
 from distributed_mt.storage.files import PathLike
 from distributed_mt.storage.store import Store
 
@@ -41,7 +41,7 @@ def write_data(data: Any, path: PathLike, *, overwrite: bool = False) -> None:
 
 
 def require_writable(
-    path: PathLike, *, overwrite: bool = False, coding: Coding | None = None
+    path: PathLike, *, overwrite: bool = False, coding: Layer | None = None
 ) -> None:
     """Raise now if `write_data` would refuse the path, or units of this coding in it."""
     store = Store(path)
@@ -65,7 +65,7 @@ def require_place(store: Store, *, overwrite: bool) -> None:
         raise InputError(f"{parent} is not a folder that can be written in; choose another path")
 
 
-def is_sequences(coding: Coding) -> bool:
+def is_sequences(coding: Layer) -> bool:
     """Whether every symbol is one character, not a digit, that can stand in a FASTA sequence."""
     return coding.alphabet is not None and all(
         len(symbol) == 1 and "!" <= symbol <= "~" and symbol not in "0123456789>;#"
@@ -83,7 +83,7 @@ def write_fasta(file: IO[bytes], data: Data, titles: Sequence[bytes] | None = No
         file.write(b"".join(b">%b\n%b\n" % (name, row.tobytes()) for name, row in records))
 
 
-def _require_sequences(coding: Coding) -> None:
+def _require_sequences(coding: Layer) -> None:
     if not is_sequences(coding):
         raise InputError(
             "FASTA holds only categorical units whose symbols are single letters; "
@@ -140,7 +140,7 @@ def _tables(data: Data) -> Iterator[pa.Table]:
     """A column per unit if they have names, and otherwise one column of lists."""
 
     def column(values: NDArray[Any]) -> pa.Array:
-        gaps = np.isnan(values) if data.alphabet is None else values < 0
+        gaps = values < 0 if data.coding.has_alphabet else np.isnan(values)
         array = pa.array(values, mask=gaps)
         if _has_symbols(data):
             return pa.array(data.alphabet).take(array)
@@ -163,7 +163,7 @@ def _write_npy(file: IO[bytes], data: Data) -> None:
         file, {"descr": dtype.str, "fortran_order": False, "shape": shape}
     )
     for rows in row_chunks(*data.shape):
-        values = data._unit_values(rows) if data.alphabet is None else data._packed.values(rows)
+        values = data._packed.values(rows) if data.coding.has_alphabet else data._unit_values(rows)
         file.write(values.astype(dtype).tobytes())
 
 

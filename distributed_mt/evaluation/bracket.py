@@ -12,7 +12,7 @@ from ..kernels.jit import Array
 from ..models.functions import log_sum_exp
 from .estimate import STANDARD_ERRORS
 
-_LEAST_EFFECTIVE_RUNS = 16.0
+_MIN_EFFECTIVE_RUNS = 16.0
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Bracket:
     @property
     def has_enough_runs(self) -> bool:
         """Whether the standard errors themselves can be believed."""
-        return self.effective_runs >= _LEAST_EFFECTIVE_RUNS
+        return self.effective_runs >= _MIN_EFFECTIVE_RUNS
 
 
 def _log_mean(logs: Array) -> tuple[float, float]:

@@ -7,17 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..coding import Coding
 from ..errors import InputError
 from ..kernels.jit import Array
+from ..layers import Layer
 from ..models.functions import log_sum_exp
 from ..models.model import Model
-from .states import MOST_BITS, bits_of, in_parallel, log2_states, n_states
+from .states import MAX_BITS, bits_of, in_parallel, log2_states, n_states
 
 _STATES_PER_CHUNK = 1 << 14
 
 
-def free_units(model: Model, clamp: Array | None) -> Coding:
+def free_units(model: Model, clamp: Array | None) -> Layer:
     """The units that a row of bits leaves free."""
     coding = model.coding
     n_free = coding.n_bits if clamp is None else int(np.isnan(clamp).sum())
@@ -33,9 +33,9 @@ class BruteForce:
 
     def __init__(self, model: Model, clamp: Array | None, n_threads: int) -> None:
         self._free = free_units(model, clamp)
-        if log2_states(self._free) > MOST_BITS:
+        if log2_states(self._free) > MAX_BITS:
             raise InputError(
-                f"exact results need at most {MOST_BITS} binary units, or as few states, and this "
+                f"exact results need at most {MAX_BITS} binary units, or as few states, and this "
                 f"model has {self._free.n_units}; use an estimate instead"
             )
         self._model, self._n_threads = model, n_threads

@@ -12,7 +12,7 @@ from ..kernels.jit import Array
 LEVEL = 1e-4
 """How often a correct sampler fails the whole check."""
 
-_LEAST_EXPECTED = 50.0
+_MIN_EXPECTED = 50.0
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def p_value(numbers: Array, probabilities: Array) -> float:
     order = np.argsort(probabilities, kind="stable")
     expected = len(numbers) * probabilities[order]
     counts = np.bincount(numbers, minlength=len(probabilities))[order]
-    sizes = (_LEAST_EXPECTED, max(_LEAST_EXPECTED, len(numbers) / 8))
+    sizes = (_MIN_EXPECTED, max(_MIN_EXPECTED, len(numbers) / 8))
     least = min(_pooled(counts, expected, size) for size in sizes)
     return least * (2 - least)
 

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..coding import Coding
 from ..errors import InputError
 from ..kernels.enumeration import LANES, add_log_sums, add_means, add_shares, add_softplus
 from ..kernels.jit import Array
 from ..models.bit_form import BitForm
 from ..models.functions import log_sum_exp
-from .states import MOST_BITS, T, bits_of, in_parallel, log2_states, n_states
+from .states import MAX_BITS, T, bits_of, in_parallel, log2_states, n_states
 
 _LOW_BITS = 8
 _HIGHS_PER_CHUNK = 64
@@ -37,7 +36,7 @@ class Expectations:
 
 def is_enumerable(form: BitForm) -> bool:
     """Whether either layer is small enough."""
-    return min(log2_states(form.coding), len(form.hidden)) <= MOST_BITS
+    return min(log2_states(form.coding), log2_states(form.hidden_layer)) <= MAX_BITS
 
 
 class Enumeration:
@@ -46,21 +45,24 @@ class Enumeration:
     def __init__(self, form: BitForm, n_threads: int) -> None:
         if not is_enumerable(form):
             raise InputError(
-                f"exact results need a layer of at most {MOST_BITS} units, or as few states, and "
+                f"exact results need a layer of at most {MAX_BITS} units, or as few states, and "
                 f"this model has {form.coding.n_units} and {len(form.hidden)}; use an estimate "
                 "instead"
             )
         self._form, self._n_threads = form, n_threads
-        self._swapped = len(form.hidden) < log2_states(form.coding)
-        own, other = (form.coding, form.visible), (Coding("binary", len(form.hidden)), form.hidden)
-        weights = form.weights.T if self._swapped else form.weights
+        hidden = form.hidden_layer
+        energy = hidden.in_bits(form.weights.T, form.hidden_parameters, form.visible)
+        self._offset = form.offset + energy.offset
+        self._swapped = log2_states(hidden) < log2_states(form.coding)
+        own, other = (form.coding, energy.other_bias), (hidden, energy.logits)
+        weights = energy.weights if self._swapped else energy.weights.T
         (self._own, own_bias), (self._other, other_bias) = (
             (other, own) if self._swapped else (own, other)
         )
         self._own_bias = own_bias.astype(np.float64)
         self._weights = self._padded(weights, 0.0)
         self._other_bias = self._padded(other_bias, -np.inf)
-        if self._other.alphabet is not None:
+        if self._other.is_one_hot:
             self._other_bias[0, self._other.n_units :] = 0.0
         radix = len(self._own.values)
         self._n_lows = radix ** min(int(_LOW_BITS / math.log2(radix)), self._own.n_units)
@@ -77,12 +79,12 @@ class Enumeration:
         for part in self._by_chunk(lambda bits, high: log_sum_exp(self._log_weights(bits, high))):
             parts.append(part)
             on_progress(len(parts))
-        return log_sum_exp(np.array(parts)) - float(self._form.offset)
+        return log_sum_exp(np.array(parts)) - float(self._offset)
 
     def expectations(self) -> Expectations:
         """The means of the sufficient statistics."""
-        log_z = self.log_partition() + self._form.offset
-        add = add_means if self._other.alphabet is None else add_shares
+        log_z = self.log_partition() + self._offset
+        add = add_shares if self._other.is_one_hot else add_means
 
         def sums_of(bits: Array, high: Array) -> Array:
             weights = np.exp(self._log_weights(bits, high) - log_z)
@@ -100,25 +102,26 @@ class Enumeration:
             return sums
 
         sums = np.asarray(sum(self._by_chunk(sums_of)))
-        sums, coding = sums.T if self._swapped else sums, self._form.coding
-        visible, hidden, pairs = sums[:-1, -1], sums[-1, :-1], sums[:-1, :-1]
-        if coding.visible == "spin":
-            pairs = 2 * pairs - hidden
+        sums = sums.T if self._swapped else sums
+        lower, upper = self._form.coding, self._form.hidden_layer
+        rates, hidden = sums[:-1, -1], upper.expected_statistic(sums[-1, :-1], 1.0)
+        pairs = upper.expected_statistic(sums[:-1, :-1], rates[:, None])
+        pairs = lower.expected_statistic(pairs.T, hidden[:, None])
         return Expectations(
-            coding.means(visible), hidden, np.moveaxis(coding.by_unit(pairs.T), 0, -1)
+            lower.expected_statistic(rates, 1.0).copy(), hidden, np.moveaxis(pairs, 0, -1)
         )
 
     def _padded(self, per_bit: Array, padding: float) -> Array:
         """The other layer's values in the shape that its kernels take."""
         other = self._other
-        states = () if other.alphabet is None else (other.bits_per_unit,)
+        states = (other.bits_per_unit,) if other.is_one_hot else ()
         values = per_bit.astype(np.float64).reshape(*per_bit.shape[:-1], *states, other.n_units)
         widths = [(0, 0)] * (values.ndim - 1) + [(0, -other.n_units % LANES)]
         return np.ascontiguousarray(np.pad(values, widths, constant_values=padding))
 
     def _log_weights(self, bits: Array, high: Array) -> Array:
         out = (bits @ self._own_bias)[:, None] + self._low_bits @ self._own_bias
-        (add_softplus if self._other.alphabet is None else add_log_sums)(high, self._low, out)
+        (add_log_sums if self._other.is_one_hot else add_softplus)(high, self._low, out)
         return out
 
     def _by_chunk(self, work: Callable[[Array, Array], T]) -> Iterator[T]:

@@ -9,40 +9,41 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..coding import Coding
 from ..kernels.jit import Array
+from ..layers import Layer
 
-MOST_BITS = 25
+MAX_BITS = 25
 """States are enumerated if there are at most 2 to this power."""
+MOST_BITS = MAX_BITS
 
 T = TypeVar("T")
 
 
-def log2_states(coding: Coding) -> float:
+def log2_states(coding: Layer) -> float:
     """The base-2 logarithm of the number of states."""
     return coding.n_units * math.log2(len(coding.values))
 
 
-def n_states(coding: Coding) -> int:
+def n_states(coding: Layer) -> int:
     """The number of states."""
     return len(coding.values) ** coding.n_units
 
 
-def values_of(coding: Coding, numbers: Array) -> Array:
-    """(state, unit), int8. Unit 0 varies fastest."""
+def values_of(coding: Layer, numbers: Array) -> Array:
+    """The states of these numbers as int8 values, (state, unit). Unit 0 varies fastest."""
     radix = len(coding.values)
     digits = numbers[:, None] // radix ** np.arange(coding.n_units) % radix
     return np.array(coding.values, np.int8)[digits]
 
 
-def numbers_of(coding: Coding, values: Array) -> Array:
+def numbers_of(coding: Layer, values: Array) -> Array:
     """The inverse of `values_of`."""
     digits = np.searchsorted(coding.values, values)
     return digits @ len(coding.values) ** np.arange(coding.n_units)
 
 
-def bits_of(coding: Coding, numbers: Array) -> Array:
-    """(state, bit), float64."""
+def bits_of(coding: Layer, numbers: Array) -> Array:
+    """The states of these numbers as float64 bits, (state, bit)."""
     return coding.to_bits(values_of(coding, numbers)).astype(np.float64)
 
 

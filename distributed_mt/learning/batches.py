@@ -36,18 +36,18 @@ def rows_per_epoch(data: Data) -> int:
 def epoch_of(data: Data, seed: int, purpose: int, tick: int) -> Array:
     """An epoch's rows in a random order: each once, or as often as its weight says.
 
-    Weighted rows are picked by one comb of evenly spaced points, at a random offset, along their
-    weights laid end to end. So a row comes up its expected number of times, rounded up or down.
+    Weighted rows are picked by systematic resampling, so a row comes up its expected number of
+    times, rounded up or down.
     """
     order = shuffled(rows_per_epoch(data), seed, purpose, tick)
     if data.weights is None:
         return order
-    # Shuffled first, or the comb could fall in step with weights that repeat.
+    # Shuffled first, or the evenly spaced points could fall in step with weights that repeat.
     counted = np.flatnonzero(data.weights)[order]
     ends = np.cumsum(data.weights[counted] / data.weights.max())
     offset = philox.uniforms(seed, philox.RESAMPLE, tick, philox.streams(purpose), 1)[0, 0]
-    teeth = (np.arange(len(order)) + offset) * (ends[-1] / len(order))
-    picked = ends[:-1].searchsorted(teeth, "right")
+    points = (np.arange(len(order)) + offset) * (ends[-1] / len(order))
+    picked = ends[:-1].searchsorted(points, "right")
     if (picked[1:] == picked[:-1]).any():  # a row's repeats must not share a minibatch
         picked = picked[
             shuffled(len(picked), philox.derived_seed(seed, philox.RESHUFFLE), purpose, tick)

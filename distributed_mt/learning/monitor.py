@@ -7,19 +7,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..coding import Coding
 from ..data import Data
-from ..kernels import bits, philox
+from ..kernels import philox
 from ..kernels.gradient import ONE
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
+from ..layers import Layer
 from ..models.parameters import Panels
 from ..models.rbm_statistics import Accumulator, Factors
 from ..models.rbm_target import RBMTarget
 from ..settings.training import TrainSettings
 from .batches import binarise, epoch_of, shuffled
 
-_MOST_ROWS = 5000
+_MAX_ROWS = 5000
 _ROWS_FOR_RATES = 1000
 
 
@@ -43,20 +43,20 @@ class Probe:
         coding = data.coding
         n_others = len(coding.values) - 1
         rows = epoch_of(data, seed, philox.MONITOR, 0)[
-            : max(_ROWS_FOR_RATES, _MOST_ROWS // n_others)
+            : max(_ROWS_FOR_RATES, _MAX_ROWS // n_others)
         ]
         self._n_units = data.n_units
         self._visible = binarise(data, rows, seed, philox.MONITOR, 1)
         # Going round the units evenly, not at random, takes most of the noise out of the estimate.
         units = np.resize(shuffled(data.n_units, seed, philox.MONITOR, 2), len(rows))
         values, at = (
-            coding.from_bits(bits.unpack(self._visible, coding.n_bits)),
+            coding.unpack(self._visible),
             np.arange(len(rows)),
         )
         positions, changed = np.searchsorted(coding.values, values[at, units]), []
         for shift in range(1, n_others + 1):
             values[at, units] = np.take(coding.values, positions + shift, mode="wrap")
-            changed.append(bits.pack(coding.to_bits(values)))
+            changed.append(coding.pack(values))
         self._changed = np.concatenate(changed)
 
     def fit(self, target: RBMTarget, threads: Threads) -> Fit:
@@ -71,7 +71,7 @@ class Probe:
         return self._visible.take(np.arange(count) + count * turn, axis=0, mode="wrap")
 
     def hidden_rates(self, target: RBMTarget, threads: Threads) -> Array:
-        """(hidden,): the mean of p(h | v) over some of the sample."""
+        """The mean of p(h | v) over the first rows of the sample: (hidden,)."""
         visible = self._visible[:_ROWS_FOR_RATES]
         factors = Factors.evenly(visible)
         sums = Panels.zeros(target.n_visible, target.n_hidden, np.int32)
@@ -79,7 +79,7 @@ class Probe:
         return np.minimum(sums.to_arrays()[2] / ONE, 1.0)
 
 
-def has_collapsed(now: Fit, at_start: Fit, coding: Coding) -> bool:
+def has_collapsed(now: Fit, at_start: Fit, coding: Layer) -> bool:
     """Whether a model predicts its training data far worse than both coin flips and its start."""
     coin_flips = -coding.n_units * math.log(len(coding.values))
     return not now.pseudo_likelihood > 2 * min(coin_flips, at_start.pseudo_likelihood)

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..coding import Coding
 from ..data import Data
 from ..kernels import philox
 from ..kernels.jit import Array
+from ..layers import Layer
 from ..models.bit_form import BitForm
 from ..models.rbm import RBM
 from ..models.reference import visible_logits
@@ -18,7 +18,7 @@ from .optimiser import Arrays
 
 _WEIGHT_SPREAD = 0.01
 _INPUT_SPREAD = 1.5  # of a unit's input from the other layer, at most
-_LEAST_VARIANCE = 36.0  # so that in a small model the weights' own spread is at most 0.25
+_MIN_VARIANCE = 36.0  # so that in a small model the weights' own spread is at most 0.25
 
 
 def starting_model(data: Data, settings: TrainSettings, init: RBM | None) -> RBM:
@@ -36,7 +36,7 @@ def starting_model(data: Data, settings: TrainSettings, init: RBM | None) -> RBM
 
 
 def parameters_of(model: RBM) -> Arrays:
-    """Those of its bits, in float32."""
+    """The float32 weights and biases of the model, with its visible units written as bits."""
     return _rounded(model._in_bits())
 
 
@@ -46,7 +46,7 @@ def with_parameters(model: RBM, parameters: Arrays) -> RBM:
     return replace(model, weights=weights, visible_bias=visible, hidden_bias=hidden)
 
 
-def _random_form(coding: Coding, rates: Array, settings: TrainSettings) -> BitForm:
+def _random_form(coding: Layer, rates: Array, settings: TrainSettings) -> BitForm:
     n_hidden, biases = settings.n_hidden, visible_logits(coding, rates)
     noise = philox.long_uniforms(settings.seed, philox.WEIGHTS, 0, coding.n_bits * n_hidden)
     noise = noise.reshape(-1, n_hidden) - 0.5
@@ -54,7 +54,7 @@ def _random_form(coding: Coding, rates: Array, settings: TrainSettings) -> BitFo
         return BitForm(coding, noise * (_WEIGHT_SPREAD * 12**0.5), biases, np.zeros(n_hidden))
     # From tiny weights, every hidden unit would grow along the data's first principal component,
     # and saturate there. These are large enough to set each off in a direction of its own.
-    variance = max(float((rates * (1 - rates)).sum()), n_hidden / 4, _LEAST_VARIANCE)
+    variance = max(float((rates * (1 - rates)).sum()), n_hidden / 4, _MIN_VARIANCE)
     weights = noise * _INPUT_SPREAD * (12 / variance) ** 0.5
     return BitForm(
         coding, weights, biases - weights.sum(axis=1) / 2, -(rates[:, None] * weights).sum(axis=0)

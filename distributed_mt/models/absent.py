@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..coding import Coding
 from ..errors import InputError
 from ..kernels.jit import Array
+from ..layers import Layer
 from ..storage.model_file import Contents
 from .model import Model
 
@@ -16,7 +16,7 @@ from .model import Model
 class AbsentModel(Model):
     """Stands in for the `CustomModel` of a stored run, whose code is not in the folder."""
 
-    units: Coding
+    units: Layer
     digest: str
     image_shape: tuple[int, int] | None
     columns: Sequence[str] | None
@@ -25,12 +25,12 @@ class AbsentModel(Model):
         return f"CustomModel({self.n_visible} {self.units.visible} units, without its code)"
 
     @property
-    def coding(self) -> Coding:
+    def coding(self) -> Layer:
         """The number and the kind of the units."""
         return self.units
 
     def fingerprint(self) -> str:
-        """That of the model itself."""
+        """The fingerprint of the model that this stands in for."""
         return self.digest
 
     def _free_energy_formula(self) -> Callable[[Array], Array]:

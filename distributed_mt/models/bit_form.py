@@ -1,81 +1,87 @@
-"""An RBM's energy in terms of bits, which is the one form that the kernels know."""
+"""An RBM's energy in terms of its visible bits, which is the one form that the kernels know."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..coding import Coding
 from ..kernels.jit import Array
-from .functions import sigmoid, softplus
+from ..layers import Binary, BitEnergy, Layer, Parameters
 
 
 @dataclass(frozen=True, eq=False)
 class BitForm:
-    """E(x, h) = offset - xᵀ weights h - visibleᵀ x - hiddenᵀ h, for the bits x of `coding`."""
+    """E(x, h) = offset - xᵀ weights h - visibleᵀ x - hiddenᵀ h, for the bits x of `coding`.
 
-    coding: Coding
+    Attributes:
+        hidden_kind: The kind of the hidden units.
+        hidden_extras: Their parameters other than the bias, whose terms add to the energy.
+    """
+
+    coding: Layer
     weights: Array
     visible: Array
     hidden: Array
     offset: float = 0.0
+    hidden_kind: type[Layer] = Binary
+    hidden_extras: Parameters = field(default_factory=dict)
 
     @classmethod
-    def of(cls, coding: Coding, weights: Array, visible: Array, hidden: Array) -> BitForm:
-        """The same energy as these parameters give the units themselves."""
-        if coding.visible == "spin":  # v = 2x - 1
-            shifted = hidden - weights.sum(axis=0, dtype=np.float64)
-            return cls(coding, 2 * weights, 2 * visible, shifted, visible.sum(dtype=np.float64))
-        if coding.alphabet is not None:
-            weights = weights.swapaxes(0, 1).reshape(coding.n_bits, -1)
-        return cls(coding, weights, coding.by_bit(visible), hidden)
+    def of(
+        cls, layers: tuple[Layer, Layer], weights: Array, visible: Parameters, hidden: Parameters
+    ) -> BitForm:
+        """The same energy as these parameters give the visible and the hidden layer's units."""
+        energy = layers[0].in_bits(weights, visible, hidden["bias"])
+        extras = {name: values for name, values in hidden.items() if name != "bias"}
+        return cls(layers[0], *energy, type(layers[1]), extras)
+
+    @property
+    def hidden_layer(self) -> Layer:
+        """The number and the kind of the hidden units."""
+        return self.hidden_kind(len(self.hidden))
+
+    @property
+    def hidden_parameters(self) -> Parameters:
+        """All the hidden layer's parameters, by name."""
+        return {"bias": self.hidden, **self.hidden_extras}
 
     def parameters(self) -> tuple[Array, Array, Array]:
         """The weights and both biases of the units themselves, for the same distribution."""
-        coding, weights = self.coding, self.weights
-        if coding.visible == "spin":
-            shifted = self.hidden + weights.sum(axis=0, dtype=np.float64) / 2
-            return weights / 2, self.visible / 2, shifted
-        if coding.alphabet is None:
-            return weights, self.visible, self.hidden
-        visible = coding.by_unit(self.visible)
-        weights = weights.reshape(-1, coding.n_units, weights.shape[1]).swapaxes(0, 1)
-        return weights, visible - visible.mean(axis=1, keepdims=True), self.hidden
+        return self.coding.from_bit_energy(BitEnergy(self.weights, self.visible, self.hidden))
 
     def free_energies(self, bits: Array) -> Array:
         """-log Σ_h exp(-E(x, h)) for each x in (row, bit): (row,)."""
-        summed_out = softplus(bits @ self.weights + self.hidden).sum(axis=1)
-        return self.offset - bits @ self.visible - summed_out
+        cumulants = self.hidden_layer.cumulant(bits @ self.weights, self.hidden_parameters)
+        return self.offset - bits @ self.visible - cumulants.sum(axis=1)
+
+    def hidden_means(self, bits: Array) -> Array:
+        """E[h | x] for each x in (row, bit): (row, hidden)."""
+        return self.hidden_layer.conditional_mean(bits @ self.weights, self.hidden_parameters)
 
     def log_hidden_weights(self, hidden: Array) -> Array:
-        """log Σ_x exp(-E(x, h)), but for the offset, for each h in (row, hidden): (row,)."""
-        return hidden @ self.hidden + self.summed_out(hidden @ self.weights.T + self.visible)[0]
+        """log Σ_x exp(-E(x, h)), without the offset, for each h in (row, hidden): (row,)."""
+        statistics = self.hidden_layer.statistics(hidden)
+        own = sum(statistics[name] @ values for name, values in self.hidden_parameters.items())
+        return own + self.summed_out(hidden @ self.weights.T + self.visible)[0]
 
     def summed_out(self, logits: Array) -> tuple[Array, Array]:
         """log Σ_x exp(logits · x) for each row of (row, bit), and the bits' means."""
-        if self.coding.alphabet is None:
-            return softplus(logits).sum(axis=1), sigmoid(logits)
-        by_unit = self.coding.by_unit(logits)
-        logs = np.logaddexp.reduce(by_unit, axis=-1, keepdims=True)
-        return logs.sum(axis=(1, 2)), self.coding.by_bit(np.exp(by_unit - logs))
+        return self.coding.summed_out(logits)
 
     def in_gauge(self) -> BitForm:
-        """The same distribution, with a categorical unit's weights summing to 0 over its states."""
-        if self.coding.alphabet is None:
-            return self
-        by_state = self.weights.reshape(-1, self.coding.n_units, len(self.hidden))
-        means = by_state.mean(axis=0, dtype=np.float64)
-        weights = (by_state - means).reshape(self.weights.shape)
-        return replace(self, weights=weights, hidden=self.hidden + means.sum(axis=0))
+        """The same distribution, with the weights in the visible layer's gauge."""
+        weights, hidden = self.coding.in_gauge(self.weights, self.hidden)
+        return replace(self, weights=weights, hidden=hidden)
 
     def given(self, clamp: Array) -> BitForm:
         """The energy of the free units, given a row of bits with NaN at those that are free."""
         free, on = np.isnan(clamp), clamp == 1
-        return BitForm(
-            replace(self.coding, n_units=int(free.sum()) // self.coding.bits_per_unit),
-            self.weights[free],
-            self.visible[free],
-            self.hidden + self.weights[on].sum(axis=0, dtype=np.float64),
-            self.offset - self.visible[on].sum(dtype=np.float64),
+        return replace(
+            self,
+            coding=replace(self.coding, n_units=int(free.sum()) // self.coding.bits_per_unit),
+            weights=self.weights[free],
+            visible=self.visible[free],
+            hidden=self.hidden + self.weights[on].sum(axis=0, dtype=np.float64),
+            offset=self.offset - self.visible[on].sum(dtype=np.float64),
         )

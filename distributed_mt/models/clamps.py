@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ..coding import Coding
 from ..data import Data
 from ..data.symbols import is_blank, is_unknown_residue
 from ..errors import InputError
 from ..kernels import bits, philox
 from ..kernels.jit import Array
+from ..layers import Layer
 from .custom import CustomModel
 from .model import Model
 from .rows import as_table, rows_for
@@ -95,7 +95,7 @@ def _unit_of(model: Model, key: Any) -> int:
     )
 
 
-def _value_of(coding: Coding, key: Any, value: Any) -> int | None:
+def _value_of(coding: Layer, key: Any, value: Any) -> int | None:
     """None if the unit is to be free."""
     spellings = {str(number): number for number in coding.values}
     spellings |= {"+1": 1} | {symbol: at for at, symbol in enumerate(coding.alphabet or ())}

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from ..coding import Coding, checked_kind
 from ..errors import InputError
 from ..kernels.jit import Array
+from ..layers import Layer, checked_kind, layer_of, takes_symbols
 from ..storage.files import PathLike
 from ..storage.model_file import Contents
 from .model import Model, digest_of
@@ -55,13 +55,14 @@ class CustomModel(Model):
 
     def __post_init__(self) -> None:
         visible, alphabet = checked_kind(self.visible, self.alphabet)
-        if visible == "categorical" and alphabet is None:
+        if takes_symbols(visible) and alphabet is None:
             raise InputError(
                 "categorical units need an alphabet; give one, such as alphabet=range(3)"
             )
         if not isinstance(self.parameters, tuple | list):
             raise InputError("parameters is not a tuple; give one, as in parameters=(couplings,)")
         n_units = checks.whole_number("n_units", self.n_units)
+        layer_of(visible or "binary", n_units, alphabet).require_tuned("used in a CustomModel")
         sweep = plain_function("sweep", self.sweep, len(self.parameters))
         energy = plain_function("energy", self.energy, len(self.parameters))
         n_noise = n_units if self.n_noise is None else self.n_noise
@@ -82,10 +83,9 @@ class CustomModel(Model):
         return f"CustomModel({self.n_units} {self.visible} units)"
 
     @property
-    def coding(self) -> Coding:
+    def coding(self) -> Layer:
         """The number and the kind of the units."""
-        alphabet = None if self.alphabet is None else tuple(self.alphabet)
-        return Coding(str(self.visible), self.n_units, alphabet)
+        return layer_of(str(self.visible), self.n_units, self.alphabet)
 
     def fingerprint(self) -> str:
         """A hash of the parameters, and of what both functions do with a few fixed states."""

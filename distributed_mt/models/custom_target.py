@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..data import row_chunks
-from ..kernels import bits, philox
+from ..kernels import philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from .custom import CustomModel
@@ -55,13 +55,13 @@ class CustomTarget(PackedTarget):
         def sweep_share(_: int, part: slice) -> None:
             for chunk in row_chunks(part.stop - part.start, coding.n_bits + self.n_noise):
                 at = slice(part.start + chunk.start, part.start + chunk.stop)
-                values = coding.from_bits(bits.unpack(states[at], coding.n_bits))
+                values = coding.unpack(states[at])
                 values, streams = np.ascontiguousarray(values), order.streams[at]
                 for tick in order.ticks:
                     noise = philox.uniforms(order.seed, philox.SWEEP, tick, streams, self.n_noise)
                     loops.sweep(values, order.betas[at].copy(), noise, self.parameters)
                     require_values(coding, values)
-                states[at] = bits.pack(coding.to_bits(values))
+                states[at] = coding.pack(values)
                 loops.energies(values, self.parameters, energies[at])
 
         cost = _COST_PER_UNIT * coding.n_units * len(order.ticks)

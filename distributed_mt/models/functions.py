@@ -1,21 +1,13 @@
-"""The functions that sum a unit out, in NumPy and without overflow."""
+"""Sums of exponentials, in NumPy and without overflow."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ..kernels.jit import Array
+from ..layers.functions import sigmoid, softplus
 
-
-def softplus(x: Array) -> Array:
-    """log(1 + exp(x))."""
-    return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
-
-
-def sigmoid(x: Array) -> Array:
-    """1 / (1 + exp(-x))."""
-    small = np.exp(-np.abs(x))
-    return np.where(x > 0, 1, small) / (1 + small)
+__all__ = ["log_sum_exp", "sigmoid", "softplus"]
 
 
 def log_sum_exp(values: Array) -> float:

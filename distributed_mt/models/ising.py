@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..coding import Coding
 from ..data import Data
 from ..errors import InputError
 from ..kernels.jit import Array
+from ..layers import Layer, Spin
 from ..storage.model_file import Contents
 from .model import Model, digest_of, frozen_array
 from .rows import by_rows
@@ -55,9 +55,9 @@ class Ising(Model):
         return f"Ising({self.n_visible} spins)"
 
     @property
-    def coding(self) -> Coding:
+    def coding(self) -> Layer:
         """The number and the kind of the units."""
-        return Coding("spin", self.couplings.shape[0])
+        return Spin(self.couplings.shape[0])
 
     def energy(self, spins: Data | ArrayLike) -> Array:
         """E(s): (rows,) for (rows, spin), or a scalar for a single row."""

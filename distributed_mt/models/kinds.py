@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from ..coding import Coding, checked_kind
 from ..errors import InputError
+from ..layers import checked_kind, layer_of
 from ..storage import model_file
 from ..storage.files import DAMAGE
 from ..storage.model_file import RBM_PARAMETERS, RBM_RATES, Contents
@@ -16,6 +16,7 @@ from .custom import CustomModel
 from .custom_target import CustomTarget
 from .ising import Ising, sparse_couplings
 from .ising_target import IsingTarget
+from .layer_target import LayerTarget
 from .model import Model
 from .rbm import RBM
 from .rbm_target import RBMTarget
@@ -26,7 +27,7 @@ from .target import Target
 def target_of(model: Model, reference: Reference) -> Target:
     """The path from `reference` to `model`."""
     if isinstance(model, RBM):
-        return RBMTarget.from_model(model, reference)
+        return (RBMTarget if model._is_tuned else LayerTarget).from_model(model, reference)
     if isinstance(model, Ising):
         return IsingTarget.from_model(model, reference)
     if isinstance(model, CustomModel):
@@ -71,7 +72,7 @@ def model_from(contents: Contents) -> Model:
         return Ising(couplings, fields, **labels)
     if contents.kind == "custom":
         visible, alphabet = checked_kind(facts.get("visible"), facts.get("alphabet"))
-        coding = Coding(str(visible), facts["n_units"], alphabet)
+        coding = layer_of(str(visible), facts["n_units"], alphabet)
         return AbsentModel(coding, facts["fingerprint"], **labels)
     return _rbm_from(contents)
 

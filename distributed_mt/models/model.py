@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
-from ..coding import Coding
 from ..data import Data
 from ..errors import InputError
 from ..kernels.jit import Array
+from ..layers import Layer
 from ..storage import model_file
 from ..storage.files import PathLike
 from ..storage.model_file import Contents
@@ -28,7 +28,7 @@ class Model(ABC):
 
     @property
     @abstractmethod
-    def coding(self) -> Coding:
+    def coding(self) -> Layer:
         """The number and the kind of the visible units."""
 
     @property
@@ -49,8 +49,9 @@ class Model(ABC):
         """Write the model to exactly `path`, or to a URI, as a NumPy archive that `load` opens."""
         from ..storage.store import Store  # it needs pyarrow, which workers can do without
 
+        contents = self._contents()
         with Store(path).writing() as file:
-            model_file.write(file, self._contents())
+            model_file.write(file, contents)
 
     def require_fit(self, data: Data, name: str = "data") -> None:
         """Raise unless the columns of `data` are this model's visible units."""
@@ -79,7 +80,7 @@ class Model(ABC):
 
     @property
     def _shape(self) -> tuple[int, int]:
-        """The bits in each layer of a state."""
+        """The number of bits in each layer of a state."""
         return self.coding.n_bits, self.n_hidden
 
     @property
@@ -89,11 +90,11 @@ class Model(ABC):
 
     @abstractmethod
     def _free_energy_formula(self) -> Callable[[Array], Array]:
-        """What gives -log p(v) - log Z for visible units written as bits, (row, bit): (row,)."""
+        """The function from visible bits, (row, bit), to -log p(v) - log Z, (row,)."""
 
     @abstractmethod
     def _contents(self) -> Contents:
-        """What its file holds."""
+        """The header and the arrays of the model's file."""
 
     def _labels(self) -> dict[str, Any]:
         """What the file's header says about the visible units."""

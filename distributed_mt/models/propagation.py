@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..coding import Coding
 from ..data import Data, row_chunks
 from ..data.storage import pack
-from ..kernels import bits, philox
+from ..kernels import philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from .fixed_point import scale_for
+from .kinds import target_of
 from .rbm import RBM
-from .rbm_target import RBMTarget
 from .reference import Reference
 from .target import Sweeps
 
@@ -37,23 +36,23 @@ def upwards(model: RBM, data: Data) -> Data:
         return _sigmoid(inputs @ weights / (scale * _INPUT_STEPS) + form.hidden)
 
     packed = pack(map(chances, row_chunks(len(data), max(model._shape))), "data", states=False)
-    return Data(packed, Coding("binary", model.n_hidden), None, None, data.weights)
+    return Data(packed, model.hidden_layer, None, None, data.weights)
 
 
 def downwards(model: RBM, hidden: Array, seed: int, threads: Threads) -> Array:
     """A draw from p(v | h) for each row of `hidden`, (row, hidden): (row, visible), int8."""
     coding, n_rows = model.coding, len(hidden)
-    target = RBMTarget.from_model(model, Reference.uniform(coding, model.n_hidden))
-    states = np.zeros((n_rows, target.n_words), np.uint64)
-    states[:, bits.words(coding.n_bits) :] = bits.pack(hidden)
+    target = target_of(model, Reference.uniform(coding, model.n_hidden))
+    states = np.zeros((n_rows, coding.n_words + model.hidden_layer.n_words), np.uint64)
+    states[:, coding.n_words :] = model.hidden_layer.pack(hidden)
     # A sweep goes h → v → h, so the visible units that it leaves are the draw.
     order = Sweeps(np.ones(n_rows), philox.streams(range(n_rows)), seed, range(1))
     target.sweep(states, order, target.workspace(n_rows, threads, cache_bytes=0))
-    return coding.from_bits(bits.unpack(states, coding.n_bits))
+    return coding.unpack(states)
 
 
 def _sigmoid(fields: Array) -> Array:
-    """As float32, by arithmetic alone, since the last bit of `exp` differs between processors."""
+    """The float32 sigmoid without `exp`, whose last bit differs between processors."""
     # exp(-x) = exp(-x / n)^n, and exp(-2y) = (1 - y) / (1 + y) but for a term in y³.
     y = np.minimum(np.abs(fields), _CERTAIN) / 2 ** (_SQUARINGS + 1)
     small = (1 - y) / (1 + y)

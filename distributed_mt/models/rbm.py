@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
-from ..coding import Coding, checked_kind, numbered
 from ..data import Data
 from ..errors import InputError
 from ..kernels.jit import Array
+from ..layers import KINDS, Binary, Layer, Parameters, checked_kind, layer_of
 from ..storage.model_file import RBM_PARAMETERS, RBM_RATES, Contents
 from .bit_form import BitForm
-from .functions import sigmoid
 from .model import Model, digest_of, frozen_array
 from .rows import by_rows
 
@@ -54,35 +54,44 @@ class RBM(Model):
     image_shape: tuple[int, int] | None = None
     columns: Sequence[str] | None = None
 
+    _hidden_kind: ClassVar[type[Layer]] = Binary
+
     def __post_init__(self) -> None:
         weights = frozen_array("weights", self.weights)
-        visible, alphabet = _kind_of(weights, *checked_kind(self.visible, self.alphabet))
-        checked: dict[str, object] = {"weights": weights, "visible": visible, "alphabet": alphabet}
-        for name in (*RBM_PARAMETERS[1:], *RBM_RATES):
-            if name in RBM_RATES and getattr(self, name) is None:
+        visible, alphabet = checked_kind(self.visible, self.alphabet)
+        visible = visible or ("categorical" if weights.ndim == 3 else "binary")
+        lower = KINDS[visible].for_weights(weights.shape, alphabet)
+        upper = self._hidden_kind(weights.shape[-1])
+        checked: dict[str, Any] = {"visible": visible, "alphabet": lower.alphabet}
+        for side, layer in (("visible", lower), ("hidden", upper)):
+            for name, given in _by_name(side, layer, getattr(self, f"{side}_bias")).items():
+                checked[name] = _checked_shape(name, given, layer.shape, weights)
+        for name in RBM_RATES:
+            if (given := getattr(self, name)) is None:
                 continue
-            checked[name] = vector = frozen_array(name, getattr(self, name))
-            shape = weights.shape[-1:] if name.startswith("hidden") else weights.shape[:-1]
-            if vector.shape != shape:
+            layer = upper if name.startswith("hidden") else lower
+            shape = (layer.n_units, layer.bits_per_unit) if layer.is_one_hot else layer.shape
+            checked[name] = rates = _checked_shape(name, given, shape, weights)
+            low, high = layer.mean_range
+            if not ((rates >= low) & (rates <= high)).all():
                 raise InputError(
-                    f"{name} has shape {vector.shape}, but weights of shape {weights.shape} need "
-                    f"{shape}; weights are (visible, hidden), so transpose them if yours are "
-                    "(hidden, visible)"
+                    f"{name} has values outside [{low}, {high}]; give each unit's mean"
                 )
-            least = -1 if visible == "spin" and not name.startswith("hidden") else 0
-            if name in RBM_RATES and not ((vector >= least) & (vector <= 1)).all():
-                raise InputError(f"{name} has values outside [{least}, 1]; give each unit's mean")
-        self._settle(**checked)
+        self._settle(weights=weights, **checked)
 
     def __repr__(self) -> str:
         kind = "" if self.visible == "binary" else f" {self.visible}"
         return f"RBM({self.n_visible}{kind} visible, {self.n_hidden} hidden)"
 
     @property
-    def coding(self) -> Coding:
+    def coding(self) -> Layer:
         """The number and the kind of the visible units."""
-        alphabet = None if self.alphabet is None else tuple(self.alphabet)
-        return Coding(str(self.visible), len(self.weights), alphabet)
+        return layer_of(str(self.visible), len(self.weights), self.alphabet)
+
+    @property
+    def hidden_layer(self) -> Layer:
+        """The number and the kind of the hidden units."""
+        return self._hidden_kind(self.n_hidden)
 
     @property
     def n_hidden(self) -> int:
@@ -99,42 +108,65 @@ class RBM(Model):
 
     def hidden_features(self, visible: Data | ArrayLike) -> Array:
         """p(h = 1 | v): (rows, hidden) for (rows, visible), or (hidden,) for a single row."""
-        form = self._in_bits()
-        return by_rows(self, visible, "visible", lambda x: sigmoid(x @ form.weights + form.hidden))
+        return by_rows(self, visible, "visible", self._in_bits().hidden_means)
 
     def fingerprint(self) -> str:
         """A hash that is equal for two models exactly when all their parameters are."""
         kind = "" if self.visible == "binary" else repr((self.visible, self.alphabet))
-        parameters = (self.weights, self.visible_bias, self.hidden_bias)
-        return digest_of(repr(self.weights.shape) + kind, parameters)
+        kind += "" if self._hidden_kind is Binary else f" hidden {self._hidden_kind.kind}"
+        visible, hidden = self._parameters_of("visible"), self._parameters_of("hidden")
+        arrays = (self.weights, *visible.values(), *hidden.values())
+        return digest_of(repr(self.weights.shape) + kind, arrays)
+
+    @property
+    def _is_tuned(self) -> bool:
+        """Whether the compiled kernels can draw both layers."""
+        return self.coding.is_tuned and self._hidden_kind is Binary
 
     @property
     def _offset(self) -> float:
-        return self._in_bits().offset if self.visible == "spin" else 0.0
+        return self.coding.energy_offset(self.visible_bias)
+
+    def _parameters_of(self, side: str) -> Parameters:
+        """The parameters of the "visible" or the "hidden" layer, by name."""
+        layer = self.coding if side == "visible" else self.hidden_layer
+        return {name: getattr(self, f"{side}_{name}") for name in layer.parameter_names}
 
     def _in_bits(self) -> BitForm:
-        return BitForm.of(self.coding, self.weights, self.visible_bias, self.hidden_bias)
+        visible, hidden = self._parameters_of("visible"), self._parameters_of("hidden")
+        return BitForm.of((self.coding, self.hidden_layer), self.weights, visible, hidden)
 
     def _free_energy_formula(self) -> Callable[[Array], Array]:
         return self._in_bits().free_energies
 
     def _contents(self) -> Contents:
+        if not self._is_tuned:
+            raise InputError(
+                "a model file holds only binary, spin or categorical units under binary hidden "
+                "ones; keep the script that makes this model, and leave out `out`"
+            )
         arrays = {name: getattr(self, name) for name in (*RBM_PARAMETERS, *RBM_RATES)}
         return Contents("rbm", self._labels(), {k: x for k, x in arrays.items() if x is not None})
 
 
-def _kind_of(
-    weights: Array, visible: str | None, alphabet: tuple[str, ...] | None
-) -> tuple[str, tuple[str, ...] | None]:
-    visible = visible or ("categorical" if weights.ndim == 3 else "binary")
-    if visible != "categorical":
-        if weights.ndim != 2 or not weights.size:
-            raise InputError(f"weights has shape {weights.shape}; give a (visible, hidden) matrix")
-        return visible, None
-    if weights.ndim != 3 or not weights.size or (alphabet and len(alphabet) != weights.shape[1]):
-        states = f"{len(alphabet)} states" if alphabet else "state"
+def _by_name(side: str, layer: Layer, given: Any) -> dict[str, Any]:
+    """A layer's parameters as attributes. Those of a kind that has several come as a mapping."""
+    names = layer.parameter_names
+    if len(names) == 1:
+        return {f"{side}_bias": given}
+    if not isinstance(given, Mapping) or set(given) != set(names):
         raise InputError(
-            f"weights has shape {weights.shape}; for categorical units give (visible, {states}, "
-            "hidden)"
+            f"{layer.kind} units have the parameters {', '.join(names)}; give {side}_bias as a "
+            "mapping from those names to arrays"
         )
-    return visible, checked_kind(visible, alphabet or numbered(weights.shape[1]))[1]
+    return {f"{side}_{name}": given[name] for name in names}
+
+
+def _checked_shape(name: str, given: Any, shape: tuple[int, ...], weights: Array) -> Array:
+    array = frozen_array(name, given)
+    if array.shape != shape:
+        raise InputError(
+            f"{name} has shape {array.shape}, but weights of shape {weights.shape} need {shape}; "
+            "weights are (visible, hidden), so transpose them if yours are (hidden, visible)"
+        )
+    return array

@@ -8,31 +8,27 @@ from typing import Any
 
 import numpy as np
 
-from ..coding import Coding
 from ..data import row_chunks
 from ..kernels import bits, philox
 from ..kernels.jit import Array
-from .functions import sigmoid, softplus
+from ..layers import Binary, Layer, OneHotLayer
+from ..layers.functions import sigmoid
 from .parameters import padded_units
 
 # No free unit is certain under a reference, or the path could not reach the states that need it.
-_LEAST_VISIBLE = 1e-3
-_LEAST_HIDDEN = 0.02
+_MIN_VISIBLE_RATE = 1e-3
+_MIN_HIDDEN_RATE = 0.02
 _CERTAIN = 1e9  # a logit that no field can outweigh
 
 
-def logits(rates: Array, least: float = _LEAST_VISIBLE) -> Array:
-    """Log-odds of rates in [0, 1], first moved a little towards one half. float32."""
-    smoothed = least + (1 - 2 * least) * np.asarray(rates, np.float64)
-    return np.log(smoothed / (1 - smoothed)).astype(np.float32)
+def logits(rates: Array) -> Array:
+    """The float32 log-odds of rates in [0, 1], which are first moved a little towards one half."""
+    return visible_logits(Binary(len(rates)), rates)
 
 
-def visible_logits(coding: Coding, rates: Array) -> Array:
+def visible_logits(coding: Layer, rates: Array) -> Array:
     """The logits, (bit,), of independent units whose bits are on at about these rates."""
-    if coding.alphabet is None:
-        return logits(rates)
-    logs = np.log(coding.by_unit(np.asarray(rates, np.float64)) + _LEAST_VISIBLE)
-    return coding.by_bit(logs - logs.mean(axis=-1, keepdims=True)).astype(np.float32)
+    return coding.reference_logits(rates, _MIN_VISIBLE_RATE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,22 +43,23 @@ class Reference:
         hidden: (hidden,) or (clamp, hidden).
     """
 
-    coding: Coding
+    coding: Layer
     visible: Array
     hidden: Array = field(default_factory=lambda: np.zeros(0, np.float32))
 
     @classmethod
-    def uniform(cls, coding: Coding, n_hidden: int) -> Reference:
-        """Every state alike, which makes the path the paper's: β times the whole energy."""
+    def uniform(cls, coding: Layer, n_hidden: int) -> Reference:
+        """The uniform distribution, which makes the path the paper's: β times the whole energy."""
         return cls(coding, np.zeros(coding.n_bits, np.float32), np.zeros(n_hidden, np.float32))
 
     @classmethod
-    def from_base_rates(cls, coding: Coding, visible: Array, hidden: Array) -> Reference:
-        """Bits that are on at about the given rates."""
-        return cls(coding, visible_logits(coding, visible), logits(hidden, _LEAST_HIDDEN))
+    def from_base_rates(cls, coding: Layer, visible: Array, hidden: Array) -> Reference:
+        """The reference whose bits are on at about the given rates."""
+        hidden = Binary(len(hidden)).reference_logits(hidden, _MIN_HIDDEN_RATE)
+        return cls(coding, visible_logits(coding, visible), hidden)
 
     def clamped(self, clamps: Array, hidden: Array | None = None) -> Reference:
-        """This with certain units. `clamps` is (clamp, bit), with NaN at those that stay free."""
+        """A copy with clamped units. `clamps` is (clamp, bit), with NaN at the free ones."""
         visible = np.where(np.isnan(clamps), self.visible, np.where(clamps == 1, np.inf, -np.inf))
         hidden = np.tile(self.hidden, (len(clamps), 1)) if hidden is None else hidden
         return Reference(self.coding, visible.astype(np.float32), hidden.astype(np.float32))
@@ -78,7 +75,7 @@ class Reference:
 
     @cached_property
     def free_table(self) -> Array:
-        """The same with 0 at the bits that are certain: the gradient of -E_ref."""
+        """`table` with 0 at the clamped bits, which is the gradient of -E_ref."""
         return np.where(np.abs(self.table) < _CERTAIN, self.table, np.float32(0))
 
     @property
@@ -87,19 +84,13 @@ class Reference:
         visible, hidden = (
             np.atleast_2d(x)[0].astype(np.float64) for x in (self.visible, self.hidden)
         )
-        free = visible[np.isfinite(visible)]
-        if self.coding.alphabet is None:
-            return float(softplus(free).sum() + softplus(hidden).sum())
-        by_state = free.reshape(self.coding.bits_per_unit, -1)
-        return float(np.logaddexp.reduce(by_state).sum() + softplus(hidden).sum())
+        of_free_units = self.coding.reference_log_partition(visible[np.isfinite(visible)])
+        return of_free_units + Binary(len(hidden)).reference_log_partition(hidden)
 
     def visible_means(self) -> Array:
-        """In the shape of a model's `base_rates`."""
-        coding, logits = self.coding, self.visible.astype(np.float64)
-        if coding.alphabet is None:
-            return coding.means(sigmoid(logits))
-        by_unit = coding.by_unit(logits)
-        return np.exp(by_unit - np.logaddexp.reduce(by_unit, axis=1, keepdims=True)).clip(0, 1)
+        """The visible units' means, in the shape of a model's `base_rates`."""
+        rates = self.coding.summed_out(self.visible.astype(np.float64)[None])[1][0]
+        return self.coding.means(rates.clip(0, 1))
 
     def energies(self, states: Array, streams: Array) -> Array:
         """E_ref of the chains with these streams: (chain,)."""
@@ -115,18 +106,15 @@ class Reference:
             clamps = self._clamps_of(streams[chunk])
             chosen = rates if len(rates) == 1 else rates[clamps]
             parts.append(bits.draw(chosen, seed, philox.START, 0, streams[chunk]))
-            if self.coding.alphabet is not None:
-                visible = self._draw_states(clamps, seed, streams[chunk])
+            if isinstance(self.coding, OneHotLayer):  # whose bits are not independent
+                visible = self._draw_one_hot(self.coding, clamps, seed, streams[chunk])
                 parts[-1][:, : visible.shape[1]] = visible
         return np.concatenate(parts)
 
-    def _draw_states(self, clamps: Array, seed: int, streams: Array) -> Array:
-        coding = self.coding
+    def _draw_one_hot(self, coding: OneHotLayer, clamps: Array, seed: int, streams: Array) -> Array:
         rows = self.table[clamps if len(self.table) > 1 else [0], : coding.n_bits]
-        by_unit = coding.by_unit(rows.astype(np.float64))
-        sums = np.exp(by_unit - by_unit.max(axis=-1, keepdims=True)).cumsum(axis=-1)
         noise = philox.uniforms(seed, philox.START, 2, streams, coding.n_units)
-        return bits.pack(coding.to_bits((sums <= noise[..., None] * sums[..., -1:]).sum(axis=-1)))
+        return coding.pack(coding.choose(coding.by_unit(rows.astype(np.float64)), noise))
 
     def _clamps_of(self, streams: Array) -> Array:
         return philox.ladders_of(streams) % len(self.table)

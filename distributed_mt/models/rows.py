@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..data import Data, row_chunks
+from ..data.arrays import as_array
 from ..data.readers import as_data
 from ..data.symbols import is_blank, is_lettered
 from ..errors import InputError
@@ -54,7 +55,7 @@ def as_table(model: Model, source: Any) -> tuple[Any, bool]:
 
 def _is_one_row(model: Model, source: Any) -> bool:
     if isinstance(source, str):
-        is_sequence = model.coding.alphabet is not None and len(source) == model.n_visible
+        is_sequence = model.coding.has_alphabet and len(source) == model.n_visible
         return is_sequence and not os.path.exists(source)  # noqa: PTH110 (it may be too long)
     if isinstance(source, Data) or hasattr(source, "schema"):
         return False
@@ -91,7 +92,22 @@ def _is_mistaken_sequence(model: Model, text: str) -> bool:
 
 def by_rows(model: Model, source: Any, name: str, formula: Callable[[Array], Array]) -> Array:
     """`formula` of float64 bits, (row, bit), for a table of rows or for a single one."""
+    if not model.coding.is_tuned:  # `Data` cannot hold its values
+        values = _checked_values(model, source, name)
+        results = formula(model.coding.to_bits(np.atleast_2d(values)).astype(np.float64))
+        return results[0] if values.ndim == 1 else results
     data, single = rows_for(model, source, name), _is_one_row(model, source)
     chunks = row_chunks(len(data), max(1, model.coding.n_bits // 16))
     parts = [formula(data.probabilities(chunk).astype(np.float64)) for chunk in chunks]
     return parts[0][0] if single else np.concatenate(parts)
+
+
+def _checked_values(model: Model, source: Any, name: str) -> Array:
+    values, allowed = as_array(source, name), model.coding.values
+    fits = values.ndim in (1, 2) and values.shape[-1] == model.n_visible
+    if not fits or not np.isin(values, allowed).all():
+        raise InputError(
+            f"{name} is not one or more rows of {model.n_visible} {model.coding.kind} units; give "
+            f"an array of the values {', '.join(map(str, allowed))}"
+        )
+    return values

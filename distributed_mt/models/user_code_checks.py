@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numba.core.errors import NumbaError
 
-from ..coding import Coding
 from ..errors import InputError
-from ..kernels import bits, philox
+from ..kernels import philox
 from ..kernels.jit import Array
+from ..layers import Layer
 from .reference import Reference
 from .user_code import UserCode, compiled
 
@@ -41,12 +41,12 @@ def plain_function(name: str, function: Any, n_parameters: int) -> Callable[...,
 
 
 def trial(
-    code: UserCode, coding: Coding, n_noise: int, parameters: tuple[Any, ...]
+    code: UserCode, coding: Layer, n_noise: int, parameters: tuple[Any, ...]
 ) -> tuple[Array, Array]:
     """Run both functions with bounds checked, and return the states and energies they give."""
     streams = philox.streams(range(len(_TRIAL_BETAS)))
     packed = Reference.uniform(coding, 0).draw(0, streams)
-    first = np.ascontiguousarray(coding.from_bits(bits.unpack(packed, coding.n_bits)))
+    first = np.ascontiguousarray(coding.unpack(packed))
     second, energies = first.copy(), np.empty(len(first))
     noise = philox.uniforms(0, philox.CHECK, 0, streams, n_noise)
     loops = compiled(code, check_bounds=True)
@@ -84,11 +84,12 @@ def trial(
     return first, require_finite(energies).astype(np.float32)
 
 
-def require_values(coding: Coding, states: Array) -> None:
+def require_values(coding: Layer, states: Array) -> None:
     """Raise unless a sweep left every unit at one of its values."""
     values = coding.values
-    is_spin = coding.visible == "spin"
-    if states.min() < values[0] or states.max() > values[-1] or (is_spin and not states.all()):
+    skipped = set(range(values[0], values[-1])).difference(values)
+    is_outside = states.min() < values[0] or states.max() > values[-1]
+    if is_outside or any((states == value).any() for value in skipped):
         wrong = states[~np.isin(states, values)][0]
         raise InputError(
             f"sweep set a unit to {wrong}, but {coding.visible} units take the values "

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from distributed_mt.coding import Coding, numbered
 from distributed_mt.data import Data
 from distributed_mt.data.readers import as_data, read_data
 from distributed_mt.data.writing import is_sequences, require_writable, write_data
 from distributed_mt.errors import InputError
+from distributed_mt.layers import layer_of, numbered
 
 RANDOM = np.random.default_rng(0)
 KINDS = {
@@ -44,7 +44,7 @@ def test_sequences_are_written_as_fasta(tmp_path):
     write_data(data, tmp_path / "data.FA")
     assert (tmp_path / "data.FA").read_text() == ">0\nMK-L\n>1\nW?PE\n"
     assert read_data(tmp_path / "data.FA", missing="keep").fingerprint() == data.fingerprint()
-    assert not is_sequences(Coding("categorical", 2, numbered(3)))
+    assert not is_sequences(layer_of("categorical", 2, numbered(3)))
 
 
 def test_a_file_is_replaced_only_on_request(tmp_path):
@@ -63,4 +63,4 @@ def test_a_bad_path_is_refused_before_any_work(tmp_path, name, message):
     (tmp_path / "dir.csv").mkdir()
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match=message):
-        require_writable(tmp_path / name, coding=Coding("binary", 2))
+        require_writable(tmp_path / name, coding=layer_of("binary", 2))

@@ -69,7 +69,7 @@ def test_a_mode_that_cooling_misses_is_exposed_by_the_data_or_a_quench(monkeypat
 
 
 def test_the_schedule_moves_its_steps_to_where_the_weights_spread():
-    usual, works = Schedule.usual(), np.random.default_rng(0).normal(size=(40, 128))
+    usual, works = Schedule.default(), np.random.default_rng(0).normal(size=(40, 128))
     works[10] *= 30
     betas = usual.refitted(works).betas(1000)
     assert (betas[0], betas[-1]) == (0, 1)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
-from distributed_mt.coding import checked_kind
 from distributed_mt.data.checks import checked_image_shape, checked_missing
 from distributed_mt.errors import InputError
+from distributed_mt.layers import checked_kind, takes_symbols
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Options:
                 "give the largest possible value, such as max_value=255"
             )
         visible, alphabet = checked_kind(visible, alphabet)
-        if visible == "categorical" and max_value is not None:
+        if takes_symbols(visible) and max_value is not None:
             raise InputError(
                 "max_value scales grey levels, but categorical units have states; leave it out"
             )

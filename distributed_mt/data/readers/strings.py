@@ -9,14 +9,15 @@ from distributed_mt.data.readers.columns import Columns
 from distributed_mt.data.readers.options import Options
 from distributed_mt.data.readers.text.cells import is_identifier
 from distributed_mt.errors import InputError
+from distributed_mt.layers import takes_symbols
 
-MOST_COLUMNS = 8
+MAX_COLUMNS = 8
 SEQUENCES_FIX = "convert it to FASTA, or in Python pass the column of sequences as a list"
 
 _RESIDUES = re.compile(r"[A-Z.*?~-]+|[acgtun.-]+")
 _SEQUENCE_NAME = re.compile(r"(?i)(.*[ _])?seq(uence)?s?")
 _SHORTEST, _SHORTEST_BESIDE_UNITS, _SHORTEST_UNALIGNED = 4, 8, 20
-_MOST_MEASUREMENTS = 3
+_MAX_MEASUREMENTS = 3
 
 
 def refuse_strings(
@@ -36,7 +37,7 @@ def refuse_strings(
                 "give each bit a column, with commas or spaces between them"
             )
         is_named = bool(columns.names and _SEQUENCE_NAME.fullmatch(columns.names[at]))
-        most = 0 if options.drop_columns is not None else _MOST_MEASUREMENTS if is_named else 1
+        most = 0 if options.drop_columns is not None else _MAX_MEASUREMENTS if is_named else 1
         shortest = _SHORTEST if is_named or not n_others else _SHORTEST_BESIDE_UNITS
         if n_others <= most and _are_sequences(cells[at], shortest, is_named, options):
             rest = f", or read the rest with drop_columns={columns.key(at)}" if n_others else ""
@@ -51,7 +52,7 @@ def _are_identifiers(column: Sequence[str]) -> bool:
 
 
 def _are_bits(column: Sequence[str], options: Options) -> bool:
-    if options.max_value is not None or options.visible == "categorical":
+    if options.max_value is not None or takes_symbols(options.visible):
         return False
     alike = len(set(map(len, column))) == 1 and set("".join(column)) <= set("01")
     return alike and any("1" in cell[:-1] for cell in column)

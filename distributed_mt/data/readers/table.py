@@ -13,6 +13,7 @@ from distributed_mt.data.readers.options import Options
 from distributed_mt.data.symbols import refuse_look_alikes, standard_alphabet
 from distributed_mt.data.values import Block, Interpreter, Mask, Wording
 from distributed_mt.errors import InputError
+from distributed_mt.layers import takes_numbers, takes_symbols
 
 __all__ = ["NAMES_HINT", "Block", "Table", "to_data"]
 
@@ -49,7 +50,7 @@ def to_data(table: Table, options: Options, name: str, *, in_memory: bool = Fals
         logger.warning("%s", doubt)
     visible = options.visible
     if table.alphabet is not None:
-        if visible not in (None, "categorical"):  # which may be a model's kind, not an option
+        if takes_numbers(visible):  # which may be a model's kind, not an option
             raise InputError(
                 f"{name} holds symbols, but {visible} units take numbers; give numbers, or use "
                 "categorical units"
@@ -60,7 +61,7 @@ def to_data(table: Table, options: Options, name: str, *, in_memory: bool = Fals
         if options.alphabet is None:
             refuse_look_alikes(table.alphabet, name)
             table = _in_standard_alphabet(table, table.alphabet)
-    max_value = 1 if visible == "categorical" else options.max_value or table.max_value
+    max_value = 1 if takes_symbols(visible) else options.max_value or table.max_value
     alphabet = table.alphabet or options.alphabet
     interpreter = Interpreter(_Places(name, table), visible, alphabet, options.missing, max_value)
     content = interpreter.read(table.blocks)

@@ -22,7 +22,7 @@ from distributed_mt.errors import InputError
 
 # Bytes of working memory: an offset for each row, and the temporaries of one dense row.
 _PER_ROW, _PER_UNIT = 16, 64
-_ALWAYS_CREDIBLE, _MOST_PER_VALUE = 1 << 20, 1000
+_ALWAYS_CREDIBLE, _MAX_PER_VALUE = 1 << 20, 1000
 
 
 def from_sparse(matrix: Any, options: Options, name: str) -> Table:
@@ -62,7 +62,7 @@ def from_parts(
 
 def check_claim(shape: Shape, n_values: int, source: Source) -> None:
     """A stored shape costs no bytes, so only the number of values can show it to be false."""
-    if max(shape, default=0) > max(_ALWAYS_CREDIBLE, _MOST_PER_VALUE * n_values):
+    if max(shape, default=0) > max(_ALWAYS_CREDIBLE, _MAX_PER_VALUE * n_values):
         raise source.damaged(f"its header claims the shape {shape} for {n_values} values")
 
 

@@ -16,7 +16,7 @@ from distributed_mt.errors import InputError
 
 logger = logging.getLogger("distributed_mt")
 
-_MOST_LISTED = 8
+_MAX_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -97,5 +97,5 @@ def _struct_advice(variables: Sequence[Variable]) -> str:
 
 
 def _listed(variables: Sequence[Variable]) -> str:
-    more = f" and {len(variables) - _MOST_LISTED} more" if len(variables) > _MOST_LISTED else ""
-    return ", ".join(map(str, variables[:_MOST_LISTED])) + more
+    more = f" and {len(variables) - _MAX_LISTED} more" if len(variables) > _MAX_LISTED else ""
+    return ", ".join(map(str, variables[:_MAX_LISTED])) + more

@@ -19,7 +19,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from distributed_mt.coding import MOST_STATES
 from distributed_mt.data.readers.arrow.arrow_types import cells_of, is_list, is_text, plain
 from distributed_mt.data.readers.columns import Columns
 from distributed_mt.data.readers.options import Options
@@ -27,6 +26,7 @@ from distributed_mt.data.readers.strings import SEQUENCES_FIX
 from distributed_mt.data.readers.text import cells
 from distributed_mt.data.symbols import infer_alphabet, is_blank, position
 from distributed_mt.errors import InputError
+from distributed_mt.layers import MAX_STATES, takes_numbers
 
 _SHORTEST_SEQUENCE = 8
 UNKNOWN = -math.inf
@@ -49,7 +49,7 @@ def find_symbols(
     name: str,
 ) -> Symbols | None:
     """The symbols in the `candidates` columns, or None if the units are numbers."""
-    if options.visible not in (None, "categorical"):
+    if takes_numbers(options.visible):
         return None
     values = {at: cells_of(sample.column(at)) for at in candidates}
     texts = {at: _distinct(column) for at, column in values.items() if is_text(column.type)}
@@ -122,7 +122,7 @@ def _scan(
     counts: Counter[int] = Counter()
     for batch in batches:
         for at in candidates:
-            if len(seen[at]) <= MOST_STATES and is_text((column := cells_of(batch[at])).type):
+            if len(seen[at]) <= MAX_STATES and is_text((column := cells_of(batch[at])).type):
                 seen[at] |= _distinct(column)
                 counts[at] += len(column) - column.null_count
     return seen, counts
@@ -137,7 +137,7 @@ def _identifiers(seen: Mapping[int, set[str]], counts: Mapping[int, int]) -> lis
     return [
         at
         for at in worded
-        if len(seen[at]) > MOST_STATES
+        if len(seen[at]) > MAX_STATES
         or (len(seen[at]) == counts[at] and all(uses[cell] == 1 for cell in seen[at]))
     ]
 

@@ -21,7 +21,7 @@ from distributed_mt.data.readers.arrow.arrow_values import Converter
 from distributed_mt.data.readers.columns import Columns, Units, choose_units
 from distributed_mt.data.readers.options import Options
 from distributed_mt.data.readers.source import damaged
-from distributed_mt.data.readers.strings import MOST_COLUMNS, refuse_strings
+from distributed_mt.data.readers.strings import MAX_COLUMNS, refuse_strings
 from distributed_mt.data.readers.table import Table
 from distributed_mt.data.readers.text import cells
 from distributed_mt.errors import InputError
@@ -85,7 +85,7 @@ def _survey(
                 reasons[at] = "dates or times"
             elif is_text(column.type):
                 texts[at] = column
-    if columns.count <= MOST_COLUMNS and not any(is_list(plain(c).type) for c in sample.columns):
+    if columns.count <= MAX_COLUMNS and not any(is_list(plain(c).type) for c in sample.columns):
         # Only text can be a sequence, so any number will stand for the other columns.
         found = {at: column.drop_null().to_pylist() for at, column in texts.items()}
         refuse_strings(

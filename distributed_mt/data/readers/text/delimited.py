@@ -10,7 +10,7 @@ from itertools import islice
 from distributed_mt.data.readers.columns import Columns, choose_units
 from distributed_mt.data.readers.options import Options
 from distributed_mt.data.readers.source import Source
-from distributed_mt.data.readers.strings import MOST_COLUMNS, refuse_strings
+from distributed_mt.data.readers.strings import MAX_COLUMNS, refuse_strings
 from distributed_mt.data.readers.table import Table
 from distributed_mt.data.readers.text.cells import is_number
 from distributed_mt.data.readers.text.layout import EMPTY, TEXT, Layout, find_layout
@@ -26,6 +26,7 @@ from distributed_mt.data.readers.text.records import (
 from distributed_mt.data.readers.text.symbol_layout import find_symbol_layout
 from distributed_mt.data.readers.text.text_values import Converter
 from distributed_mt.errors import InputError
+from distributed_mt.layers import takes_numbers
 
 _SAMPLE_ROWS = 100
 _SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "mean", "average"}
@@ -68,7 +69,7 @@ def _refuse_strings(source: Source, first_lines: list[str], options: Options) ->
         return
     width = max(map(len, rows[len(rows) // 2 :]), default=0)
     rows = [row for row in rows if len(row) == width]
-    if len(rows) > 1 and width <= MOST_COLUMNS:
+    if len(rows) > 1 and width <= MAX_COLUMNS:
         # The first row may be a header, so it is not judged. Its cells serve as names if they
         # are not shaped like those below.
         first, *rest = rows
@@ -109,7 +110,7 @@ def _as_numbers(source: Source, first_lines: list[str], options: Options) -> _Re
 
 
 def _as_symbols(source: Source, first_lines: list[str], options: Options) -> _Reading | None:
-    if options.visible not in (None, "categorical") or options.max_value is not None:
+    if takes_numbers(options.visible) or options.max_value is not None:
         return None
     # Where numbers stand apart in the last row, the delimiter that frees them is the one.
     delimiter, n_numbers = find_delimiter(first_lines), 0

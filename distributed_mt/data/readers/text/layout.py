@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from distributed_mt.coding import MOST_STATES
 from distributed_mt.data.readers.columns import Columns, logger
 from distributed_mt.data.readers.options import Options
 from distributed_mt.data.readers.text.cells import is_identifier, is_missing, is_number, is_words
 from distributed_mt.data.readers.text.records import Record
 from distributed_mt.errors import InputError
+from distributed_mt.layers import MAX_STATES, takes_symbols
 
 TEXT = "text"
 EMPTY = "empty"
@@ -139,8 +139,8 @@ def _is_numbered_header(record: Record, options: Options, name: str) -> bool:
     """Whether the row is 0, 1, 2, ..., which is how pandas names columns by default."""
     last = _numbering(record.cells)
     largest = options.max_value or 1
-    if options.visible == "categorical":
-        largest = len(options.alphabet or range(MOST_STATES)) - 1
+    if takes_symbols(options.visible):
+        largest = len(options.alphabet or range(MAX_STATES)) - 1
     if last is not None and last <= largest:
         raise InputError(
             f"{name}, line {record.line}: this counts up to {last}, so it may number the columns; "

@@ -6,7 +6,6 @@ import string
 from collections import Counter
 from collections.abc import Sequence
 
-from distributed_mt.coding import MOST_STATES, numbered
 from distributed_mt.data.readers.columns import Columns, is_label
 from distributed_mt.data.readers.options import Options
 from distributed_mt.data.readers.strings import SEQUENCES_FIX
@@ -29,6 +28,7 @@ from distributed_mt.data.readers.text.layout import (
 from distributed_mt.data.readers.text.records import Record
 from distributed_mt.data.symbols import is_blank, position, standard_alphabet
 from distributed_mt.errors import InputError
+from distributed_mt.layers import MAX_STATES, numbered, takes_symbols
 
 _ROWS_TO_JUDGE_LETTERS = 5
 _SHORTEST_SEQUENCE = 8
@@ -112,7 +112,7 @@ def _are_symbols(
         ):
             return True
     worded = [column for column in kept if any(map(is_words, column))]
-    if options.visible == "categorical":
+    if takes_symbols(options.visible):
         n_numeric = sum(any(map(is_numeral, column)) for column in kept)
         repeating = [column for column in worded if not _all_differ(column)]
         return bool(worded) and (not n_numeric or len(repeating) > n_numeric)
@@ -123,7 +123,7 @@ def _are_symbols(
         return len(cells[0]) > 1 or list(zip(first, strict=True)) != list(cells)
     repeating = [column for column in worded if not _all_differ(column)]
     symbols = {cell for column in repeating for cell in column}
-    return 0 < 2 * len(symbols) <= min(sum(map(len, repeating)), 2 * MOST_STATES)
+    return 0 < 2 * len(symbols) <= min(sum(map(len, repeating)), 2 * MAX_STATES)
 
 
 def _all_differ(column: Sequence[str]) -> bool:

@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from distributed_mt.coding import MOST_STATES
 from distributed_mt.data import CHUNK_VALUES
 from distributed_mt.data.readers.columns import Units, logger, possible_labels, weight_unit
 from distributed_mt.data.readers.options import Options
@@ -28,6 +27,7 @@ from distributed_mt.data.readers.text.cells import (
 from distributed_mt.data.readers.text.records import SEPARATOR, Record
 from distributed_mt.data.symbols import infer_alphabet, is_blank, position, spelled
 from distributed_mt.errors import InputError
+from distributed_mt.layers import MAX_STATES
 
 _UNKNOWN = -1.0
 
@@ -54,7 +54,7 @@ class Converter:
                 cause = f"{cells[at].as_py()!r} is a number among symbols; correct it"
                 raise self._refusal(lines, at, cause)
             found.update(cell.strip() for cell in distinct if not is_blank(cell))
-            if len(found) > MOST_STATES:
+            if len(found) > MAX_STATES:
                 break
         alphabet = infer_alphabet(found, self.name)
         if self.options.visible is None and max(map(len, alphabet)) > 1:
