@@ -13,7 +13,7 @@ _START_ANEW = ", or start a new run from this model with init"
 
 
 def record_of(data: Data) -> dict[str, Any]:
-    """What the settings file says about a data set."""
+    """The entry for a data set in the settings file."""
     return {
         "fingerprint": data.fingerprint(),
         "shape": data.shape,

@@ -58,7 +58,7 @@ class Wording:
         )
 
     def scale_advice(self, block: Block, wrong: Mask) -> str:
-        """What to do about values that are too large."""
+        """The fix that an error suggests for values that are too large."""
         return (
             "divide by the largest possible value (255 for 8-bit images) or give it to read_data "
             "as max_value, and drop any labels"
@@ -67,7 +67,7 @@ class Wording:
 
 @dataclass(frozen=True)
 class Content:
-    """What became of a source's blocks."""
+    """The checked and packed values of a source, with their layer and row weights."""
 
     packed: Packed
     coding: Layer

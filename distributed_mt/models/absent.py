@@ -1,4 +1,4 @@
-"""What a stored run knows of a `CustomModel`."""
+"""The placeholder for the `CustomModel` of a stored run."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What every kind of model has."""
+"""The base class of every kind of model."""
 
 from __future__ import annotations
 
@@ -97,7 +97,7 @@ class Model(ABC):
         """The header and the arrays of the model's file."""
 
     def _labels(self) -> dict[str, Any]:
-        """What the file's header says about the visible units."""
+        """The entries of the file header that describe the visible units."""
         return {
             "visible": self.coding.visible,
             "alphabet": self.coding.alphabet,

@@ -15,7 +15,7 @@ from distributed_mt.layers import checked_kind, takes_symbols
 
 @dataclass(frozen=True)
 class Options:
-    """What the user has settled about a file. None means that they have not said."""
+    """The options for reading a file. Each is None if the user did not give it."""
 
     max_value: float | None = None
     drop_columns: tuple[str | int, ...] | None = None

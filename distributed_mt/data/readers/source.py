@@ -30,7 +30,7 @@ class Source:
     folder: Path | None = None
     """Set if the path is a folder, whose stream is empty."""
     closing: ExitStack = field(default_factory=ExitStack)
-    """What is to be closed before the stream is."""
+    """The resources to close before the stream."""
 
     def take(self, n_bytes: int) -> bytearray:
         """Up to `n_bytes`. Memory grows with what arrives, so a false claim costs nothing."""

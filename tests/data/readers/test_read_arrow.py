@@ -182,7 +182,7 @@ def test_the_facts_about_our_own_draws_are_not_units(folder, caplog):
 
 
 def test_weighted_draws_are_read_only_with_their_weights(request):
-    run = request.path.parents[1] / "fixtures" / "version-1" / "sample"
+    run = request.path.parents[2] / "fixtures" / "version-1" / "sample"
     with pytest.raises(InputError, match=r"folder of a run; give .*draws"):
         read_data(run)
     with pytest.raises(InputError, match="weight_column='weight'"):

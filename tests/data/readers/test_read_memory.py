@@ -88,7 +88,7 @@ def test_options_apply_to_arrays():
 
 def test_reading_an_array_imports_no_library_of_tables():
     script = (
-        "import sys; from distributed_mt.readers import read_data; read_data([[0, 1]]); "
+        "import sys; from distributed_mt.data.readers import read_data; read_data([[0, 1]]); "
         "assert not {'pandas', 'scipy.sparse', 'h5py'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -26,7 +26,7 @@ def read(source: Source, options: Options) -> Table:
 
 
 def titles(source: Source) -> list[bytes]:
-    """What follows the ">" of each record that is a row."""
+    """The header line, without its ">", of each record that is a row."""
     starts = {record.number for record in _records(source) if record.label not in _ANNOTATIONS}
     lines = enumerate(source_lines(source, "latin-1"), start=1)
     return [line.encode("latin-1").partition(b">")[2].strip() for at, line in lines if at in starts]
