@@ -31,16 +31,16 @@ def balanced(reference: Reference, form: BitForm, melting: Melting) -> Reference
     """
     if melting.last_trapped is None:
         return reference
-    codes, beta = melting.codes.astype(np.float64), melting.last_trapped
-    fields = beta * (codes @ form.weights.T + form.visible) + (1 - beta) * reference.visible
-    own = codes @ (beta * form.hidden + (1 - beta) * reference.hidden)
+    hidden_states, beta = melting.hidden_states.astype(np.float64), melting.last_trapped
+    fields = beta * (hidden_states @ form.weights.T + form.visible) + (1 - beta) * reference.visible
+    own = hidden_states @ (beta * form.hidden + (1 - beta) * reference.hidden)
     tilt, ridge = np.zeros(form.coding.n_bits), None
     for _ in range(_ROUNDS):
         logs, means = form.summed_out(fields + (1 - beta) * tilt)
         slopes = (1 - beta) * (means - means.mean(axis=0))
         wanted = slopes @ tilt - (own + logs - (own + logs).mean())
         sizes, axes = np.linalg.eigh(slopes @ slopes.T)
-        ridge = ridge or min(_RIDGES, key=lambda x: _error_left_out(sizes, axes, wanted, x))
+        ridge = ridge or min(_RIDGES, key=lambda x: _leave_one_out_error(sizes, axes, wanted, x))
         tilt = slopes.T @ (axes @ (axes.T @ wanted / (sizes + ridge)))
     visible = reference.visible + np.round(tilt * _GRID) / _GRID
     return Reference(reference.coding, visible.astype(np.float32), reference.hidden)
@@ -48,11 +48,11 @@ def balanced(reference: Reference, form: BitForm, melting: Melting) -> Reference
 
 def heavy_only(melting: Melting, form: BitForm) -> Melting:
     """Without the chains whose hidden states have next to no weight at β = 1."""
-    logs = form.log_hidden_weights(melting.codes.astype(np.float64))
-    return replace(melting, codes=melting.codes[logs > logs.max() - _NEGLIGIBLE])
+    logs = form.log_hidden_weights(melting.hidden_states.astype(np.float64))
+    return replace(melting, hidden_states=melting.hidden_states[logs > logs.max() - _NEGLIGIBLE])
 
 
-def _error_left_out(sizes: Array, axes: Array, wanted: Array, ridge: float) -> float:
+def _leave_one_out_error(sizes: Array, axes: Array, wanted: Array, ridge: float) -> float:
     unexplained = ridge / (sizes + ridge)
     return float(
         np.square(axes @ (unexplained * (axes.T @ wanted)) / (axes**2 @ unexplained)).sum()

@@ -14,8 +14,8 @@ import numpy as np
 
 from ..kernels.jit import Array
 
-_MOST_REJECTION = 0.995  # beyond this, a rate says only that its gap is wide
-_LEAST_STEP = 1e-3  # per unit of β, so that a stretch with no barrier still gets a rung or two
+MAX_REJECTION = 0.995  # beyond this, a rate says only that its gap is wide
+MIN_STEP = 1e-3  # per unit of β, so that a stretch with no barrier still gets a rung or two
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Barrier:
     def from_rejections(cls, betas: Array, rejections: Array) -> Barrier:
         """From the rates between neighbours, each undone of its saturation as if U were normal."""
         quantile = NormalDist().inv_cdf
-        steps = [quantile((1 + min(rate, _MOST_REJECTION)) / 2) for rate in rejections]
+        steps = [quantile((1 + min(rate, MAX_REJECTION)) / 2) for rate in rejections]
         return cls._of_steps(betas, math.sqrt(2 / math.pi) * np.array(steps))
 
     @classmethod
@@ -39,7 +39,7 @@ class Barrier:
 
     @classmethod
     def _of_steps(cls, betas: Array, steps: Array) -> Barrier:
-        return cls(betas, np.cumsum([0, *np.maximum(steps, -np.diff(betas) * _LEAST_STEP)]))
+        return cls(betas, np.cumsum([0, *np.maximum(steps, -np.diff(betas) * MIN_STEP)]))
 
     @property
     def total(self) -> float:

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..engine.jobs.states import SamplingState
 from ..settings.sampling import SampleSettings
-from ..tempering.diagnostics import Diagnostics
 from ..tempering.gaps import Gaps
+from ..tempering.state import ChainState
 from .barrier import Barrier
 from .spacing import retuned
 
@@ -28,22 +27,16 @@ def round_ends(settings: SampleSettings) -> list[int]:
     return [*ends, settings.warm_step]
 
 
-def after_round(state: SamplingState, settings: SampleSettings) -> SamplingState:
-    """The state with a ladder that is tuned to the round's gaps or, after the last, its levels."""
-    chains, gaps = state.chains, state.gaps
+def after_round(chains: ChainState, gaps: Gaps, settings: SampleSettings) -> ChainState:
+    """The chains on a ladder that is tuned to the round's gaps or, after the last, its levels."""
     if chains.step == settings.warm_step:
-        if settings.betas[-1] == 0 and settings.n_exchanges and not settings.n_clamps:
-            chains = replace(chains, levels=gaps.levels)
-    elif settings.is_tuned and settings.n_exchanges:
-        chains = retuned(
-            chains, Barrier.from_rejections(np.array(chains.betas), gaps.rejections), settings,
-            n_clamps=max(1, settings.n_clamps),
-            may_recount=chains.step - settings.first_step <= _LAST_RECOUNT * settings.warmup,
-        )  # fmt: skip
-    n_ladders, count = chains.from_hot.shape
-    state = replace(
-        state, lowest=state.lowest and state.lowest.best(max(1, settings.n_clamps), n_ladders)
-    )
-    return replace(
-        state, chains=chains, gaps=Gaps.empty(count), diagnostics=Diagnostics.empty(count)
-    )
+        has_log_partition = settings.betas[-1] == 0 and not settings.n_clamps
+        is_measured = has_log_partition and settings.n_exchanges
+        return replace(chains, levels=gaps.levels) if is_measured else chains
+    if not (settings.is_tuned and settings.n_exchanges):
+        return chains
+    return retuned(
+        chains, Barrier.from_rejections(np.array(chains.betas), gaps.rejections), settings,
+        n_clamps=max(1, settings.n_clamps),
+        may_recount=chains.step - settings.first_step <= _LAST_RECOUNT * settings.warmup,
+    )  # fmt: skip

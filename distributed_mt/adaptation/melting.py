@@ -27,7 +27,7 @@ _FORGOTTEN = 0.05
 # that the chains are drifting, not trapped. Learning itself then keeps them moving.
 _DRIFT = (0.8, 0.6, 0.4)
 _SPARE_STAGES = 2  # trapped chains get further heat, since they must also find their way back in
-_LEAST_BARRIER = 0.25
+MIN_BARRIER = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +37,17 @@ class Melting:
     Attributes:
         barrier: What they met on the way. It ends where they mix.
         last_trapped: The hottest β at which they were still trapped, if they ever were.
-        codes: (chain, hidden): their hidden states at β = 1.
+        hidden_states: (chain, hidden): their hidden states at β = 1.
     """
 
     barrier: Barrier
     last_trapped: float | None
-    codes: Array
+    hidden_states: Array
 
 
 def heat_until_mixing(target: RBMTarget, rows: Array, seed: int, threads: Threads) -> Melting:
     """Heat chains from packed `rows`, stage by stage."""
-    chains = _Heated(target, rows, seed, threads)
+    chains = _TestChains(target, rows, seed, threads)
     spreads: list[float] = []
     for stage, factor in enumerate(_DRIFT):
         chains.restart()
@@ -57,13 +57,13 @@ def heat_until_mixing(target: RBMTarget, rows: Array, seed: int, threads: Thread
         late = chains.memory(stage, looks=4, sweeps=12)
         spreads.append(chains.spread)
         if late <= factor * early:
-            return Melting(_barrier(spreads), None, chains.codes)
+            return Melting(_barrier(spreads), None, chains.hidden_states)
     last = _STAGES + _SPARE_STAGES
     while len(spreads) <= min(last, _STAGES):
         if not chains.memory(len(spreads), looks=4, sweeps=5):
             last = min(last, len(spreads) + _SPARE_STAGES)
         spreads.append(chains.spread)
-    return Melting(_barrier(spreads), _beta(last - _SPARE_STAGES - 2), chains.codes)
+    return Melting(_barrier(spreads), _beta(last - _SPARE_STAGES - 2), chains.hidden_states)
 
 
 def _beta(stage: int) -> float:
@@ -73,19 +73,19 @@ def _beta(stage: int) -> float:
 def _barrier(spreads: list[float]) -> Barrier:
     betas = [_beta(stage) for stage in range(len(spreads))]
     if len(spreads) == 1:  # no heat is needed, so have so little that every chain still counts
-        width = min(0.5, 2 * _LEAST_BARRIER / (spreads[0] + 1e-9))
+        width = min(0.5, 2 * MIN_BARRIER / (spreads[0] + 1e-9))
         betas, spreads = [1.0, 1 - max(0.001, round(width, 3))], 2 * spreads
     return Barrier.from_spreads(np.array(betas), np.array(spreads))
 
 
-class _Heated:
+class _TestChains:
     """`spread` is the mean gap in U between two of the chains, as they now stand."""
 
     def __init__(self, target: RBMTarget, rows: Array, seed: int, threads: Threads) -> None:
         self._target, self._seed, self._tick = target, seed, 0
         self._streams = philox.streams(range(len(rows)))
         self._first = target.pack(rows, seed, self._streams)
-        self.codes = bits.unpack(self._first[:, rows.shape[1] :], target.n_hidden)
+        self.hidden_states = bits.unpack(self._first[:, rows.shape[1] :], target.n_hidden)
         self._workspace = target.workspace(len(rows), threads, cache_bytes=1 << 28)
         self._start = _deviations(bits.unpack(rows, target.n_visible))
 

@@ -10,10 +10,12 @@ from ..models.bit_form import BitForm
 from ..models.functions import sigmoid
 from ..models.modes import Modes
 
-_MOST_SINGLE_UNITS = 64
+MAX_SINGLE_UNITS = 64
 _ROUNDS = 12
-_LEAST_AT_REST = 0.25
-_STRAY = 0.05  # units of a proposal, on average, that go against what is nearly certain
+MIN_AT_REST = 0.25
+_FLIPS_PER_PROPOSAL = (
+    0.05  # units of a proposal, on average, that go against what is nearly certain
+)
 _GRID = 256  # rounding to its steps hides how two machines' last digits might differ
 
 
@@ -25,13 +27,13 @@ def find_modes(form: BitForm, seen: Array, *, is_trapping: bool) -> Modes | None
     """
     n_hidden = seen.shape[1]
     at_rest = ((_next_rates(form, seen) > 0.5) == seen).all(axis=1).mean()
-    if not is_trapping and at_rest < _LEAST_AT_REST:
+    if not is_trapping and at_rest < MIN_AT_REST:
         return None
-    single = np.eye(min(n_hidden, _MOST_SINGLE_UNITS), n_hidden)
+    single = np.eye(min(n_hidden, MAX_SINGLE_UNITS), n_hidden)
     rates = np.vstack([seen, 1 - seen, single, np.repeat([[0], [1]], n_hidden, 1)])
     for _ in range(_ROUNDS):
         rates = np.unique(_next_rates(form, rates), axis=0)
-    softened = rates.clip(_STRAY / n_hidden, 1 - _STRAY / n_hidden)
+    softened = rates.clip(_FLIPS_PER_PROPOSAL / n_hidden, 1 - _FLIPS_PER_PROPOSAL / n_hidden)
     entropies = -(rates * np.log(softened) + (1 - rates) * np.log1p(-softened)).sum(axis=1)
     logs = _rounded(form.log_hidden_weights(rates) + entropies)
     kept = _far_apart(_rounded(_visible_means(form, rates)), logs)

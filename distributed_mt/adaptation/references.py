@@ -26,7 +26,7 @@ from .mode_search import find_modes
 
 _CHAINS = 256
 _STEPS = 200
-_LEAST_STAY = 20
+MIN_STAY = 20
 
 
 def usual_reference(model: Model) -> str:
@@ -81,14 +81,14 @@ def balanced_for(
         reference = balanced(reference, form, melting)
     else:
         melting = heat_until_mixing(
-            target, _own_rows(form, target, seed, threads), seed + 2, threads
+            target, _model_rows(form, target, seed, threads), seed + 2, threads
         )
         reference = balanced(reference, form, heavy_only(melting, form))
-    modes = find_modes(form, melting.codes, is_trapping=melting.last_trapped is not None)
+    modes = find_modes(form, melting.hidden_states, is_trapping=melting.last_trapped is not None)
     return reference, modes
 
 
-def _own_rows(form: BitForm, target: RBMTarget, seed: int, threads: Threads) -> Array:
+def _model_rows(form: BitForm, target: RBMTarget, seed: int, threads: Threads) -> Array:
     # Slow cooling finds the modes that are wide, and a quench from noise also the sharp ones.
     noise = Reference.uniform(form.coding, target.n_hidden)
     quenched = _cooled(RBMTarget.from_form(form, noise, threads), MODE_ROWS, 0, seed, threads)
@@ -100,19 +100,19 @@ def _base_rates(
     model: Model, data: Data | None, seed: int, threads: Threads
 ) -> tuple[Array, Array]:
     if not isinstance(model, RBM):
-        return _own_rates(model, seed, threads)
+        return _model_rates(model, seed, threads)
     if data is not None:
         target = RBMTarget.from_model(model, Reference.uniform(model.coding, model.n_hidden))
         return data.unit_means(), Probe(data, seed).hidden_rates(target, threads)
     if model.base_rates is None:
-        return _own_rates(model, seed, threads)
+        return _model_rates(model, seed, threads)
     hidden = model.hidden_base_rates
-    hidden = _own_rates(model, seed, threads)[1] if hidden is None else hidden
+    hidden = _model_rates(model, seed, threads)[1] if hidden is None else hidden
     visible = model.base_rates if model.reference_rates is None else model.reference_rates
     return model.coding.rates(visible), hidden
 
 
-def _own_rates(model: Model, seed: int, threads: Threads) -> tuple[Array, Array]:
+def _model_rates(model: Model, seed: int, threads: Threads) -> tuple[Array, Array]:
     """Rough means of both layers' bits, from many chains that cool down and then stay cold."""
     target = target_of(model, Reference.uniform(model.coding, model.n_hidden))
     states = _cooled(target, _CHAINS, _STEPS, philox.derived_seed(seed, philox.COOLING), threads)
@@ -126,7 +126,7 @@ def _cooled(target: Target, n_chains: int, n_steps: int, seed: int, threads: Thr
     streams = philox.streams(range(n_chains))
     states = target.reference.draw(seed, streams)
     workspace = target.workspace(n_chains, threads, cache_bytes=1 << 28)
-    for step in range(n_steps + max(n_steps, _LEAST_STAY)):
+    for step in range(n_steps + max(n_steps, MIN_STAY)):
         betas = np.full(n_chains, min(1.0, (step + 1) / max(1, n_steps)))
         target.sweep(states, Sweeps(betas, streams, seed, range(step, step + 1)), workspace)
     return states

@@ -13,7 +13,7 @@ from ..tempering.state import ChainState
 from .barrier import Barrier
 
 _RUNGS_PER_BARRIER = 2.5
-_WORTH_A_CHANGE = 1.25  # changing the count makes copies of some chains and drops others
+_HYSTERESIS = 1.25  # changing the count makes copies of some chains and drops others
 
 
 def retuned(
@@ -31,7 +31,7 @@ def retuned(
     betas = barrier.rungs(count)
     if count == len(state.betas):
         return replace(state, betas=betas)
-    return _redealt(state, betas)
+    return _redistributed(state, betas)
 
 
 def _count_for(barrier: Barrier, current: int, n_chains: int) -> int:
@@ -40,12 +40,12 @@ def _count_for(barrier: Barrier, current: int, n_chains: int) -> int:
     def misfit(count: int) -> float:
         # Too few temperatures cut the ladder in two, where too many only cost time.
         excess = math.log(count / wanted)
-        return max(excess, -2 * excess) - (count == current) * math.log(_WORTH_A_CHANGE)
+        return max(excess, -2 * excess) - (count == current) * math.log(_HYSTERESIS)
 
     return min(divisors(n_chains)[1:] or [1], key=misfit)
 
 
-def _redealt(state: ChainState, betas: tuple[float, ...]) -> ChainState:
+def _redistributed(state: ChainState, betas: tuple[float, ...]) -> ChainState:
     """Give each new slot a chain from the nearest old temperature.
 
     Both numbers of ladders are multiples of that of the clamps, so every ladder keeps its clamp.

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from ..models.target import Target
+from ..models.modes import Modes
 from ..results.recording import Recording
 from ..results.timing import Timing
 from ..runtime.base import Runtime
@@ -14,63 +14,69 @@ from ..settings.chains import ChainSettings
 from ..settings.sampling import SampleSettings
 from ..tempering.diagnostics import Diagnostics
 from ..tempering.gaps import Gaps
+from ..tempering.methods import method_named
+from ..tempering.paths.path import Path
 from ..tempering.state import ChainState
+from .ladder_set import LadderSet, WholeLadders, WorkerLadders
 from .plan import demand_of, plan
 from .roles.coordinator import Coordinator
-from .roles.ladder_set import LadderSet, WholeLadders, each
-from .roles.messages import LadderReport, Lesson, Slots
+from .roles.messages import Broadcast, LadderReport, Sampler, Slots
 from .roles.replica_group import ReplicaGroup
+from .step import run_steps
 
 # Up to this many chains, the parameter server sums their statistics sooner than sums can be sent.
-_MAX_CHAINS_AS_FACTORS = 1024
+MAX_CHAINS_SENT_WHOLE = 1024
 _FAN_IN = 4
 FIELD_CACHE_BYTES = 1 << 30
 """What a worker may spend on remembering its chains' fields while the model stays the same."""
 
 
 class Ensemble:
-    """Hosts the ladder sets, steps them together, and merges what they report."""
+    """Implements `Ladders`: hosts the ladder sets, steps them, and merges their reports."""
 
     def __init__(
         self,
         runtime: Runtime,
         layout: str,
         settings: ChainSettings,
-        target: Target,
+        path: Path,
         state: ChainState,
-        modes: Any = None,
+        modes: Modes | None = None,
     ) -> None:
-        self._modes = modes
-        self._runtime = runtime
-        self._settings = settings
-        self._self_contained = layout == "ladders"
-        self._summed = runtime.remote and settings.n_chains > _MAX_CHAINS_AS_FACTORS
-        self._cache_bytes = FIELD_CACHE_BYTES if isinstance(settings, SampleSettings) else 0
+        self._runtime, self._has_whole_ladders = runtime, layout == "ladders"
+        self._summed = runtime.remote and settings.n_chains > MAX_CHAINS_SENT_WHOLE
         self._workers: list[Any] = []
         self._coordinators: list[Coordinator] = []
+        move = method_named(settings.method, settings.pairing).move(settings.path, modes)
+        cache_bytes = FIELD_CACHE_BYTES if isinstance(settings, SampleSettings) else 0
+        sampler = runtime.share(Sampler(settings, path, move, cache_bytes))
         # Tuning may have left fewer ladders than the workers were allocated for.
         n_workers = min(runtime.n_workers, demand_of(settings, layout).most)
-        shared = runtime.share(target)
-        host = self._host_whole_ladders if self._self_contained else self._host_temperatures
+        host = self._host_whole_ladders if self._has_whole_ladders else self._host_temperatures
         self._sets = [
-            host(groups, shared, state.of_ladders(groups[0].ladders))
+            host(groups, sampler, state.of_ladders(groups[0].ladders))
             for groups in plan(settings, layout, n_workers)
         ]
 
     def sample(self, steps: range) -> None:
-        """Queue steps under an unchanging model."""
-        stride = len(steps) if self._self_contained else 1
-        for start in range(0, len(steps), stride):
-            done = [ladders.sample(steps[start : start + stride]) for ladders in self._sets]
-            self._runtime.pace(done)
+        """Queue steps under an unchanging model. Workers with whole ladders run them unaided."""
+        if self._has_whole_ladders:
+            self._runtime.pace([worker.sample(steps) for worker in self._workers])
+        else:
+            run_steps(steps, self)
 
-    def learn(self, step: int, lesson: Lesson) -> list[Any]:
-        """Queue a step under a new model, and return the parts of the gradient's model term."""
-        terms = [
-            term
-            for ladders in self._sets
-            for term in each(ladders.learn(step, lesson, self._summed))
-        ]
+    def sweep(self, step: int, model: Broadcast | None) -> list[Any]:
+        return [ladders.sweep(step, model) for ladders in self._sets]
+
+    def exchange(self, step: int, swept: list[Any]) -> list[Any]:
+        pairs = zip(self._sets, swept, strict=True)
+        exchanged = [ladders.exchange(step, own) for ladders, own in pairs]
+        self._runtime.pace([own[0] for own in exchanged])
+        return exchanged
+
+    def weigh(self, step: int, exchanged: list[Any]) -> list[Any]:
+        pairs = zip(self._sets, exchanged, strict=True)
+        terms = [term for ladders, own in pairs for term in ladders.weigh(step, own)]
         return self._reduce_sums(terms) if self._summed else terms
 
     def report(self) -> tuple[LadderReport, Timing]:
@@ -92,28 +98,25 @@ class Ensemble:
         return merged, timing
 
     def _host_temperatures(
-        self, groups: list[Slots], target: Target, state: ChainState
-    ) -> LadderSet:
-        hosted = [self._host_worker(ReplicaGroup, slots, target) for slots in groups]
+        self, groups: list[Slots], sampler: Sampler, state: ChainState
+    ) -> LadderSet | WorkerLadders:
+        hosted = [self._host_worker(ReplicaGroup, slots, sampler) for slots in groups]
         coordinator = self._runtime.host(
-            Coordinator, groups, self._settings, target, state, self._runtime.helper_threads,
-            worker=False, returns={"deal": len(groups), "exchange": len(groups)},
+            Coordinator, groups, sampler, state, self._runtime.helper_threads,
+            worker=False, returns={"distribute": len(groups), "exchange": len(groups)},
         )  # fmt: skip
         self._coordinators.append(coordinator)
-        return LadderSet(hosted, coordinator)
+        return LadderSet(hosted, coordinator, summed=self._summed)
 
     def _host_whole_ladders(
-        self, groups: list[Slots], target: Target, state: ChainState
-    ) -> LadderSet:
-        return self._host_worker(WholeLadders, groups[0], target, state)
+        self, groups: list[Slots], sampler: Sampler, state: ChainState
+    ) -> LadderSet | WorkerLadders:
+        return WorkerLadders(
+            self._host_worker(WholeLadders, groups[0], sampler, state, self._summed)
+        )
 
-    def _host_worker(
-        self, role: Callable[..., Any], slots: Slots, target: Target, *rest: Any
-    ) -> Any:
-        worker = self._runtime.host(
-            role, slots, self._settings, target, self._cache_bytes, *rest,
-            self._runtime.worker_threads, self._modes, worker=True,
-        )  # fmt: skip
+    def _host_worker(self, role: Callable[..., Any], *arguments: Any) -> Any:
+        worker = self._runtime.host(role, *arguments, self._runtime.worker_threads, worker=True)
         self._workers.append(worker)
         return worker
 

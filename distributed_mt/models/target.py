@@ -1,12 +1,14 @@
-"""All that tempering knows about a model."""
+"""All that the roles and the paths know about a model."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
+from .modes import Modes
 from .reference import Reference
 
 
@@ -43,7 +45,7 @@ Space = TypeVar("Space", bound=Workspace)
 class Target(Protocol[Space]):
     """A model and a reference, which define the path p_β ∝ p_ref · exp(-β U).
 
-    A state is a row of uint64 words, which starts with the bits of the visible units.
+    A state is a row of an array, whose content only the target reads.
 
     Attributes:
         offset: The constant in E = U + E_ref + offset.
@@ -51,6 +53,23 @@ class Target(Protocol[Space]):
 
     reference: Reference
     offset: float
+
+    @property
+    def has_hidden(self) -> bool:
+        """Whether a state holds more than its visible units."""
+
+    @property
+    def n_statistics(self) -> int:
+        """The number of sums that `add_statistics` keeps for a group."""
+
+    def visible(self, states: Array) -> Array:
+        """A view of the part of (..., state) that is the visible units."""
+
+    def add_statistics(self, states: Array, weights: Array, groups: Array, sums: Array) -> None:
+        """Add each chain's weighted visible statistics to its group's row of the int64 `sums`."""
+
+    def model_energies(self, states: Array, energies: Array, streams: Array) -> Array:
+        """The model's energies E of chains whose U are `energies`: (chain,)."""
 
     def pack(self, visible: Array, seed: int, streams: Array) -> Array:
         """Whole states for packed visible units, one per stream, with the rest drawn at β = 1."""
@@ -60,3 +79,52 @@ class Target(Protocol[Space]):
 
     def sweep(self, states: Array, order: Sweeps, workspace: Space) -> Array:
         """Update `states` in place, each leaving its p_β unchanged. Returns U: (chain,)."""
+
+
+class JumpingTarget(Target[Space], Protocol):
+    """A target whose chains can jump between modes."""
+
+    def jump(self, states: Array, order: Sweeps, modes: Modes, threads: Threads) -> None:
+        """Try a jump if one is due among the order's ticks. A sweep must follow."""
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedChains:
+    """Some chains' part of the gradient's model term, before it is summed.
+
+    Attributes:
+        states: (chain, ...).
+        weights: (chain,), signed fractions of the whole term.
+        dither: (chain,), uniforms with which each chain's terms are rounded without bias.
+    """
+
+    states: Array
+    weights: Array
+    dither: Array
+
+
+class GradientSums(Protocol):
+    """Sums of sufficient statistics, in a form in which any order of adding gives the same."""
+
+    def add(self, other: Self) -> None:
+        """Add `other` in place."""
+
+
+class Statistics(Protocol):
+    """Sums the sufficient statistics of chains, under any target of one shape."""
+
+    def zeros(self) -> Any:
+        """New `GradientSums` over no chains."""
+
+    def add_chains(self, target: Any, parts: Sequence[WeightedChains], sums: Any) -> None:
+        """Add the statistics that these chains have under `target` to `sums`."""
+
+
+class TrainableTarget(Target[Space], Protocol):
+    """A target with hidden units, whose chains give the model term of a gradient (eq. 2)."""
+
+    def draw_hidden(self, states: Array, order: Sweeps, workspace: Space) -> Array:
+        """Draw the hidden units given the visible ones, in place. Returns U: (chain,)."""
+
+    def statistics(self, threads: Threads) -> Statistics:
+        """What sums its statistics, and those of the targets that learning makes of it."""

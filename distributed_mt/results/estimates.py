@@ -14,8 +14,8 @@ from ..evaluation.estimate import STANDARD_ERRORS, Estimate
 from ..kernels.bits import WORD, words
 from ..kernels.jit import Array
 from ..settings.sampling import SampleSettings
+from ..tempering.gaps import bridge_levels
 from .precision import Cells
-from .recording import bridge_levels
 from .tallies import Totals
 
 _MIN_OVERLAP = 20.0  # the sum of Bennett's terms that each side of every gap needs

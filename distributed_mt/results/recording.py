@@ -46,7 +46,7 @@ class Recording:
 
     Attributes:
         sums: (group, column), in units of 1 / `bits.SHARE`: the weighted count of each padded
-            visible bit, and then the sums of `gaps.add_bridges` if the ladder has `levels`.
+            visible bit, and then the sums of `Path.add_bridges` if the ladder has `levels`.
         lowest: None for a model with hidden units, whose energy is not that of what a draw shows.
     """
 
@@ -64,8 +64,3 @@ class Recording:
             DrawBlock.join(blocks, axis=1) if blocks else None,
             Lowest.side_by_side(lowest) if lowest else None,
         )
-
-
-def bridge_levels(levels: Sequence[float]) -> Array:
-    """For each gap, the mean of the levels on its two sides."""
-    return (np.array(levels[:-1]) + np.array(levels[1:])) / 2

@@ -10,10 +10,10 @@ from ..data import Data
 from ..engine.driver import drive
 from ..engine.jobs.states import TrainingState
 from ..engine.jobs.training import Training, first_training_state
-from ..engine.roles.parameter_server import ServerReport
 from ..errors import DivergenceError
 from ..kernels.jit import Array
 from ..learning.batches import rows_per_epoch
+from ..learning.learner import LearnerReport
 from ..learning.start import starting_model
 from ..models.rbm import RBM
 from ..models.reference import logits
@@ -90,7 +90,7 @@ class _Pass(Training):
     def state(self) -> TrainingState:
         return self._state
 
-    def _with_epoch_closed(self, state: TrainingState, server: ServerReport) -> TrainingState:
+    def _with_epoch_closed(self, state: TrainingState, server: LearnerReport) -> TrainingState:
         return state
 
     def _divergence(self, sign: str) -> DivergenceError:

@@ -18,13 +18,13 @@ WEIGHT_UNIT = 2**20
 
 _TOTALS = ("returns", "n_steps", "effective_sum")
 _BY_TEMPERATURE = ("proposals", "swaps", "weight_sums")
-_MOST_STEPS = 500
-_MOST_SOURCES = 1 << 15
+MAX_STEPS = 500
+MAX_SOURCES = 1 << 15
 
 
 def steps_remembered(n_temperatures: int) -> int:
     """How far back `Diagnostics.paths` go."""
-    return min(_MOST_STEPS, _MOST_SOURCES // n_temperatures)
+    return min(MAX_STEPS, MAX_SOURCES // n_temperatures)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,12 @@
 """The exchange rules. Equation numbers are those of Brakel, Dieleman and Schrauwen.
 
 X is an arrangement of a ladder's chains over its slots, and X' is X with slots i and j swapped.
-The paper's energy is U = E - E_ref here, and S_i(X) = Σ_k exp(-E(X with i and k swapped)).
+S_i(X) is the sum over k of the joint density of X with i and k swapped. On the linear path, the
+paper's energy is U = E - E_ref.
 
-A rule is a pure function of the energies and of uniform `noise`, both with a row per ladder. It
-permutes `energies` and `sources` in place, and counts what it tried in `proposals` and `swaps`.
+A rule is a pure function of the path's `ratios` and of uniform `noise`, both with a row per ladder.
+It permutes the scores and `sources` in place, and adds to `counts`, (2, slot, slot), the pairs that
+it proposed and those that it swapped.
 """
 
 from __future__ import annotations
@@ -14,85 +16,91 @@ from dataclasses import dataclass
 
 from numba import float64, int64
 
-from ..kernels.jit import Array, inlined, kernel, reads, writes
-from ..kernels.swap_odds import all_odds, capped, log_odds, pick
+from ..kernels.jit import Array, inlined, reads, writes
+from ..kernels.swap_odds import capped, pick
+from .ratios import SwapRatios, all_ratios, log_ratio, ratio_kernel, swap_scores
 
-_rule = kernel(
-    writes(float64, 2), writes(int64, 2), reads(float64, 1), reads(float64, 3), int64,
-    writes(float64, 1), writes(int64, 2), writes(int64, 2),
-)  # fmt: skip
-
-
-@inlined
-def swap(values: Array, i: int, j: int) -> None:
-    """Exchange two entries."""
-    values[i], values[j] = values[j], values[i]
+_rule = ratio_kernel(
+    writes(int64, 2), reads(float64, 3), int64, writes(float64, 1), writes(int64, 3)
+)
 
 
 @inlined
-def _settle(
-    accepted: bool, i: int, j: int, energies: Array, sources: Array, proposals: Array, swaps: Array
-) -> None:
-    proposals[i, j] += 1
+def _settle(accepted: bool, i: int, j: int, scores: Array, sources: Array, counts: Array) -> None:
+    counts[0, i, j] += 1
     if accepted:
-        swaps[i, j] += 1
-        swap(energies, i, j)
-        swap(sources, i, j)
+        counts[1, i, j] += 1
+        swap_scores(scores, i, j)
+        sources[i], sources[j] = sources[j], sources[i]
 
 
 @inlined
 def acceptance(
-    energies: Array, betas: Array, count: int, i: int, j: int, pivot: int,
+    scores: Array, betas: Array, count: int, i: int, j: int, pivot: int,
     shift: float, odds_sum: float, spare: Array,
 ) -> float:  # fmt: skip
-    """min(1, S_i(X) / S_pivot(X')), given what `all_odds` returned for slot i of X."""
-    gain = log_odds(energies, betas, i, j)
-    swap(energies, i, j)
-    shift_after, odds_sum_after = all_odds(energies, betas, count, pivot, spare)
-    swap(energies, i, j)
+    """min(1, S_i(X) / S_pivot(X')), given what `all_ratios` returned for slot i of X."""
+    gain = log_ratio(scores, betas, i, j)
+    swap_scores(scores, i, j)
+    shift_after, odds_sum_after = all_ratios(scores, betas, count, pivot, spare)
+    swap_scores(scores, i, j)
     return capped(odds_sum / odds_sum_after, shift - shift_after - gain)
 
 
 @_rule
 def _any_pair(
-    energies: Array, sources: Array, betas: Array, noise: Array, _first_attempt: int,
-    odds: Array, proposals: Array, swaps: Array,
-) -> None:  # fmt: skip
-    count = sources.shape[1]
+    ratios: SwapRatios,
+    sources: Array,
+    noise: Array,
+    _first_attempt: int,
+    odds: Array,
+    counts: Array,
+) -> None:
+    count, betas = sources.shape[1], ratios.betas
     for ladder in range(len(sources)):
-        energy = energies[ladder]
+        scores = ratios.scores[ladder]
         for u in noise[ladder]:
             i = int(u[0] * count)
-            shift, odds_sum = all_odds(energy, betas, count, i, odds)
+            shift, odds_sum = all_ratios(scores, betas, count, i, odds)
             j = pick(odds, count, u[1] * odds_sum)  # eq. 4
             accepted = j != i and u[2] < acceptance(  # eq. 5
-                energy, betas, count, i, j, j, shift, odds_sum, odds
+                scores, betas, count, i, j, j, shift, odds_sum, odds
             )
-            _settle(accepted, i, j, energy, sources[ladder], proposals, swaps)
+            _settle(accepted, i, j, scores, sources[ladder], counts)
 
 
 @_rule
 def _random_neighbours(
-    energies: Array, sources: Array, betas: Array, noise: Array, _first_attempt: int,
-    _odds: Array, proposals: Array, swaps: Array,
-) -> None:  # fmt: skip
+    ratios: SwapRatios,
+    sources: Array,
+    noise: Array,
+    _first_attempt: int,
+    _odds: Array,
+    counts: Array,
+) -> None:
     for ladder in range(len(sources)):
+        scores = ratios.scores[ladder]
         for u in noise[ladder]:
             i = int(u[0] * (sources.shape[1] - 1))
-            accepted = u[1] < capped(1.0, log_odds(energies[ladder], betas, i, i + 1))
-            _settle(accepted, i, i + 1, energies[ladder], sources[ladder], proposals, swaps)
+            accepted = u[1] < capped(1.0, log_ratio(scores, ratios.betas, i, i + 1))
+            _settle(accepted, i, i + 1, scores, sources[ladder], counts)
 
 
 @_rule
 def _alternating_neighbours(
-    energies: Array, sources: Array, betas: Array, noise: Array, first_attempt: int,
-    _odds: Array, proposals: Array, swaps: Array,
-) -> None:  # fmt: skip
+    ratios: SwapRatios,
+    sources: Array,
+    noise: Array,
+    first_attempt: int,
+    _odds: Array,
+    counts: Array,
+) -> None:
     for ladder in range(len(sources)):
+        scores = ratios.scores[ladder]
         for attempt, u in enumerate(noise[ladder]):
             for i in range((first_attempt + attempt) % 2, sources.shape[1] - 1, 2):
-                accepted = u[i // 2] < capped(1.0, log_odds(energies[ladder], betas, i, i + 1))
-                _settle(accepted, i, i + 1, energies[ladder], sources[ladder], proposals, swaps)
+                accepted = u[i // 2] < capped(1.0, log_ratio(scores, ratios.betas, i, i + 1))
+                _settle(accepted, i, i + 1, scores, sources[ladder], counts)
 
 
 @dataclass(frozen=True)

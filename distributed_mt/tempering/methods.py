@@ -4,28 +4,33 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..models.modes import Modes
 from .estimators import Estimator, cold_chain, weighted_average
 from .exchange import ALTERNATING_NEIGHBOURS, MULTI_TEMPERING, RANDOM_NEIGHBOURS, ExchangeRule
-from .moves import Move, from_the_data, gibbs, tempered_transition
+from .moves import Jump, Move, TemperedTransition, from_the_data, gibbs
 
 
 @dataclass(frozen=True)
 class Method:
-    """`rule` is None for a method without exchanges, where every chain is its own ladder."""
+    """`rule` is None for a method without exchanges, where every chain is its own ladder.
+
+    Attributes:
+        starts_from_data: Whether its move restarts the chains from each step's minibatch.
+        has_path: Whether its move takes each chain through the temperatures by itself.
+    """
 
     rule: ExchangeRule | None
     estimator: Estimator
-    move: Move = gibbs
+    starts_from_data: bool = False
+    has_path: bool = False
 
-    @property
-    def starts_from_data(self) -> bool:
-        """Whether its move needs each step's minibatch."""
-        return self.move is from_the_data
-
-    @property
-    def has_path(self) -> bool:
-        """Whether each chain passes through the temperatures by itself."""
-        return self.move is tempered_transition
+    def move(self, transition_betas: tuple[float, ...], modes: Modes | None) -> Move:
+        """Its move, with jumps if there are `modes` to jump between."""
+        if self.starts_from_data:
+            return from_the_data
+        if self.has_path:
+            return TemperedTransition(transition_betas)
+        return gibbs if modes is None else Jump(modes)
 
 
 PAIRINGS = {"alternating": ALTERNATING_NEIGHBOURS, "random": RANDOM_NEIGHBOURS}
@@ -41,7 +46,7 @@ def method_named(name: str, pairing: str | None) -> Method:
         "pt": Method(PAIRINGS[pairing or "alternating"], cold_chain),
         "pcd": Method(None, cold_chain),
         "fpcd": Method(None, cold_chain),  # its chains follow `learning.fast_weights`
-        "cd": Method(None, cold_chain, from_the_data),
-        "tt": Method(None, cold_chain, tempered_transition),
+        "cd": Method(None, cold_chain, starts_from_data=True),
+        "tt": Method(None, cold_chain, has_path=True),
         "gibbs": Method(None, cold_chain),
     }[name]

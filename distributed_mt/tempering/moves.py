@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import boolean, float64
@@ -12,30 +12,29 @@ from numba import boolean, float64
 from ..kernels import philox
 from ..kernels.jit import Array, kernel, reads, writes
 from ..kernels.swap_odds import capped
-from ..models.target import Sweeps
+from ..models.modes import Modes
+from ..models.target import JumpingTarget, Sweeps, TrainableTarget
+from .paths.linear import LinearPath
+from .paths.path import Path, RungSweeps
 
 
 @dataclass(frozen=True, eq=False)
-class Turn:
-    """One step of some chains, which a move changes in place.
+class MoveInput:
+    """One step of some chains, whose `states` a move changes in place.
 
     Attributes:
-        target: A `Target`. All moves but `gibbs` need one whose sweep can be `hidden_only`.
-        states: (chain, word).
-        betas, streams: (chain,), as in `Sweeps`.
-        path: The betas that a tempered transition passes through, falling from 1.
-        rows: (row, word), the step's minibatch, for a move that starts from the data.
+        rungs, streams: (chain,), as in `RungSweeps`.
+        rows: The step's minibatch, for a move that starts from the data.
     """
 
-    target: Any
+    path: Path
     workspace: Any
     states: Array
-    betas: Array
+    rungs: Array
     streams: Array
     seed: int
     step: int
     n_sweeps: int
-    path: tuple[float, ...] = ()
     rows: Array | None = None
 
     def ticks(self, n_extra: int = 0) -> range:
@@ -43,55 +42,92 @@ class Turn:
         count = self.n_sweeps + n_extra
         return range(self.step * count, (self.step + 1) * count)
 
-    def sweep(self, states: Array, ticks: range, heat: float = 1.0, **options: bool) -> Array:
-        """Sweep `states` at `heat` times their betas. Returns U."""
-        order = Sweeps(self.betas * heat, self.streams, self.seed, ticks)
-        return self.target.sweep(states, order, self.workspace, **options)
+    def order(self, ticks: range) -> RungSweeps:
+        """Sweeps at the chains' own rungs."""
+        return RungSweeps(self.rungs, self.streams, self.seed, self.step, ticks)
+
+    def order_at(self, beta: float, ticks: range) -> Sweeps:
+        """Sweeps of the target at one β."""
+        return Sweeps(np.full(len(self.streams), float(beta)), self.streams, self.seed, ticks)
 
 
-Move = Callable[[Turn], tuple[Array, int | None]]
-"""Returns the chains' energies U, and how many proposals it accepted if it makes any."""
+class MoveResult(NamedTuple):
+    """The chains' scores, and the number of accepted proposals if the move reports any."""
+
+    scores: Array
+    accepted: int | None = None
 
 
-def gibbs(turn: Turn) -> tuple[Array, None]:
-    """Go on from where the chains are."""
-    return turn.sweep(turn.states, turn.ticks()), None
+Move = Callable[[MoveInput], MoveResult]
 
 
-def from_the_data(turn: Turn) -> tuple[Array, None]:
+def gibbs(chains: MoveInput) -> MoveResult:
+    """Sweep on from where the chains are."""
+    order = chains.order(chains.ticks())
+    return MoveResult(chains.path.sweep(chains.states, order, chains.workspace))
+
+
+def from_the_data(chains: MoveInput) -> MoveResult:
     """Hinton's contrastive divergence: start anew from the minibatch, a chain at each row."""
-    assert turn.rows is not None
-    ticks, rows = turn.ticks(1), turn.rows
-    turn.states[:, : rows.shape[1]] = rows[philox.ladders_of(turn.streams) % len(rows)]
-    turn.sweep(turn.states, ticks[:1], hidden_only=True)
-    return turn.sweep(turn.states, ticks[1:]), None
+    assert chains.rows is not None
+    target, ticks = _trainable(chains), chains.ticks(1)
+    rows = chains.rows[philox.ladders_of(chains.streams) % len(chains.rows)]
+    target.visible(chains.states)[:] = rows
+    target.draw_hidden(chains.states, chains.order_at(1.0, ticks[:1]), chains.workspace)
+    return MoveResult(chains.path.sweep(chains.states, chains.order(ticks[1:]), chains.workspace))
 
 
-def tempered_transition(turn: Turn) -> tuple[Array, int]:
-    """Gibbs sweeps, and then Neal's proposal: heat a copy along the path, and cool it again.
+@dataclass(frozen=True)
+class TemperedTransition:
+    """Gibbs sweeps, and then Neal's proposal: heat a copy along `betas`, and cool it again.
 
     With b_0, b_1, ... the betas of the whole trip and x_k the state after the sweep at b_k, the
     copy is accepted with probability min(1, exp(Σ_k (b_k - b_k+1) U(x_k))).
     """
-    trip = (*turn.path, *turn.path[-2::-1])
-    ticks = turn.ticks(2 * (len(trip) - 2))
-    energies = turn.sweep(turn.states, ticks[: turn.n_sweeps])
-    copies, copies_energies = turn.states.copy(), energies
-    log_odds = (trip[0] - trip[1]) * energies
-    for k, tick in enumerate(ticks[turn.n_sweeps :: 2], 1):
-        copies_energies = _reversible_sweep(turn, copies, tick, trip[k])
-        log_odds += (trip[k] - trip[k + 1]) * copies_energies
-    noise = philox.uniforms(turn.seed, philox.EXCHANGE, turn.step, turn.streams, 1)[:, 0]
-    accepted = np.empty(len(noise), np.bool_)
-    _metropolis(log_odds, noise, accepted)
-    turn.states[accepted] = copies[accepted]
-    return np.where(accepted, copies_energies, energies), int(accepted.sum())
+
+    betas: tuple[float, ...]
+
+    def __call__(self, chains: MoveInput) -> MoveResult:
+        trip = (*self.betas, *self.betas[-2::-1])
+        ticks = chains.ticks(2 * (len(trip) - 2))
+        order = chains.order(ticks[: chains.n_sweeps])
+        energies = chains.path.sweep(chains.states, order, chains.workspace)
+        copies, copies_energies = chains.states.copy(), energies
+        log_odds = (trip[0] - trip[1]) * energies
+        for k, tick in enumerate(ticks[chains.n_sweeps :: 2], 1):
+            copies_energies = _reversible_sweep(chains, copies, tick, trip[k])
+            log_odds += (trip[k] - trip[k + 1]) * copies_energies
+        noise = philox.uniforms(chains.seed, philox.EXCHANGE, chains.step, chains.streams, 1)[:, 0]
+        accepted = np.empty(len(noise), np.bool_)
+        _metropolis(log_odds, noise, accepted)
+        chains.states[accepted] = copies[accepted]
+        return MoveResult(np.where(accepted, copies_energies, energies), int(accepted.sum()))
 
 
-def _reversible_sweep(turn: Turn, states: Array, tick: int, beta: float) -> Array:
+@dataclass(frozen=True, eq=False)
+class Jump:
+    """A Metropolis jump to one of the `modes` when one is due, and then Gibbs sweeps."""
+
+    modes: Modes
+
+    def __call__(self, chains: MoveInput) -> MoveResult:
+        path, workspace = chains.path, chains.workspace
+        assert isinstance(path, LinearPath)
+        target: JumpingTarget = path.target  # type: ignore[assignment]
+        order = path.at_temperatures(chains.order(chains.ticks()))
+        target.jump(chains.states, order, self.modes, workspace.threads)
+        return MoveResult(target.sweep(chains.states, order, workspace))
+
+
+def _trainable(chains: MoveInput) -> TrainableTarget:
+    return chains.path.target  # type: ignore[return-value]
+
+
+def _reversible_sweep(chains: MoveInput, states: Array, tick: int, beta: float) -> Array:
     """Draw h, v and h. The way down must undo the way up, and this is its own reverse."""
-    turn.sweep(states, range(tick, tick + 1), beta, hidden_only=True)
-    return turn.sweep(states, range(tick + 1, tick + 2), beta)
+    target, workspace = _trainable(chains), chains.workspace
+    target.draw_hidden(states, chains.order_at(beta, range(tick, tick + 1)), workspace)
+    return target.sweep(states, chains.order_at(beta, range(tick + 1, tick + 2)), workspace)
 
 
 @kernel(reads(float64, 1), reads(float64, 1), writes(boolean, 1), preloaded=False)

@@ -18,7 +18,7 @@ import distributed_mt as dmt
 from distributed_mt.kernels.threads import Threads
 from distributed_mt.runtime.in_process import InProcess
 
-NOT_PER_STEP = {"deal", "report", "busy"}
+NOT_PER_STEP = {"distribute", "report", "busy"}
 STEPS = 4
 
 

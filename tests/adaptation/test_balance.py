@@ -27,4 +27,4 @@ def test_nothing_is_tilted_where_no_chain_was_trapped():
 
 def test_states_of_no_weight_are_left_out():
     melting = Melting(None, 0.35, np.vstack([CODES, [0, 0, 0]]))
-    np.testing.assert_array_equal(heavy_only(melting, MODEL._in_bits()).codes, CODES)
+    np.testing.assert_array_equal(heavy_only(melting, MODEL._in_bits()).hidden_states, CODES)

@@ -64,7 +64,7 @@ def test_any_division_of_the_work_gives_the_same_bits(monkeypatch, layout, n_wor
 
     run, draws = results()
     monkeypatch.setattr(driver, "open_runtime", lambda _: Crowd(n_workers))
-    monkeypatch.setattr(ensemble, "_MAX_CHAINS_AS_FACTORS", 0 if summed else 1000)
+    monkeypatch.setattr(ensemble, "MAX_CHAINS_SENT_WHOLE", 0 if summed else 1000)
     divided_run, divided_draws = results()
     assert oracles.same_run(run, divided_run)
     assert oracles.same_draws(draws, divided_draws)

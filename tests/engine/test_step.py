@@ -5,13 +5,15 @@ import pytest
 
 import distributed_mt as dmt
 from distributed_mt.engine.jobs.first_chains import first_chains
-from distributed_mt.engine.roles.ladder_set import WholeLadders
-from distributed_mt.engine.roles.messages import Slots
+from distributed_mt.engine.ladder_set import WholeLadders
+from distributed_mt.engine.roles.messages import Sampler, Slots
 from distributed_mt.kernels.gradient import ONE
 from distributed_mt.kernels.threads import Threads
-from distributed_mt.models.rbm_target import RBMTarget
+from distributed_mt.models.rbm_trainable import TrainableRBM
 from distributed_mt.models.reference import Reference
 from distributed_mt.tempering.exchanger import Exchanger
+from distributed_mt.tempering.moves import gibbs
+from distributed_mt.tempering.paths.linear import linear_path
 from tests import oracles
 from tests.settings.test_chains import resolved
 
@@ -52,10 +54,10 @@ def gradient_error(**options):
     reference = Reference.uniform(model.coding, model.n_hidden)
     state = first_chains(settings, model, reference, dmt.Data.from_array(np.zeros((1, 12))))
     slots = Slots(range(settings.n_ladders), range(settings.n_temperatures))
-    target = RBMTarget.from_model(model, reference)
-    ladders = WholeLadders(slots, settings, target, 0, state, Threads())
+    path = linear_path(TrainableRBM.from_model(model, reference), settings.betas)
+    ladders = WholeLadders(slots, Sampler(settings, path, gibbs), state, True, Threads())
     ladders.sample(range(300))
-    terms = [ladders.learn(step, None, summed=True).to_arrays() for step in range(300, 900)]
+    terms = [ladders.learn(step, None).to_arrays() for step in range(300, 900)]
     pairs, visible, hidden = (-np.mean(term, axis=0) / ONE for term in zip(*terms, strict=True))
     exact = oracles.expectations(model)
     return max(np.abs(a - b).max() for a, b in zip((visible, hidden, pairs), exact, strict=True))

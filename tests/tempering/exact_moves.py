@@ -9,7 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from distributed_mt.kernels.swap_odds import padded
+from distributed_mt.kernels.swap_odds import whole_lanes
+from distributed_mt.tempering.ratios import SwapRatios
 
 
 def _cells(label, low, high):
@@ -27,18 +28,22 @@ def _cells(label, low, high):
     return pairwise(cuts)
 
 
-def moves(rule, energies, betas, first_attempt=0):
+def ratios_of(scores, betas):
+    """Those of one ladder, from its energies or from its table of log densities."""
+    scores = np.array([scores], float)
+    return SwapRatios.linear(scores, betas) if scores.ndim == 2 else SwapRatios.tabled(scores)
+
+
+def moves(rule, scores, betas, first_attempt=0):
     """{permutation: probability} for one attempt."""
-    count, wide_energies, wide_betas = len(betas), padded(energies[None]), padded(betas)
+    count, ratios = len(betas), ratios_of(scores, betas)
     width, result = rule.noise_width(count), Counter()
 
     def outcome(noise):
         sources, tallies = np.arange(count)[None].copy(), np.zeros((2, count, count), np.int64)
         noise = np.array([*noise, *[0.0] * (width - len(noise))]).reshape(1, 1, -1)
-        scratch = np.empty(len(wide_betas))
-        rule.apply(
-            wide_energies.copy(), sources, wide_betas, noise, first_attempt, scratch, *tallies
-        )
+        fresh = ratios._replace(scores=ratios.scores.copy())
+        rule.apply(fresh, sources, noise, first_attempt, np.empty(whole_lanes(count)), tallies)
         return tuple(sources[0].tolist()), tallies.tobytes()
 
     def explore(noise, volume):

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from distributed_mt.kernels.swap_odds import padded
 from distributed_mt.tempering.estimators import average_by_chain, cold_chain, weighted_average
 from distributed_mt.tempering.exchange import MULTI_TEMPERING
-from tests.tempering.exact_moves import moves, swap_weights, swapped
+from tests.tempering.exact_moves import moves, ratios_of, swap_weights, swapped
 
 BETAS = np.array([1, 0.7, 0.4, 0.1])
 LEVELS = np.array([0, 1.3, 2.9, 4.0])
@@ -18,8 +18,8 @@ TRUTH = 0.436239
 
 def shipped(estimator):
     def weights(energies, betas):
-        out, wide = np.empty((1, len(betas))), padded(betas)
-        estimator(padded(np.array([energies])), wide, np.empty((2, len(wide))), out)
+        out = np.empty((1, len(betas)))
+        estimator(ratios_of(energies, betas), np.empty((2, len(padded(betas)))), out)
         return out[0]
 
     return weights

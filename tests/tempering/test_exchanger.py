@@ -3,13 +3,19 @@ import pytest
 
 from distributed_mt.kernels.threads import Threads
 from distributed_mt.tempering.exchanger import Exchanger
+from distributed_mt.tempering.methods import method_named
+from distributed_mt.tempering.paths.linear import linear_path
 from tests.settings.test_chains import resolved
 
 
 def exchanger(ladders=range(1), threads=1, **options):
     settings = resolved(**options)
     from_hot = np.zeros((len(ladders), settings.n_temperatures), bool)
-    return Exchanger(settings, ladders, from_hot, Threads(threads))
+    return Exchanger(
+        linear_path(None, settings.betas), method_named(settings.method, settings.pairing),
+        ladders, from_hot, Threads(threads),
+        seed=settings.seed, n_attempts=settings.n_exchanges, n_weighings=settings.n_weighings,
+    )  # fmt: skip
 
 
 def test_with_equal_energies_alternating_pairs_carry_a_chain_home_every_other_step():
@@ -50,7 +56,7 @@ def test_a_ladder_s_fate_does_not_depend_on_which_others_it_is_with():
     np.testing.assert_array_equal(together.sources[1500:1510], apart.sources)
     np.testing.assert_array_equal(together.weights[1500:1510], apart.weights)
     np.testing.assert_array_equal(
-        np.take_along_axis(energies, together.sources, 1), together.energies
+        np.take_along_axis(energies, together.sources, 1), together.scores
     )
 
 
@@ -76,6 +82,6 @@ def test_several_weighings_are_unbiased_and_steadier_and_move_no_chain():
         for n in (1, 4)
     )
     np.testing.assert_array_equal(once.sources, often.sources)
-    plain, averaged = ((after.weights * after.energies).sum(axis=1) for after in (once, often))
+    plain, averaged = ((after.weights * after.scores).sum(axis=1) for after in (once, often))
     assert abs(averaged.mean() - chances[0] @ levels) < 3 * averaged.std() / 100_000**0.5
     assert averaged.var() < 0.9 * plain.var()

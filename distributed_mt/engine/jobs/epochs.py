@@ -11,19 +11,19 @@ from ...evaluation.exact import Enumeration
 from ...evaluation.likelihood import mean_free_energy
 from ...evaluation.states import log2_states
 from ...kernels.threads import Threads
+from ...learning.learner import LearnerReport
 from ...learning.monitor import Fit
 from ...learning.start import with_parameters
 from ...models.rbm import RBM
 from ...results.run import EpochMetrics
 from ...settings.training import TrainSettings
 from ...tempering.diagnostics import Diagnostics
-from ..roles.parameter_server import ServerReport
 from .training_state import TrainingState
 
 _MAX_BITS_TO_ENUMERATE = 16
 
 
-def model_of(state: TrainingState, settings: TrainSettings, server: ServerReport) -> RBM:
+def model_of(state: TrainingState, settings: TrainSettings, server: LearnerReport) -> RBM:
     """The model that learning has arrived at."""
     is_fitted = settings.is_tuned and settings.reference == "fitted"
     return replace(

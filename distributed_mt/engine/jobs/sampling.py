@@ -10,7 +10,6 @@ from functools import partial
 import numpy as np
 
 from ...adaptation.in_warmup import after_round, round_ends
-from ...models.kinds import target_of
 from ...models.model import Model
 from ...models.modes import Modes
 from ...models.reference import Reference
@@ -31,6 +30,7 @@ from ...tempering.state import ChainState
 from ..driver import segment_seconds
 from ..ensemble import Ensemble
 from ..plan import demand_of
+from .paths import path_for
 from .sampling_state import SamplingState
 from .sampling_writer import SamplingWriter
 
@@ -106,7 +106,7 @@ class Sampling:
         self._store = RunStore(output, writer)
         self._settings = settings.on_ladder(state.chains.betas)
         self._state, self._model = state, model
-        self._target = target_of(model, state.reference)
+        self._path = path_for(settings, model, state)
         self.steps = range(
             settings.first_step, settings.warm_step + settings.n_draws * settings.thin
         )
@@ -134,7 +134,7 @@ class Sampling:
     def launch(self, runtime: Runtime, layout: str) -> None:
         self._layout = layout
         self._ensemble = Ensemble(
-            runtime, layout, self._settings, self._target, self._state.chains, self._state.modes
+            runtime, layout, self._settings, self._path, self._state.chains, self._state.modes
         )
 
     def advance(self, steps: range) -> bool:
@@ -156,9 +156,23 @@ class Sampling:
             self._state = self._with_statistics(state, report.diagnostics, recording)
             return False
         state = replace(state, gaps=Gaps.total([state.gaps, report.gaps]))
-        self._state = after_round(state, settings) if steps.stop in round_ends(settings) else state
+        self._state = self._after_round(state) if steps.stop in round_ends(settings) else state
         self._settings = settings.on_ladder(self._state.chains.betas)
+        if self._state.chains.betas != state.chains.betas:
+            self._path = path_for(self._settings, self._model, self._state)
         return self._state.chains is not state.chains
+
+    def _after_round(self, state: SamplingState) -> SamplingState:
+        """The state on its tuned ladder, with the counts of a round of the warm-up cleared."""
+        chains = after_round(state.chains, state.gaps, self._settings)
+        n_ladders, count = chains.from_hot.shape
+        return replace(
+            state,
+            chains=chains,
+            lowest=state.lowest and state.lowest.best(max(1, self._settings.n_clamps), n_ladders),
+            gaps=Gaps.empty(count),
+            diagnostics=Diagnostics.empty(count),
+        )
 
     def _with_statistics(
         self, state: SamplingState, diagnostics: Diagnostics, recording: Recording

@@ -9,19 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from ...adaptation.in_training import follow_model, next_tuning
+from ...adaptation.in_training import Ladder, follow_model, next_tuning
 from ...adaptation.references import reference_for
 from ...data import Data
 from ...errors import DivergenceError
 from ...kernels import philox
 from ...kernels.threads import Threads
 from ...learning.batches import binarise, epoch_of, rows_per_epoch
+from ...learning.learner import LearnerReport
 from ...learning.monitor import Probe, against_divergence, has_collapsed
 from ...learning.optimiser import OptimiserState
+from ...learning.rbm_learner import RBMLearner
 from ...learning.start import parameters_of
+from ...models.bit_form import BitForm
 from ...models.parameters import Panels
 from ...models.rbm import RBM
 from ...models.rbm_target import RBMTarget
+from ...models.rbm_trainable import TrainableRBM
 from ...results.run import Epoch, Run, metrics_table
 from ...results.timing import Stopwatch, Timing
 from ...runtime.base import Demand, Runtime
@@ -29,11 +33,13 @@ from ...settings.training import TrainSettings
 from ...storage.run_store import Output, RunStore, Status, status_after
 from ...tempering.diagnostics import Diagnostics
 from ...tempering.gaps import Gaps
+from ...tempering.paths.linear import linear_path
 from ...tempering.state import ChainState
 from ..driver import segment_seconds
 from ..ensemble import Ensemble
 from ..plan import demand_of
-from ..roles.parameter_server import ParameterServer, ServerReport
+from ..roles.parameter_server import ParameterServer
+from ..step import run_steps
 from .epochs import close_epoch, exact_likelihood_if_cheap, model_of
 from .training_state import TrainingState
 from .training_writer import TrainingWriter
@@ -62,7 +68,21 @@ def first_training_state(settings: TrainSettings, model: RBM, data: Data) -> Tra
         this_epoch=Diagnostics.empty(settings.n_temperatures),
         first_fit=probe.fit(target, Threads()),
     )
-    return state if not settings.is_tuned else follow_model(state, settings, probe, Threads())
+    return _tuned(state, settings, probe, Threads()) if settings.is_tuned else state
+
+
+def _tuned(
+    state: TrainingState, settings: TrainSettings, probe: Probe, threads: Threads
+) -> TrainingState:
+    """The state with its reference and its ladder fitted to the model as it is now."""
+    coding, base_rates = state.model.coding, state.model.base_rates
+    assert base_rates is not None
+    ladder = Ladder(state.chains, state.reference, state.gaps)
+    form = BitForm(coding, *state.optimiser.parameters)
+    chains, reference, gaps = follow_model(
+        ladder, settings, form, coding.rates(base_rates), probe, threads
+    )
+    return replace(state, chains=chains, reference=reference, gaps=gaps)
 
 
 class Training:
@@ -99,7 +119,7 @@ class Training:
 
     def next_stop(self) -> int:
         end_of_epoch = (self.step // self._per_epoch + 1) * self._per_epoch
-        tuning = end_of_epoch if not self._settings.is_tuned else next_tuning(self.step)
+        tuning = next_tuning(self.step) if self._settings.is_tuned else end_of_epoch
         return self.step if self._stopped else min(end_of_epoch, tuning, self.steps.stop)
 
     def demand(self, layout: str) -> Demand:
@@ -108,22 +128,20 @@ class Training:
     def launch(self, runtime: Runtime, layout: str) -> None:
         state, threads = self._state, runtime.helper_threads
         parameters = Panels.from_arrays(*state.optimiser.parameters)
-        target = RBMTarget.from_parameters(parameters, state.reference, threads)
+        target = TrainableRBM.from_parameters(parameters, state.reference, threads)
+        path = linear_path(target, state.chains.betas)
         self._runtime = runtime
-        self._ensemble = Ensemble(runtime, layout, self._settings, target, state.chains)
+        self._ensemble = Ensemble(runtime, layout, self._settings, path, state.chains)
         self._server = runtime.host(
-            ParameterServer, self._settings, state.optimiser, state.reference,
+            ParameterServer, self._settings, threads, RBMLearner, state.optimiser, state.reference,
             runtime.share(self._data, lasting=True), self._rates,
-            runtime.share(self._probes, lasting=True), threads, runtime.remote, worker=False,
+            runtime.share(self._probes, lasting=True), runtime.remote, worker=False,
         )  # fmt: skip
-        self._lesson = self._server.lesson(self.step)
+        self._broadcast: Any = self._server.broadcast(self.step)
 
     def advance(self, steps: range) -> bool:
         began, end_of_epoch = time.perf_counter(), steps.stop % self._per_epoch == 0
-        for step in steps:
-            model_term = self._ensemble.learn(step, self._lesson)
-            self._lesson = self._server.update(step, *model_term)
-            self._runtime.pace(model_term[:1])
+        self._broadcast = run_steps(steps, self._ensemble, self._server, self._broadcast)
         from_server: list[Any] = [self._server.report(end_of_epoch), self._server.busy()]
         ladders, timing = self._ensemble.report()
         server, updating = self._runtime.get(from_server)
@@ -140,7 +158,7 @@ class Training:
         if is_tuned:
             with self._tuning:
                 threads = self._runtime.helper_threads
-                state = follow_model(state, self._settings, self._probes[0], threads)
+                state = _tuned(state, self._settings, self._probes[0], threads)
         worked = timing + updating + Timing(exchange=self._tuning.collect())
         state = replace(state, timing=state.timing + worked.within(time.perf_counter() - began))
         self._state = self._with_epoch_closed(state, server) if end_of_epoch else state
@@ -184,7 +202,7 @@ class Training:
             out=self._store.name,
         )
 
-    def _with_epoch_closed(self, state: TrainingState, server: ServerReport) -> TrainingState:
+    def _with_epoch_closed(self, state: TrainingState, server: LearnerReport) -> TrainingState:
         fit = server.fits[0]
         if has_collapsed(fit, state.first_fit, self._data.coding):
             raise self._divergence(

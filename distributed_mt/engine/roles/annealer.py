@@ -10,7 +10,9 @@ from ...kernels import philox
 from ...kernels.jit import Array
 from ...kernels.threads import Threads
 from ...models.modes import Modes
-from ...models.target import Sweeps, Target
+from ...models.target import Target
+from ...tempering.moves import Jump, Move, MoveInput, gibbs
+from ...tempering.paths.linear import LinearPath
 
 _CACHE_BYTES = 1 << 28
 
@@ -20,7 +22,7 @@ class Particles:
     """Independent annealing runs.
 
     Attributes:
-        states: (chain, word), packed.
+        states: (chain, ...).
         works: (chain,): the sum of -Δβ U so far. That is a run's log weight, less the start's.
     """
 
@@ -59,17 +61,19 @@ class Annealer:
         self._states = particles.states.copy()
         self._works = particles.works.copy()
         self._target = target
-        self._modes = modes
+        self._move: Move = gibbs if modes is None else Jump(modes)
+        self._rungs = np.zeros(len(chains), np.int64)
         self._seed = seed
         self._workspace = target.workspace(len(chains), threads, cache_bytes=_CACHE_BYTES)
 
     def anneal(self, first_step: int, betas: Array) -> Particles:
         """Sweep at each of `betas` but the last, and reweigh from each to the next."""
         for offset in range(len(betas) - 1):
-            step, beta = first_step + offset, np.full(len(self._states), betas[offset])
-            order = Sweeps(beta, self._streams, self._seed, range(step, step + 1))
-            if self._modes is not None:
-                self._target.jump(self._states, order, self._modes, self._workspace.threads)  # type: ignore
-            energies = self._target.sweep(self._states, order, self._workspace)
+            path, step = LinearPath(self._target, betas[offset : offset + 1]), first_step + offset
+            chains = MoveInput(
+                path, self._workspace, self._states, self._rungs, self._streams, self._seed, step,
+                n_sweeps=1,
+            )  # fmt: skip
+            energies = self._move(chains).scores
             self._works -= (betas[offset + 1] - betas[offset]) * energies
         return Particles(self._states.copy(), self._works.copy())

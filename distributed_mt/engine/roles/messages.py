@@ -5,15 +5,29 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...kernels import philox
-from ...kernels.bits import words
 from ...kernels.jit import Array
-from ...models.rbm_statistics import Factors
-from ...models.rbm_target import RBMTarget
+from ...models.target import TrainableTarget, WeightedChains
 from ...results.recording import Recording
 from ...settings.chains import ChainSettings
 from ...tempering.diagnostics import Diagnostics
 from ...tempering.gaps import Gaps
+from ...tempering.moves import Move
+from ...tempering.paths.path import Path
 from ...tempering.state import ChainState
+
+
+@dataclass(frozen=True, eq=False)
+class Sampler:
+    """What every role of a run is told: how its chains move, and along which path.
+
+    Attributes:
+        cache_bytes: What a worker may spend on caches, which help only while the model stays.
+    """
+
+    settings: ChainSettings
+    path: Path
+    move: Move
+    cache_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -36,34 +50,34 @@ class Swept:
     """From a replica group to its coordinator.
 
     Attributes:
-        states: (ladder, temperature, word).
-        energies: (ladder, temperature), their energy U.
+        states: (ladder, temperature, ...).
+        scores: (ladder, temperature, ...), as the path gives them.
         accepted: How many of their tempered transitions were accepted, if they make any.
     """
 
     states: Array
-    energies: Array
+    scores: Array
     accepted: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class Broadcast:
     """From the parameter server to the replica groups: what the next step is to sample.
 
     Attributes:
-        rows: (row, word), that step's minibatch, for a method that starts from it.
+        rows: That step's minibatch, for a method that starts from it.
     """
 
-    target: RBMTarget
+    target: TrainableTarget
     rows: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Dealt:
+class Exchanged:
     """From a coordinator to a replica group: the chains that the exchanges put in its slots.
 
     Attributes:
-        states: (ladder, temperature, word).
+        states: (ladder, temperature, ...).
         sources: (ladder, temperature), the temperature that each came from.
         weights: (ladder, temperature), each one's weight within its ladder.
     """
@@ -73,11 +87,11 @@ class Dealt:
     sources: Array
     weights: Array
 
-    def factors(self, step: int, settings: ChainSettings, n_visible: int) -> Factors:
+    def weighted(self, step: int, settings: ChainSettings) -> WeightedChains:
         """These chains' part of the gradient's model term, which counts negatively."""
-        visible = self.states[:, :, : words(n_visible)].reshape(len(self.slots), -1)
         dither = philox.uniforms(settings.seed, philox.ROUNDING, step, self.slots.streams(), 1)
-        return Factors.of(visible, self.weights.reshape(-1) / -settings.n_ladders, dither[:, 0])
+        weights = self.weights.reshape(-1) / -settings.n_ladders
+        return WeightedChains(self.states.reshape(len(weights), -1), weights, dither[:, 0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Keeps the draws of a sampling run."""
+"""Records the draws of a sampling run."""
 
 from __future__ import annotations
 
@@ -6,57 +6,63 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...kernels import bits, philox
+from ...kernels import philox
 from ...kernels.jit import Array
-from ...kernels.swap_odds import padded
-from ...models.target import Target
-from ...results.recording import DrawBlock, Recording, bridge_levels
+from ...kernels.swap_odds import whole_lanes
+from ...kernels.threads import Threads
+from ...results.recording import DrawBlock, Recording
 from ...results.tallies import Lowest
 from ...settings.sampling import SampleSettings
-from ...tempering.gaps import add_bridges
+from ...tempering.paths.path import Path, RungSweeps
 
 
 class Recorder:
-    """Records some ladders at the steps that give a draw, and watches for low energies at all."""
+    """Records some ladders at the steps that give a draw, and watches for low energies at all.
+
+    With the `levels` of a warm-up, it also sums Bennett's terms for the ladder's own log Z.
+    """
 
     def __init__(
         self,
         settings: SampleSettings,
-        target: Target,
+        path: Path,
         ladders: range,
         levels: Sequence[float] | None,
+        threads: Threads,
     ) -> None:
-        self._settings, self._warm_step = settings, settings.warm_step
-        self._n_kept = settings.n_kept_temperatures
-        self._reference, self._offset = target.reference, target.offset
-        self._n_words = bits.words(target.reference.coding.n_bits)
+        self._settings, self._path, self._threads = settings, path, threads
+        self._warm_step, self._n_kept = settings.warm_step, settings.n_kept_temperatures
+        self._levels = levels
         self._streams = philox.streams(ladders, range(settings.n_temperatures))
-        self._sums = np.zeros((settings.n_groups, bits.WORD * self._n_words), np.int64)
+        self._sums = np.zeros((settings.n_groups, path.target.n_statistics), np.int64)
         self._groups = philox.ladders_of(self._streams) % settings.n_groups
         self._ladder_groups = np.array(ladders) % settings.n_groups
-        self._betas = padded(np.array(settings.betas))
-        self._levels = padded(bridge_levels(levels or [0.0]))
-        self._bridges = np.zeros((settings.n_groups, 2, len(self._levels) - 1), np.int64)
+        n_gaps = whole_lanes(len(levels) - 1) if levels else 0
+        self._bridges = np.zeros((settings.n_groups, 2, n_gaps), np.int64)
         self._blocks: list[DrawBlock] = []
         self._lowest: Lowest | None = None
 
-    def record(self, step: int, states: Array, energies: Array, weights: Array) -> None:
-        """Take the ladders as they stand after `step`. `energies` are their U."""
-        if not self._reference.hidden.size:
-            self._lowest = Lowest.among(self._whole(states, energies), states).after(self._lowest)
-        if step < self._warm_step or (step + 1 - self._warm_step) % self._settings.thin:
+    def record(self, step: int, states: Array, scores: Array, weights: Array) -> None:
+        """Take the ladders as they stand after `step`. Arrays are (ladder, temperature, ...)."""
+        path, target = self._path, self._path.target
+        if not target.has_hidden:
+            lowest = Lowest.among(self._energies(step, states, scores), states)
+            self._lowest = lowest.after(self._lowest)
+        if step < self._warm_step:
+            return
+        is_draw = not (step + 1 - self._warm_step) % self._settings.thin
+        if self._levels and self._bridges.size and (is_draw or path.skips_gaps):
+            ratios = path.swap_ratios(scores)
+            path.add_bridges(ratios, self._levels, self._ladder_groups, self._bridges)
+        if not is_draw:
             return
         chains = states.reshape(weights.size, -1)
-        bits.add_weighted(chains, weights.reshape(-1), self._groups, self._sums)
-        if self._bridges.size:
-            add_bridges(
-                padded(energies), self._betas, self._levels, self._ladder_groups, self._bridges
-            )
+        target.add_statistics(chains, weights.reshape(-1), self._groups, self._sums)
         if kept := self._n_kept:
             self._blocks.append(
                 DrawBlock(
-                    states[None, :, :kept, : self._n_words].copy(),
-                    self._whole(states[:, :kept], energies[:, :kept])[None],
+                    target.visible(states[None, :, :kept]).copy(),
+                    self._energies(step, states[:, :kept], scores[:, :kept])[None],
                     (weights if self._settings.keep == "all" else np.ones((len(states), 1)))[None],
                 )
             )
@@ -70,9 +76,13 @@ class Recorder:
         self._sums[:], self._bridges[:], self._blocks, self._lowest = 0, 0, [], None
         return recording
 
-    def _whole(self, states: Array, energies: Array) -> Array:
-        """The model's energies E of the coldest few chains of each ladder, given their U."""
-        streams = self._streams.reshape(len(states), -1)[:, : states.shape[1]].ravel()
+    def _energies(self, step: int, states: Array, scores: Array) -> Array:
+        """The model's energies E of the coldest few chains of each ladder."""
+        n_ladders, count = states.shape[:2]
+        streams = self._streams.reshape(n_ladders, -1)[:, :count].ravel()
+        rungs = np.resize(np.arange(count), len(streams))
+        order = RungSweeps(rungs, streams, self._settings.seed, step, range(step, step + 1))
         chains = np.ascontiguousarray(states).reshape(len(streams), -1)
-        from_reference = self._reference.energies(chains, streams).reshape(energies.shape)
-        return energies + from_reference + self._offset
+        scores = scores.reshape(len(streams), *scores.shape[2:])
+        energies = self._path.model_energies(chains, scores, order, self._threads)
+        return energies.reshape(n_ladders, count)

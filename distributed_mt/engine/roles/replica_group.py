@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ...kernels.jit import Array
 from ...kernels.threads import Threads
-from ...models.parameters import Panels
-from ...models.rbm_statistics import Accumulator
-from ...models.rbm_target import RBMTarget
-from ...models.target import Target
+from ...models.target import GradientSums, Statistics
 from ...results.timing import Stopwatch, Timing
-from ...settings.chains import ChainSettings
-from ...tempering.methods import method_named
-from ...tempering.moves import Turn
-from .messages import Dealt, Lesson, Slots, Swept
+from ...tempering.moves import MoveInput
+from .messages import Broadcast, Exchanged, Sampler, Slots, Swept
 
 
 class ReplicaGroup:
@@ -25,64 +21,51 @@ class ReplicaGroup:
     It holds only caches between calls, so losing one loses nothing.
     """
 
-    def __init__(
-        self,
-        slots: Slots,
-        settings: ChainSettings,
-        target: Target,
-        cache_bytes: int,
-        threads: Threads,
-        modes: object = None,
-    ) -> None:
-        self._modes = modes
-        self._slots = slots
-        self._settings = settings
-        self._target = target
-        self._threads = threads
-        self._move = method_named(settings.method, settings.pairing).move
+    def __init__(self, slots: Slots, sampler: Sampler, threads: Threads) -> None:
+        self._slots, self._threads = slots, threads
+        self._settings, self._path, self._move = sampler.settings, sampler.path, sampler.move
         self._streams = slots.streams()
-        self._betas = np.tile(np.array(settings.betas)[slots.temperatures], len(slots.ladders))
-        self._workspace = target.workspace(len(slots), threads, cache_bytes=cache_bytes)
-        self._follows = bool(cache_bytes and settings.n_exchanges)
+        self._rungs = np.tile(np.array(slots.temperatures), len(slots.ladders))
+        self._workspace = sampler.path.workspace(
+            self._rungs, threads, cache_bytes=sampler.cache_bytes
+        )
+        self._caches_follow = bool(sampler.cache_bytes and sampler.settings.n_exchanges)
         self._sweeping, self._summing = Stopwatch(), Stopwatch()
 
-    def sweep(self, step: int, dealt: Dealt, lesson: Lesson | None = None) -> Swept:
-        """Make a step's move, under the model of `lesson` if it has changed."""
+    def sweep(self, step: int, chains: Exchanged, model: Broadcast | None = None) -> Swept:
+        """Make a step's move, under `model` if that has changed."""
         with self._sweeping:
-            if lesson is not None:
-                self._target = lesson.target
-            if self._follows:
-                self._workspace.follow(self._origins(dealt.sources))
-            states, settings = dealt.states.copy(), self._settings
-            turn = Turn(
-                self._target, self._workspace, states.reshape(len(self._streams), -1), self._betas,
-                self._streams, settings.seed, step, settings.n_sweeps, settings.path,
-                None if lesson is None else lesson.rows,
-            )  # fmt: skip
-            if self._modes is not None:
-                from ...models.target import Sweeps
-
-                order = Sweeps(turn.betas, turn.streams, turn.seed, turn.ticks())
-                turn.target.jump(turn.states, order, self._modes, self._threads)
-            energies, accepted = self._move(turn)
-            return Swept(states, energies.reshape(states.shape[:2]), accepted)
-
-    def statistics(self, step: int, dealt: Dealt) -> Panels:
-        """The weighted sum of the dealt chains' statistics: their part of the model term."""
-        with self._summing:
-            target = self._target
-            assert isinstance(target, RBMTarget)
-            sums = Panels.zeros(target.n_visible, target.n_hidden, np.int32)
-            self._accumulator.add(
-                target, dealt.factors(step, self._settings, target.n_visible), sums
+            if model is not None:
+                self._path = self._path.ending_at(model.target)
+            if self._caches_follow:
+                self._workspace.follow(self._origins(chains.sources))
+            states = chains.states.copy()
+            scores, accepted = self._move(
+                MoveInput(
+                    path=self._path,
+                    workspace=self._workspace,
+                    states=states.reshape(len(self._streams), -1),
+                    rungs=self._rungs,
+                    streams=self._streams,
+                    seed=self._settings.seed,
+                    step=step,
+                    n_sweeps=self._settings.n_sweeps,
+                    rows=None if model is None else model.rows,
+                )
             )
+            return Swept(states, scores.reshape(states.shape[:2] + scores.shape[1:]), accepted)
+
+    def statistics(self, step: int, chains: Exchanged) -> GradientSums:
+        """The weighted sum of the chains' statistics: their part of the model term."""
+        with self._summing:
+            sums, weighted = self._statistics.zeros(), chains.weighted(step, self._settings)
+            self._statistics.add_chains(self._path.target, [weighted], sums)
             return sums
 
-    @staticmethod
-    def add(first: Panels, *others: Panels) -> Panels:
+    def add(self, *parts: GradientSums) -> GradientSums:
         """Add up several groups' statistics, so that no role has to receive them all."""
-        sums = Panels.zeros(first.n_visible, first.n_hidden, np.int32)
-        for part in (first, *others):
+        sums = self._statistics.zeros()
+        for part in parts:
             sums.add(part)
         return sums
 
@@ -91,9 +74,9 @@ class ReplicaGroup:
         return Timing(sweeps=self._sweeping.collect(), update=self._summing.collect())
 
     @cached_property
-    def _accumulator(self) -> Accumulator:
-        assert isinstance(self._target, RBMTarget)
-        return Accumulator(self._target.n_visible, self._target.n_hidden, self._threads)
+    def _statistics(self) -> Statistics:
+        target: Any = self._path.target  # only a `TrainableTarget` is asked for statistics
+        return target.statistics(self._threads)
 
     def _origins(self, sources: Array) -> Array:
         """Where each chain was in this group. Newcomers take the places of those that left."""

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from ...kernels.jit import Array
-from ...kernels.threads import Threads
-from ...learning.batches import Batches
-from ...models.parameters import Panels
-from ...models.rbm_statistics import Accumulator, Factors
-from ...models.rbm_target import RBMTarget
+from ..kernels.jit import Array
+from ..kernels.threads import Threads
+from ..models.parameters import Panels
+from ..models.rbm_statistics import Accumulator, Factors
+from ..models.rbm_target import RBMTarget
+from .batches import Batches
 
 # In additions: up to here, one thread is done about when the caller's exchanges are.
-_MOST_FOR_ONE_THREAD = 40_000_000
+MAX_COST_FOR_ONE_THREAD = 40_000_000
 
 
 class DataTerm:
@@ -39,7 +39,7 @@ class DataTerm:
         add = partial(_add, target, batch, self._sums)
         if self._helper is not None:
             self._wait = self._helper.submit(add, self._on_all).result
-        elif 2 * target.chain_cost * len(batch.weights) <= _MOST_FOR_ONE_THREAD:
+        elif 2 * target.chain_cost * len(batch.weights) <= MAX_COST_FOR_ONE_THREAD:
             self._wait = self._threads.later(partial(add, self._on_one))
         else:
             self._wait = partial(add, self._on_all)

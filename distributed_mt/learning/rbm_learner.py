@@ -1,0 +1,102 @@
+"""The parameters of an RBM in training."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from ..data import Data
+from ..kernels.jit import Array
+from ..kernels.threads import Threads
+from ..models.fixed_point import FieldOverflowError
+from ..models.parameters import Panels
+from ..models.rbm_target import Rounded
+from ..models.rbm_trainable import TrainableRBM
+from ..models.reference import Reference
+from ..settings.training import TrainSettings
+from .batches import Batches
+from .data_term import DataTerm
+from .fast_weights import FastWeights
+from .learner import LearnerReport
+from .monitor import Probe
+from .optimiser import Optimiser, OptimiserState
+
+
+class RBMLearner:
+    """Implements `Learner`.
+
+    `rates` are the means of the data's bits, and `remote` says whether the chains are in other
+    processes.
+    """
+
+    def __init__(
+        self,
+        settings: TrainSettings,
+        threads: Threads,
+        state: OptimiserState,
+        reference: Reference,
+        data: Data,
+        rates: Array,
+        probes: tuple[Probe, ...],
+        remote: bool,
+    ) -> None:
+        self.overflowed = False
+        self._reference, self._probes, self._threads = reference, probes, threads
+        self._batches = Batches(data, settings)
+        self._optimiser = Optimiser(state, settings, data.coding, rates, threads)
+        self._gradient = Panels.zeros(data.coding.n_bits, settings.n_hidden, np.int32)
+        self._fast = None
+        if settings.fast_learning_rate is not None:
+            self._fast = FastWeights(state, settings, data.coding, rates, threads)
+        self._refresh_targets(None)
+        self._data_term = DataTerm(self._batches, self._gradient, threads, remote=remote)
+
+    @property
+    def sampled(self) -> TrainableRBM:
+        return self._sampled
+
+    def begin(self, step: int) -> None:
+        self._data_term.begin(step, self._target)
+
+    def minibatch(self, step: int, count: int) -> Array:
+        # An epoch's last minibatch may be short, and is then repeated to the full size.
+        return self._batches.at(step).visible.take(range(count), 0, mode="wrap")
+
+    def data_term(self) -> Panels:
+        self._hidden_on_data = self._data_term.finish()
+        return self._gradient
+
+    def ascend(self, step: int) -> None:
+        on_data, epoch = self._hidden_on_data, step // self._batches.per_epoch
+        if self._fast is not None:
+            self._fast.step(self._gradient, on_data)
+        rounded = self._optimiser.step(self._gradient, on_data, epoch, 1 / self._target.quantum)
+        try:
+            self._refresh_targets(rounded)
+        except FieldOverflowError:
+            self.overflowed = True
+
+    def report(self, end_of_epoch: bool) -> LearnerReport:
+        state, target = self._optimiser.state(), self._target
+        if self._fast is not None:
+            state = replace(state, fast=self._fast.state())
+        if not end_of_epoch or self.overflowed:
+            return LearnerReport(state, self.overflowed)
+        if state.average is not None:
+            target = self._target_of(self._optimiser.result)
+        fits = tuple(probe.fit(target, self._threads) for probe in self._probes)
+        rates = self._probes[0].hidden_rates(target, self._threads)
+        return LearnerReport(state, self.overflowed, fits, rates)
+
+    def _refresh_targets(self, rounded: Rounded | None) -> None:
+        """Bring up to date the model, and the one that the chains sample."""
+        parameters = self._optimiser.parameters
+        self._target = self._sampled = self._target_of(parameters, rounded)
+        if self._fast is not None:
+            self._sampled = self._target_of(self._fast.added_to(parameters))
+
+    def _target_of(self, parameters: Panels, rounded: Rounded | None = None) -> TrainableRBM:
+        target = TrainableRBM.from_parameters(parameters, self._reference, self._threads, rounded)
+        return cast(TrainableRBM, target)
