@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 import numbers
+import os
 import secrets
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from .errors import InputError
+
+MAX_SEED = 2**64 - 1
 
 
 def whole_number(name: str, value: Any, *, least: int = 1, most: int | None = None) -> int:
@@ -38,27 +41,44 @@ def choice(name: str, value: Any, options: Collection[str]) -> str:
 
 
 def switch(name: str, value: Any) -> bool:
-    """True or False."""
-    if value not in (True, False):
+    """True or False, which may be given as 1 or 0, or as one of NumPy's booleans."""
+    is_scalar = isinstance(value, numbers.Real) or getattr(value, "shape", None) == ()
+    if not is_scalar or value not in (True, False):
         raise InputError(f"{name}={value!r} is not valid; give {name}=True or {name}=False")
     return bool(value)
+
+
+def text(name: str, value: Any) -> str:
+    """A string."""
+    if not isinstance(value, str):
+        raise InputError(f"{name}={value!r} is not valid; give a string")
+    return value
+
+
+def location(name: str, value: Any) -> str | os.PathLike[str]:
+    """A path or a URI, which need not exist."""
+    path = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(path, str) or not path:
+        raise InputError(f"{name}={value!r} is not a location; give a path or a URI")
+    return value
 
 
 def seed(value: Any) -> int:
     """A 64-bit seed. None asks for a fresh one."""
     if value is None:
         return secrets.randbits(53)  # survives a JSON reader that knows only floats
-    return whole_number("seed", value, least=0, most=2**64 - 1)
+    return whole_number("seed", value, least=0, most=MAX_SEED)
 
 
-def optional_function(name: str, value: Any) -> None:
+def optional_function(name: str, value: Any) -> Callable[..., Any] | None:
     """Something to call, or None."""
     if value is not None and not callable(value):
         raise InputError(f"{name} is a {type(value).__name__}; give a function")
+    return value
 
 
 def left_out(options: Collection[str], names: Iterable[str], why: str) -> None:
-    """Options to pass on, among which are none of `names`. `why` has {} for the one at fault."""
+    """Raise if any of `names` is among `options`. `why` has {} where that name goes."""
     for name in names:
         if name in options:
             raise InputError(f"{why.format(name)}; leave it out")

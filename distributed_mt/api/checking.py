@@ -22,22 +22,25 @@ from ..models.model import Model
 from ..models.reference import Reference
 from ..models.target import Sweeps
 from ..runtime.machine import usable_cpus
+from ..settings.options.declaring import documented
+from ..settings.options.sampling import CheckOptions
 from ..storage.files import PathLike
 from .given_models import as_model
 from .sampling import sample
 from .short_ladders import on_short_ladders
 
-_MOST_BITS = 20
+_MAX_BITS = 20
 _BETAS = (1.0, 0.6, 0.25, 0.0)
-_OURS = ("n_draws", "n_chains", "keep", "thin", "init", "out")
+_RESERVED_OPTIONS = ("n_draws", "n_chains", "keep", "thin", "init", "out")
 
 
+@documented(CheckOptions)
 def check_exact(
     model: Model | PathLike,
     *,
-    n_samples: int = 20_000,
-    clamp: Any = None,
-    seed: int | None = 0,
+    n_samples: int = CheckOptions.n_samples,
+    clamp: Any = CheckOptions.clamp,
+    seed: int | None = CheckOptions.seed,
     **options: Any,
 ) -> ExactCheck:
     """Test the sampling of a small model against the exact probability of each of its states.
@@ -49,13 +52,12 @@ def check_exact(
     Args:
         model: An RBM, an Ising model or a CustomModel, with at most 2^20 states of its free
             visible units.
-        n_samples: Independent draws for each test.
-        clamp: One row of clamped units, as for `sample`.
+        {options}
         options: Passed to `sample` for the last test: by default `n_temperatures=4, warmup=100`.
     """
     model, seed = as_model(model), checks.seed(seed)
-    n_samples = checks.whole_number("n_samples", n_samples, least=1000)
-    checks.left_out(options, _OURS, "the check sets {} itself")
+    n_samples = CheckOptions(n_samples=n_samples, clamp=clamp, seed=seed).n_samples
+    checks.left_out(options, _RESERVED_OPTIONS, "the check sets {} itself")
     options, n_temperatures = on_short_ladders(options)
     clamps = clamps_for(model, clamp, seed)
     check = _Check(model, None if clamps is None else clamps.only_row(), n_samples, seed)
@@ -75,9 +77,9 @@ def check_exact(
 class _Check:
     def __init__(self, model: Model, clamp: Array | None, n_samples: int, seed: int) -> None:
         self._free, self._coding = free_units(model, clamp), model.coding
-        if log2_states(self._free) > _MOST_BITS:
+        if log2_states(self._free) > _MAX_BITS:
             raise InputError(
-                f"the check needs at most {_MOST_BITS} binary units, or as few states, and this "
+                f"the check needs at most {_MAX_BITS} binary units, or as few states, and this "
                 f"model has {self._free.n_units}; give a smaller one of the same kind"
             )
         self._n_samples, self._seed, self._threads = n_samples, seed, Threads(usable_cpus())

@@ -22,13 +22,14 @@ from ..models.rbm import RBM
 from ..models.rows import as_table, rows_for, to_data
 from ..results.run import Run
 from ..runtime.placement import Placement
+from ..settings.options.sampling import SampleOptions
 from ..storage import model_file
 from ..storage.files import PathLike
 from ..storage.store import Store
 from .given_models import as_rbm
 from .sampling import checked, sample
 
-_OURS = ("clamp", "init", "keep", "out", "overwrite", "checkpoint_every")
+_RESERVED_OPTIONS = ("clamp", "init", "keep", "out", "overwrite", "checkpoint_every")
 
 
 class DBN:
@@ -87,7 +88,7 @@ class DBN:
         _, is_single = as_table(first, data)
         return np.asarray(rows)[0] if is_single else np.asarray(rows)
 
-    def sample(self, *, seed: int | None = 0, **options: Any) -> Data:
+    def sample(self, *, seed: int | None = SampleOptions.seed, **options: Any) -> Data:
         """Draw from the top RBM with `sample`, and then from each layer given the one above.
 
         Returns a row of visible units for each cold draw of the top RBM, ladder by ladder.
@@ -99,7 +100,7 @@ class DBN:
         Warns:
             ReliabilityWarning: If the top RBM's draws should not be trusted.
         """
-        checks.left_out(options, _OURS, "{} does not apply to a DBN's visible units")
+        checks.left_out(options, _RESERVED_OPTIONS, "{} does not apply to a DBN's visible units")
         with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
             draws = sample(self._layers[-1], seed=seed, **options)
         states = checked(draws).states.reshape(-1, draws.model.n_visible)
@@ -112,6 +113,7 @@ class DBN:
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the layers to exactly `path`, or to a URI, as one archive that `load` opens."""
+        overwrite = checks.switch("overwrite", overwrite)
         store = Store(path)
         require_place(store, overwrite=overwrite)
         with store.writing() as file:

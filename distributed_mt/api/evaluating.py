@@ -15,7 +15,7 @@ from ..adaptation.references import balanced_for, reference_for, usual_reference
 from ..data import Data
 from ..engine.jobs.bracketing import Bracketing, Effort
 from ..engine.progress import Progress, notices
-from ..errors import InputError, ReliabilityWarning
+from ..errors import ReliabilityWarning
 from ..evaluation.brute_force import BruteForce, free_units
 from ..evaluation.estimate import Estimate
 from ..evaluation.exact import Enumeration, Expectations, is_enumerable
@@ -27,62 +27,51 @@ from ..models.model import Model
 from ..models.rbm import RBM
 from ..models.rows import rows_for
 from ..runtime.placement import Placement
+from ..settings.options.common import ThreadOptions
+from ..settings.options.declaring import documented
+from ..settings.options.evaluating import PartitionOptions
 from ..storage.files import PathLike
 from .given_models import as_model, as_rbm
 
 
+@documented(PartitionOptions)
 def log_partition(
     model: Model | PathLike,
     *,
-    data: Data | ArrayLike | PathLike | None = None,
-    clamp: Any = None,
-    method: str = "auto",
-    n_chains: int = 128,
-    n_steps: int | None = None,
-    tolerance: float = 0.5,
-    max_sweeps: int = 8_000_000,
-    seed: int | None = 0,
-    cluster: str | None = None,
-    n_workers: int | None = None,
-    worker_options: Mapping[str, Any] | None = None,
-    startup_timeout: float = 300.0,
-    progress: bool = True,
+    data: Data | ArrayLike | PathLike | None = PartitionOptions.data,
+    clamp: Any = PartitionOptions.clamp,
+    method: str = PartitionOptions.method,
+    n_chains: int = PartitionOptions.n_chains,
+    n_steps: int | None = PartitionOptions.n_steps,
+    tolerance: float = PartitionOptions.tolerance,
+    max_sweeps: int = PartitionOptions.max_sweeps,
+    seed: int | None = PartitionOptions.seed,
+    cluster: str | None = PartitionOptions.cluster,
+    n_workers: int | None = PartitionOptions.n_workers,
+    worker_options: Mapping[str, Any] | None = PartitionOptions.worker_options,
+    startup_timeout: float = PartitionOptions.startup_timeout,
+    progress: bool = PartitionOptions.progress,
 ) -> Estimate:
-    """log Z, in nats. Options that are not described here are as for `train`.
+    """Find log Z, in nats.
 
     Args:
         model: As for `sample`.
-        data: Rows that some of the reverse runs start from, and whose means are the base rates
-            that annealing starts from. Without them, the rates are those stored at training, or
-            else the model's own.
-        clamp: One row of units to hold fixed, as for `sample`. The sum is then over the others,
-            so the result less the whole log Z is the log-probability of the clamped values.
-        method: "exact", "ais", or "auto": exact if the model, or either layer of an RBM, has at
-            most 2^25 states. Exact sums always run in this process.
-        n_chains: Independent annealing runs in each direction.
-        n_steps: Temperatures in each, with one sweep at every one. By default they are raised,
-            round by round, until the bracket meets `tolerance` or `max_sweeps` runs out.
-        tolerance: The width of bracket to work towards, in nats.
-        max_sweeps: The budget, counting one sweep of one chain as 1.
+        {options}
 
     Warns:
         ReliabilityWarning: If the result's `reliable` is false.
     """
-    model, seed = as_model(model), checks.seed(seed)
-    checks.choice("method", method, ("auto", "exact", "ais"))
-    n_chains = checks.whole_number("n_chains", n_chains, least=2, most=2**24)
-    effort = Effort(
-        n_chains=n_chains,
-        n_steps=None if n_steps is None else checks.whole_number("n_steps", n_steps, most=2**28),
-        tolerance=checks.number("tolerance", tolerance, positive=True),
-        max_sweeps=checks.whole_number("max_sweeps", max_sweeps),
-    )
-    placement = Placement(
-        cluster=cluster, n_workers=n_workers,
-        worker_options=worker_options, startup_timeout=startup_timeout,
+    options = PartitionOptions(
+        data=data, clamp=clamp, method=method, n_chains=n_chains, n_steps=n_steps,
+        tolerance=tolerance, max_sweeps=max_sweeps, seed=seed, cluster=cluster, n_workers=n_workers,
+        worker_options=worker_options, startup_timeout=startup_timeout, progress=progress,
     )  # fmt: skip
-    if cluster is not None and (n_workers or 0) > n_chains:
-        raise InputError(f"n_workers={n_workers} is more than n_chains={n_chains}; lower it")
+    model, seed, progress = as_model(model), checks.seed(seed), options.progress
+    effort = Effort(
+        n_chains=options.n_chains, n_steps=options.n_steps, tolerance=options.tolerance,
+        max_sweeps=options.max_sweeps,
+    )  # fmt: skip
+    placement = Placement.of(options)
     with notices(progress):
         data = None if data is None else rows_for(model, data, "data")
         clamps, threads = clamps_for(model, clamp, seed), placement.local_threads()
@@ -129,7 +118,7 @@ def log_likelihood(
     model: Model | PathLike,
     data: Data | ArrayLike | PathLike,
     *,
-    seed: int | None = 0,
+    seed: int | None = PartitionOptions.seed,
     **options: Any,
 ) -> Estimate:
     """The mean log-likelihood of the rows of `data`, by their weights if any, in nats per row.
@@ -139,7 +128,7 @@ def log_likelihood(
     """
     checks.left_out(options, ["clamp"], "{} applies to log_partition, but not to a likelihood")
     model, seed = as_model(model), checks.seed(seed)
-    with notices(options.get("progress", True)):
+    with notices(PartitionOptions(**options).progress):
         data = rows_for(model, data, "data")
     return likelihood_given(
         log_partition(model, data=data, seed=seed, **options), model, data, seed
@@ -152,7 +141,9 @@ def likelihood_given(log_z: Estimate, model: Model, data: Data, seed: int) -> Es
     return estimate if data.is_certain else replace(estimate, note=f"{estimate.note}; {GREY_NOTE}")
 
 
-def exact_expectations(model: RBM | PathLike, *, n_workers: int | None = None) -> Expectations:
+def exact_expectations(
+    model: RBM | PathLike, *, n_workers: int | None = ThreadOptions.n_workers
+) -> Expectations:
     """E[v], E[h] and E[v ⊗ h], on `n_workers` threads, if a layer has at most 2^25 states."""
     threads = Placement(n_workers=n_workers).local_threads()
     return Enumeration(as_rbm(model)._in_bits(), threads.count).expectations()

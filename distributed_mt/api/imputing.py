@@ -18,23 +18,26 @@ from ..models.custom import CustomModel
 from ..models.model import Model
 from ..models.rows import rows_for
 from ..results.imputation import Imputation
+from ..settings.options.declaring import documented
+from ..settings.options.sampling import ImputeOptions
 from ..storage.files import PathLike
 from .given_models import as_model
 from .sampling import sample
 from .short_ladders import on_short_ladders
 
-_BITS_AT_A_TIME = 1 << 19
-_OURS = ("clamp", "init", "keep", "n_chains", "out", "overwrite", "checkpoint_every")
+_BITS_PER_BATCH = 1 << 19
+_RESERVED_OPTIONS = ("clamp", "init", "keep", "n_chains", "out", "overwrite", "checkpoint_every")
 
 
+@documented(ImputeOptions)
 def impute(
     model: Model | PathLike,
     data: Data | ArrayLike | PathLike,
     *,
-    n_ladders: int = 2,
-    n_draws: int = 500,
-    warmup: int = 100,
-    seed: int | None = 0,
+    n_ladders: int = ImputeOptions.n_ladders,
+    n_draws: int = ImputeOptions.n_draws,
+    warmup: int = ImputeOptions.warmup,
+    seed: int | None = ImputeOptions.seed,
     **options: Any,
 ) -> Imputation:
     """The probabilities of the missing values of each row, given its other values.
@@ -42,8 +45,7 @@ def impute(
     Args:
         model: An RBM or an Ising model, its file or its run folder.
         data: Rows with gaps: NaN, empty cells, or unknown residues such as X.
-        n_ladders: Independent ladders for each row that has a gap.
-        n_draws: Draws from each of them.
+        {options}
         options: Those of `sample` that say how chains move and where they run. A ladder has 4
             temperatures by default, since clamped units leave few modes.
 
@@ -56,10 +58,10 @@ def impute(
             "impute does not apply to a CustomModel, whose own sweep decides what moves; "
             "give an RBM or an Ising model"
         )
-    n_ladders = checks.whole_number("n_ladders", n_ladders)
-    checks.left_out(options, _OURS, "{} does not apply to filling in values")
+    own = ImputeOptions(n_ladders=n_ladders, n_draws=n_draws, warmup=warmup, seed=seed)
+    checks.left_out(options, _RESERVED_OPTIONS, "{} does not apply to filling in values")
     options, n_temperatures = on_short_ladders(options)
-    per_row = n_ladders * n_temperatures
+    chains_per_row = own.n_ladders * n_temperatures
     coding, doubts = model.coding, []
     with notices(options.get("progress", True)):
         data = rows_for(model, data, "data", missing="keep")
@@ -67,7 +69,7 @@ def impute(
         gaps, unweighted = np.isnan(chances), data.with_weights(None)
         incomplete, stride = (
             np.flatnonzero(gaps.any(axis=1)),
-            max(1, _BITS_AT_A_TIME // coding.n_bits),
+            max(1, _BITS_PER_BATCH // coding.n_bits),
         )
         for start in range(0, len(incomplete), stride):
             rows = incomplete[start : start + stride]
@@ -77,8 +79,8 @@ def impute(
                 )
             with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
                 draws = sample(
-                    model, clamp=unweighted[rows], n_chains=per_row * len(rows), n_draws=n_draws,
-                    warmup=warmup, keep="none",
+                    model, clamp=unweighted[rows], n_chains=chains_per_row * len(rows),
+                    n_draws=own.n_draws, warmup=own.warmup, keep="none",
                     seed=philox.derived_seed(seed, philox.IMPUTATIONS + start), **options,
                 )  # fmt: skip
             chances[rows] = np.where(gaps[rows], coding.rates(draws.mean()), chances[rows])

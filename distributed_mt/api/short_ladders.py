@@ -5,20 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
-from .. import checks
-
-_USUAL_TEMPERATURES = 4
+from ..settings.chains import resolve_chains
+from ..settings.options.sampling import DEFAULT_SHORT_LADDER, SampleOptions
 
 
 def on_short_ladders(options: Mapping[str, Any]) -> tuple[dict[str, Any], int]:
-    """Options of `sample` that leave the length of a ladder to no tuning, and that length."""
-    length, betas = options.get("n_temperatures"), options.get("betas")
-    if length is not None:
-        return dict(options), checks.whole_number("n_temperatures", length)
-    if betas is not None:
-        return dict(options), checks.whole_number("n_temperatures", np.size(betas))
-    if options.get("method") == "gibbs":
-        return dict(options), 1
-    return {**options, "n_temperatures": _USUAL_TEMPERATURES}, _USUAL_TEMPERATURES
+    """Check options of `sample`. Returns them with the length of a ladder fixed, and the length."""
+    given, fixed = SampleOptions(**options), dict(options)
+    if given.n_temperatures is None and given.betas is None and given.method != "gibbs":
+        fixed["n_temperatures"] = DEFAULT_SHORT_LADDER
+    return fixed, resolve_chains(SampleOptions(**fixed)).n_temperatures

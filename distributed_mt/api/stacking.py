@@ -12,89 +12,82 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data import Data
-from ..data.readers import as_data
 from ..engine.jobs.sameness import require_same_rows, require_same_settings
 from ..engine.progress import notices
-from ..errors import InputError
 from ..learning.start import starting_model
 from ..models.propagation import upwards
 from ..models.rows import rows_for
 from ..results.run import Run
 from ..runtime.opening import open_runtime
+from ..settings.options.declaring import documented
+from ..settings.options.training import StackOptions
 from ..storage.files import PathLike
 from ..storage.run_folder import SETTINGS
 from ..storage.stack_folder import StackFolder
 from . import resuming
 from .dbn import DBN
 from .loading import load
-from .stack_plan import LayerPlan, options_by_layer, plan_layers
-from .training import train
-from .weighting import checked_identity, weighted
+from .stack_plan import LayerPlan, arguments_by_layer, plan_layers
+from .training import train, training_data
+from .weighting import weighted
 
 _log = logging.getLogger("distributed_mt")
 
 _FitLayer = Callable[[int, LayerPlan, Data, Data | None], Run]
 
 
+@documented(StackOptions)
 def train_dbn(
     data: Data | ArrayLike | PathLike,
     *,
-    n_hidden: Sequence[int] = (100, 100),
-    layer_options: Sequence[Mapping[str, Any]] | None = None,
-    visible: str | None = None,
-    alphabet: Sequence[str] | None = None,
-    row_weights: ArrayLike | PathLike | None = None,
-    reweight: float | None = None,
-    validation: Data | ArrayLike | PathLike | None = None,
-    seed: int | None = 0,
-    out: PathLike | None = None,
-    resume: bool = False,
-    overwrite: bool = False,
-    progress: bool = True,
+    n_hidden: Sequence[int] = StackOptions.n_hidden,
+    layer_options: Sequence[Mapping[str, Any]] | None = StackOptions.layer_options,
+    visible: str | None = StackOptions.visible,
+    alphabet: Sequence[str] | None = StackOptions.alphabet,
+    row_weights: ArrayLike | PathLike | None = StackOptions.row_weights,
+    reweight: float | None = StackOptions.reweight,
+    validation: Data | ArrayLike | PathLike | None = StackOptions.validation,
+    seed: int | None = StackOptions.seed,
+    out: PathLike | None = StackOptions.out,
+    resume: bool = StackOptions.resume,
+    overwrite: bool = StackOptions.overwrite,
+    progress: bool = StackOptions.progress,
     **options: Any,
 ) -> DBN:
     """Fit a Deep Belief Network greedily: each RBM to the features of the one below.
 
     The first layer is exactly what `train` would give. The rows' weights and the `validation`
-    rows pass up to every layer. Options that are not described here are as for `train`.
+    rows pass up to every layer.
 
     Args:
-        n_hidden: The hidden units of each layer, from the data upwards.
-        layer_options: For each layer, options of `train` that replace the common ones.
-        seed: The first layer's, from which those of the others follow.
-        out: A folder or URI for each layer's run, and for the finished DBN.
-        resume: Whether to go on with what `out` holds, if anything, to the same bits as if it had
-            not stopped. The layers that it has must be given as before, and more may be added.
-        overwrite: Whether a DBN already in `out` may be replaced.
+        data: As for `train`.
+        {options}
         options: Any others of `train`, for every layer. `init` is for the first.
 
     Raises:
         InputError: Before any layer is trained, if an argument cannot be used.
         DivergenceError: If a layer's learning blows up. Those below it stay in `out`.
     """
-    resume, overwrite = checks.switch("resume", resume), checks.switch("overwrite", overwrite)
-    if resume and (overwrite or out is None):
-        fix = "leave overwrite out" if overwrite else "give that folder as out"
-        raise InputError(f"resume=True goes on with what a folder holds; {fix}")
-    reweight = None if reweight is None else checked_identity("reweight", reweight)
+    stack = StackOptions(
+        n_hidden=n_hidden, layer_options=layer_options, visible=visible, alphabet=alphabet,
+        row_weights=row_weights, reweight=reweight, validation=validation, seed=seed, out=out,
+        resume=resume, overwrite=overwrite, progress=progress,
+    )  # fmt: skip
+    resume, overwrite, progress = stack.resume, stack.overwrite, stack.progress
     folder = None if out is None else StackFolder(out)
     if seed is None and resume and folder is not None and folder.layer(0).store.is_file(SETTINGS):
         seed = folder.layer(0).read_json(SETTINGS)["settings"]["seed"]
-    common = {**options, "progress": progress}
-    layers = options_by_layer(n_hidden, layer_options, common, checks.seed(seed))
+    layers = arguments_by_layer(stack, options, checks.seed(seed))
     if folder is not None:
         folder.require_room(len(layers), overwrite=overwrite, resume=resume)
     with notices(progress):
-        if (init := layers[0]["init"]) is not None:
-            visible, alphabet = visible or init.visible, alphabet or init.alphabet
-        data = as_data(data, visible=visible, alphabet=alphabet)
-        if init is not None:
-            init.require_fit(data)
-        plans = plan_layers(layers, data, validated=validation is not None, stored=out is not None)
+        init = layers[0]["init"]
+        data = training_data(data, stack.visible, stack.alphabet, init)
+        plans = plan_layers(layers, data, stack)
         if validation is not None:
             first = starting_model(data, plans[0].settings, init)
             validation = rows_for(first, validation, "validation")
-        data = weighted(data, row_weights, reweight, progress=progress)
+        data = weighted(data, row_weights, stack.reweight, progress=progress)
         if folder is None:
             return _stacked(plans, data, validation, _in_memory)
         with folder.locked():
@@ -122,7 +115,7 @@ def _stacked(
 
 
 def _in_memory(_: int, plan: LayerPlan, data: Data, validation: Data | None) -> Run:
-    return train(data, validation=validation, **plan.learning, **plan.sitting)
+    return train(data, validation=validation, **plan.arguments)
 
 
 def _in_folder(
@@ -132,13 +125,12 @@ def _in_folder(
     """The layer's run: a new one, or else the stored one, taken to its end if need be."""
     out = folder.location_of(index)
     if overwrite or index not in folder.begun():
-        options = {**plan.learning, **plan.sitting}
-        return train(data, validation=validation, out=out, overwrite=overwrite, **options)
+        return train(data, validation=validation, out=out, overwrite=overwrite, **plan.arguments)
     require_same_rows(folder.layer(index), data, validation)
     run = load(out)
     if run.status in ("finished", "stopped"):
         return run
-    return resuming.resume(out, data=data, validation=validation, **plan.sitting)
+    return resuming.resume(out, data=data, validation=validation, **plan.resume_arguments)
 
 
 def _prepare(

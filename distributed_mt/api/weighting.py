@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import numbers
 import os
 import warnings
 from contextlib import closing
@@ -19,46 +18,43 @@ from ..errors import InputError
 from ..kernels.jit import Array
 from ..learning.similarity import count_neighbours
 from ..runtime.placement import Placement
+from ..settings.options.declaring import documented
+from ..settings.options.training import SimilarityOptions
 from ..storage.files import DAMAGE, PathLike
 
-_LONG = 10**11  # comparisons of two values: a few seconds
+_MIN_COMPARISONS_FOR_BAR = 10**11  # these take a few seconds
 
 
+@documented(SimilarityOptions)
 def similarity_weights(
     data: Data | ArrayLike | PathLike,
     *,
-    identity: float = 0.8,
-    n_workers: int | None = None,
-    progress: bool = True,
+    identity: float = SimilarityOptions.identity,
+    n_workers: int | None = SimilarityOptions.n_workers,
+    progress: bool = SimilarityOptions.progress,
 ) -> Array:
     """(rows,): 1 / the number of rows that share at least `identity` of each row's values.
 
     A row counts itself, and a gap is a value like any other. The weights' sum is the effective
     number of sequences. Weights that the data already has are multiplied in. The time grows with
     the square of the number of distinct rows.
+
+    Args:
+        data: (rows, units), or anything that `read_data` takes.
+        {options}
     """
-    identity = checked_identity("identity", identity)
-    threads = Placement(n_workers=n_workers).local_threads()
+    options = SimilarityOptions(identity=identity, n_workers=n_workers, progress=progress)
+    identity, progress = options.identity, options.progress
+    threads = Placement(n_workers=options.n_workers).local_threads()
     with notices(progress):
         data = as_data(data)
-        bar = Progress(
-            "Comparing rows", 0, 100, shown=progress and len(data) ** 2 * data.n_units > _LONG
-        )
+        is_long = len(data) ** 2 * data.n_units > _MIN_COMPARISONS_FOR_BAR
+        bar = Progress("Comparing rows", 0, 100, shown=progress and is_long)
         with closing(bar):
             counts = count_neighbours(
                 data, identity, threads, lambda x: bar.update(int(100 * x), "")
             )
     return (1.0 if data.weights is None else data.weights) / np.maximum(counts, 1)
-
-
-def checked_identity(name: str, value: Any) -> float:
-    """A share of the units, above 0 and up to 1."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) <= 1:
-        raise InputError(
-            f"{name}={value!r} is not valid; give the share of values that two similar rows have "
-            f"in common, above 0 and up to 1, such as {name}=0.8"
-        )
-    return float(value)
 
 
 def weighted(data: Data, row_weights: Any, reweight: float | None, *, progress: bool) -> Data:

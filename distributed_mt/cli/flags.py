@@ -1,4 +1,7 @@
-"""The flags. Each is a keyword of the Python interface, with dashes, and has no default here."""
+"""The flags. Each is a keyword of the Python interface, with dashes, and has no default here.
+
+Their types and their help come from the declarations of the options.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,24 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
+
+from ..settings.options.chains import ChainOptions
+from ..settings.options.common import (
+    ClusterOptions,
+    OutputOptions,
+    PlacementOptions,
+    ProgressOptions,
+)
+from ..settings.options.declaring import Option, declared
+from ..settings.options.evaluating import EstimateOptions
+from ..settings.options.resuming import StoredRunOptions
+from ..settings.options.sampling import (
+    DrawOptions,
+    ImputeOptions,
+    SamplingInputs,
+    ShortLadderOptions,
+)
+from ..settings.options.training import LearningOptions, TrainingChainOptions, TrainingInputs
 
 
 def _listed(convert: Callable[[str], Any], example: str) -> Callable[[str], list[Any]]:
@@ -58,7 +79,7 @@ class Flag:
 
     @property
     def name(self) -> str:
-        """As typed."""
+        """The flag as it is typed."""
         return "--" + self.keyword.replace("_", "-")
 
 
@@ -73,124 +94,77 @@ def _switch(keyword: str, help: str) -> Flag:
     return Flag(keyword, help, {"action": argparse.BooleanOptionalAction})
 
 
-_whole, _real, _text = _valued(int, "N"), _valued(float, "X"), _valued(str, "NAME")
+_real, _text = _valued(float, "X"), _valued(str, "NAME")
+_BY_TYPE = {"int": (int, "N"), "float": (float, "X"), "str": (str, "NAME")}
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "alphabet": _symbols,
+    "betas": _listed(float, "1,0.9,0.8"),
+    "clamp": _clamp,
+    "worker_options": _json,
+}
+
+
+def _flag(keyword: str, option: Option) -> Flag:
+    text = option.flag_help or re.sub(r"`([a-z_0-9]+)`", _as_flag, option.description)
+    text = re.sub(r'`|(?<!{)"(\w+)"', r"\1", text).replace("%", "%%")  # JSON keeps its quotes
+    if option.types[0] == "bool":
+        return _switch(keyword, text)
+    parser, metavar = _BY_TYPE.get(option.types[0], (str, "FILE"))
+    return _valued(_PARSERS.get(keyword, parser), option.metavar or metavar)(keyword, text)
+
+
+def _as_flag(mention: re.Match[str]) -> str:
+    return "--" + mention[1].replace("_", "-")
+
+
+def flags_of(*groups: type, without: tuple[str, ...] = ()) -> tuple[Flag, ...]:
+    """A flag for each option of `groups` that can be typed."""
+    return tuple(
+        _flag(keyword, option)
+        for group in groups
+        for keyword, option in declared(group).items()
+        if option.has_flag and keyword not in without
+    )
+
 
 READING = (
-    _real("max_value", "divide every value by this, such as 255"),
-    _text("drop_columns", "leave a column out, by name or position; repeatable", action="append"),
-    _switch("header", "whether a text file has a line of names (default: detected)"),
-    _valued(_listed(int, "28,28"), "H,W")("image_shape", "if rows are images, for pictures"),
-    _valued(_gap_rule, "RULE")("missing", "drop the rows with gaps, or give a value to fill them"),
-    _text("weight_column", "the column that holds each row's weight, by name or position"),
-    _text("variable", "which array to read from an .npz or .mat file"),
-    _switch("transpose", "whether an array is stored as (units, rows)"),
+    _real("max_value", "Divide every value by this, such as 255."),
+    _text("drop_columns", "Leave a column out, by name or position; repeatable.", action="append"),
+    _switch("header", "Whether a text file has a line of names (default: detected)."),
+    _valued(_listed(int, "28,28"), "H,W")("image_shape", "If rows are images, for pictures."),
+    _valued(_gap_rule, "RULE")("missing", "Drop the rows with gaps, or give a value to fill them."),
+    _text("weight_column", "The column that holds each row's weight, by name or position."),
+    _text("variable", "Which array to read from an .npz or .mat file."),
+    _switch("transpose", "Whether an array is stored as (units, rows)."),
 )
 READING_ROWS = tuple(
     flag for flag in READING if flag.keyword not in ("image_shape", "missing", "weight_column")
 )
-"""Those that apply to the files of --clamp and --init."""
-UNITS = (
-    _text("visible", "binary, spin or categorical (default: inferred)"),
-    _valued(_symbols, "SYMBOLS")("alphabet", "such as ACGT or low,mid,high (default: inferred)"),
-)
-LEARNING = (
-    _whole("n_hidden", "hidden units (default: 100)"),
-    _text("method", "mtw, mt, pt, tt, pcd, fpcd or cd (default: mtw)"),
-    _whole("epochs", "passes over the data (default: 50)"),
-    _whole("batch_size", "rows per update (default: 100)"),
-    _text("optimiser", "sgd or adam (default: sgd)"),
-    _real("learning_rate", "of the first epoch (default: 0.2, or 0.01 for adam)"),
-    _real("fast_learning_rate", "for fpcd (default: --learning-rate, or 0.2 for adam)"),
-    _text("schedule", "whether the rate is linear, falling to 0, or constant (default: linear)"),
-    _switch("centred", "measure the units from their means (default: True)"),
-    _real("average", "the last share of the epochs, whose weights are averaged (default: 0.25)"),
-    _real("momentum", "from 0 to below 1 (default: 0)"),
-    _real("weight_decay", "L2 penalty on the weights (default: 0)"),
-    _real("l1", "L1 penalty on the weights (default: 0)"),
-    _text("row_weights", "how much each row counts: a number on each line, or .npy", "FILE"),
-    _real("reweight", "discount rows that share this much of their values, such as 0.8"),
-    _text("validation", "rows to score after each epoch", "FILE"),
-    _switch("keep_best", "keep the epoch that does best on --validation, not the last"),
-    _text("init", "a model file or run folder to start from", "MODEL"),
-)
-CLAMP = _valued(_clamp, "UNITS")("clamp", "units to hold, as a=1,b=0, or a file of rows with gaps")
-_SAMPLER = _text("method", "mtw, mt, pt or gibbs (default: mtw)")
-DRAWING = (
-    _SAMPLER,
-    _whole("n_draws", "draws from each ladder (default: 1000)"),
-    _whole("warmup", "steps before the first draw's (default: 500)"),
-    _whole("thin", "steps per draw (default: 1)"),
-    _text("keep", "whose states to store: cold, all or none (default: cold)"),
-    _text("init", "rows to start from: one, one per ladder or one per chain", "FILE"),
-    CLAMP,
-)
-SEED = _whole("seed", "decides every bit of the result (default: 0)")
-_LADDER = (
-    _real("beta_min", "the hottest inverse temperature (default: tuned, 0.9 for tt, 0 to sample)"),
-    _valued(_listed(float, "1,0.9,0.8"), "1,X,...")("betas", "the ladder outright"),
-    _text("reference", "uniform or fitted (default: uniform if a beta is given, else fitted)"),
-    _switch("tune", "fit the ladder to the model (default: unless a beta is given)"),
-    _whole("n_sweeps", "Gibbs sweeps per step (default: 1)"),
-    _whole("n_exchanges", "exchange attempts per step (default: one per temperature)"),
-    _whole("n_weighings", "for mtw: weighings in a step (default: 3 in tuned training, else 1)"),
-    _text("pairing", "for pt: alternating or random (default: alternating)"),
-    SEED,
-)
-CHAINS = (
-    _whole("n_chains", "all chains, over all temperatures (default: about 100, or more to sample)"),
-    _whole("n_temperatures", "must divide --n-chains, but for tt (default: tuned, or 10 for tt)"),
-    *_LADDER,
-)
-IMPUTING = (
-    _SAMPLER,
-    _whole("n_ladders", "ladders for each row with a gap (default: 2)"),
-    _whole("n_draws", "draws from each ladder (default: 500)"),
-    _whole("warmup", "steps before the first draw's (default: 100)"),
-    _whole("n_temperatures", "temperatures in each ladder (default: 4)"),
-    *_LADDER,
-)
-ANNEALING = (
-    CLAMP,
-    _text("method", "exact, ais or auto, which is exact up to 25 units (default: auto)"),
-    _whole("n_chains", "annealing runs in each direction (default: 128)"),
-    _whole("n_steps", "temperatures in each run (default: as many as it takes)"),
-    _real("tolerance", "the width of bracket to work towards, in nats (default: 0.5)"),
-    _whole("max_sweeps", "the budget, in sweeps of one chain (default: 8000000)"),
-    SEED,
-)
-RESUMING = (
-    _whole("epochs", "a new total, to extend training"),
-    _whole("n_draws", "a new total, to extend sampling"),
-    _text("data", "the training data, if it has moved", "FILE"),
-    _text("validation", "the validation data, if it has moved", "FILE"),
-    _text("model", "the sampled model, if the folder's copy is lost", "MODEL"),
-)
-CLUSTER = (
-    _text("cluster", "local for a private Ray, auto or HOST:PORT to join one (default: no Ray)"),
-    _whole("n_workers", "threads, or actors on Ray (default: by the CPUs)"),
-    _valued(_json, "JSON")("worker_options", 'Ray resources per actor, as {"num_cpus": 4}'),
-    _real("startup_timeout", "how long to wait for Ray and its workers (default: 300)", "SECONDS"),
-)
-LAYOUT = _text("layout", "actors divide the temperatures or the ladders (default: temperatures)")
-CHECKPOINTS = _real("checkpoint_every", "time between checkpoints (default: 300)", "SECONDS")
-OUT = (
-    _text("out", "the run's folder or URI (default: a new folder in runs/)", "DIR"),
-    _switch("overwrite", "replace a run that is already there"),
-)
-STORING = (*OUT, CHECKPOINTS)
+"""The reading flags that apply to the files of --clamp and --init."""
+LEARNING = flags_of(LearningOptions, TrainingInputs)
+TRAINING_CHAINS = flags_of(TrainingChainOptions)
+DRAWING = flags_of(DrawOptions, SamplingInputs)
+SAMPLING_CHAINS = flags_of(ChainOptions)
+IMPUTING = flags_of(ImputeOptions) + flags_of(ShortLadderOptions, without=("n_chains", "seed"))
+ESTIMATING = flags_of(EstimateOptions)
+RESUMING = flags_of(StoredRunOptions)
+CLUSTER = flags_of(ClusterOptions)
+PLACEMENT = flags_of(PlacementOptions)
+STORING = flags_of(OutputOptions)
+OUT = flags_of(OutputOptions, without=("checkpoint_every",))
 REPORTING = (
-    _text("out", "the page's path or URI (default: report.html in the run's folder)", "FILE"),
-    _switch("overwrite", "replace a file that is not an earlier report on this run"),
-    _text("data", "the training data if it has moved, or rows to compare draws with", "FILE"),
+    _text("out", "The page's path or URI (default: report.html in the run's folder).", "FILE"),
+    _switch("overwrite", "Replace a file that is not an earlier report on this run."),
+    _text("data", "The training data if it has moved, or rows to compare draws with.", "FILE"),
 )
 SHOWING = (
-    Flag("json", "print the result as JSON", {"action": "store_true"}),
-    _switch("progress", "show progress on stderr (default: yes)"),
+    Flag("json", "Print the result as JSON.", {"action": "store_true"}),
+    *flags_of(ProgressOptions),
 )
 
 _ALL = (
-    *READING, *UNITS, *LEARNING, *DRAWING, *CHAINS, *IMPUTING, *ANNEALING, *RESUMING, *CLUSTER,
-    LAYOUT, *STORING,
+    *READING, *LEARNING, *TRAINING_CHAINS, *DRAWING, *IMPUTING, *ESTIMATING, *RESUMING, *PLACEMENT,
+    *STORING,
 )  # fmt: skip
 _NAMES = {flag.keyword: flag.name for flag in _ALL}
 _ANY = "|".join(_NAMES)

@@ -16,7 +16,7 @@ class Outcome:
     facts: dict[str, Any]
 
     def as_json(self) -> str:
-        """The facts."""
+        """The facts, as JSON."""
         return json.dumps(_finite(self.facts), indent=2)
 
 

@@ -30,7 +30,7 @@ class _Parser(argparse.ArgumentParser):
 
 def parse(arguments: Sequence[str] | None) -> Options:
     """The command, its arguments, and only those flags that were given."""
-    parser = _build_parser()
+    parser = build_parser()
     known, rest = parser.parse_known_args(arguments)
     options = vars(known)
     # argparse gives up on an optional positional argument at the first flag.
@@ -42,7 +42,8 @@ def parse(arguments: Sequence[str] | None) -> Options:
     return options
 
 
-def _build_parser() -> argparse.ArgumentParser:
+def build_parser() -> argparse.ArgumentParser:
+    """The parser of `dmt`, with a subparser for each command."""
     parser = _Parser(
         prog="dmt",
         description="Sample and train Restricted Boltzmann Machines with Multi-Tempering.",
@@ -56,26 +57,26 @@ def _build_parser() -> argparse.ArgumentParser:
 
     model_help = "a model file or a run folder"
     data_help = "a table or an alignment: text, FASTA, Parquet, Arrow, .npy, .npz, .mat or IDX"
-    cluster = (*flags.CLUSTER, flags.LAYOUT)
+    cluster = flags.PLACEMENT
 
     train = command("train", "FILE", "fit a model to data")
     train.add_argument("data", metavar="FILE", help=data_help)
     train.add_flags(
-        learning=flags.LEARNING, chains=flags.CHAINS, reading=(*flags.UNITS, *flags.READING),
+        learning=flags.LEARNING, chains=flags.TRAINING_CHAINS, reading=flags.READING,
         cluster=cluster, storing=flags.STORING,
     )  # fmt: skip
 
     sample = command("sample", "MODEL", "draw from a model")
     sample.add_argument("model", metavar="MODEL", help=model_help)
     sample.add_flags(
-        draws=flags.DRAWING, chains=flags.CHAINS, reading=flags.READING_ROWS, cluster=cluster,
-        storing=flags.STORING,
+        draws=flags.DRAWING, chains=flags.SAMPLING_CHAINS, reading=flags.READING_ROWS,
+        cluster=cluster, storing=flags.STORING,
     )  # fmt: skip
 
     evaluate = command("evaluate", "MODEL [FILE]", "find log Z, and the likelihood of data")
     evaluate.add_argument("model", metavar="MODEL", help=model_help)
     evaluate.add_argument("data", metavar="FILE", nargs="?", help=data_help)
-    evaluate.add_flags(estimate=flags.ANNEALING, reading=flags.READING, cluster=flags.CLUSTER)
+    evaluate.add_flags(estimate=flags.ESTIMATING, reading=flags.READING, cluster=flags.CLUSTER)
 
     impute = command("impute", "MODEL FILE", "fill in missing values, with their probabilities")
     impute.add_argument("model", metavar="MODEL", help=model_help)
@@ -85,7 +86,7 @@ def _build_parser() -> argparse.ArgumentParser:
 
     resume = command("resume", "RUN", "go on with a stored run, or extend a finished one")
     resume.add_argument("path", metavar="RUN", help="the run's folder or URI")
-    resume.add_flags(run=(*flags.RESUMING, flags.CHECKPOINTS), cluster=cluster)
+    resume.add_flags(run=flags.RESUMING, cluster=cluster)
 
     report = command("report", "RUN", "write a page on a run, which may still be going")
     report.add_argument("path", metavar="RUN", help="the run's folder or URI")

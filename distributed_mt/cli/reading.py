@@ -43,7 +43,7 @@ def read_clamp(options: Options, read: Callable[..., Data], coding: Coding) -> N
 
 
 def is_file(given: Any) -> bool:
-    """As opposed to a sequence, which may be too long for a path."""
+    """Whether `given` names a file. It may instead be a sequence, too long for a path."""
     return isinstance(given, str) and os.path.exists(os.path.expanduser(given))  # noqa: PTH110, PTH111
 
 

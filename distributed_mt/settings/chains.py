@@ -1,46 +1,65 @@
-"""The settings that training and sampling share."""
+"""The settings that training and sampling share, and how they follow from the options."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from .. import checks
 from ..errors import InputError
-from ..tempering.methods import PAIRINGS, TRAINING_METHODS, method_named
-from .ladder import resolve_ladder, resolve_path
+from ..storage.settings_migrations import migrated_settings
+from ..tempering.methods import method_named
+from .ladder import resolve_ladder, resolve_transition
+from .options.chains import DEFAULT_PAIRING, ChainOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChainSettings:
-    """Everything that decides how the chains move, with no default left open.
+class ChainSettings(ChainOptions):
+    """Everything that decides how the chains move, with no option left open.
+
+    It inherits every option. Those that are repeated here lose their default and their None.
 
     Attributes:
+        n_temperatures, beta_min, tune: These follow from `betas`, `path` and `tuning`.
         tuning: What follows the chains' statistics: "nothing", the "spacing" of the betas, or the
             whole "ladder" with their number. `betas` is then the ladder as it stands.
-        exchanges_follow: Whether `n_exchanges` is the method's usual number for that ladder.
-        n_weighings: How many times in a step's exchanges MTw takes the weights that it averages.
+        exchanges_follow: Whether `n_exchanges` is the method's default for that ladder.
         path: The betas of tempered transitions, whose chains are all cold between steps.
     """
 
-    method: str
-    n_chains: int
-    betas: tuple[float, ...]
-    reference: str
-    n_sweeps: int
-    n_exchanges: int
-    pairing: str | None
-    seed: int
+    seed: int = field()
+    n_chains: int = field()
+    n_temperatures: int = 0
+    beta_min: float = 0.0
+    betas: tuple[float, ...] = field()
+    reference: str = field()
+    tune: bool = False
+    n_exchanges: int = field()
+    n_weighings: int = 1
     tuning: str = "nothing"
     exchanges_follow: bool = False
-    n_weighings: int = 1
     path: tuple[float, ...] = ()
 
-    @property
-    def n_temperatures(self) -> int:
-        """The length of a ladder."""
-        return len(self.betas)
+    def __post_init__(self) -> None:
+        """Fill in the derived fields. The options were checked before they were resolved."""
+        object.__setattr__(self, "n_temperatures", len(self.betas))
+        object.__setattr__(self, "beta_min", (self.path or self.betas)[-1])
+        object.__setattr__(self, "tune", self.is_tuned)
+
+    @classmethod
+    def from_stored(cls, description: Mapping[str, Any]) -> Self:
+        """The settings in a run's settings file, of any version.
+
+        An option that is newer than the file takes its default, unless a migration gives a value.
+        """
+        derived = {entry.name for entry in fields(cls) if not entry.init}
+        values: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in migrated_settings(description).items()
+            if name not in derived
+        }
+        return cls(**values)
 
     @property
     def n_ladders(self) -> int:
@@ -54,100 +73,89 @@ class ChainSettings:
 
     @property
     def tunes_length(self) -> bool:
-        """Whether the number of temperatures does too."""
+        """Whether the number of temperatures follows the chains' statistics."""
         return self.tuning == "ladder"
 
     def on_ladder(self, betas: tuple[float, ...]) -> Self:
         """These settings, once tuning has arrived at `betas`."""
-        rule = method_named(self.method, self.pairing).rule
-        if rule is None or not self.exchanges_follow:
+        if not self.exchanges_follow:
             return replace(self, betas=betas)
-        attempts = rule.default_attempts(len(betas)) if len(betas) > 1 else 0
-        return replace(self, betas=betas, n_exchanges=attempts)
+        n_exchanges = _default_exchanges(self.method, self.pairing, len(betas))
+        return replace(self, betas=betas, n_exchanges=n_exchanges)
+
+    def arguments(self) -> dict[str, Any]:
+        """The keyword arguments that give these settings, to build a subclass from."""
+        return {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.init}
 
 
 def resolve_chains(
+    options: ChainOptions,
     *,
-    methods: Collection[str],
-    usual_beta_min: float,
-    usual_reference: str = "fitted",
-    usual_weighings: int = 1,
-    method: str,
-    n_chains: int | None,
-    n_temperatures: int | None,
-    beta_min: float | None,
-    betas: Any,
-    reference: str | None,
-    n_sweeps: int,
-    n_exchanges: int | None,
-    pairing: str | None,
-    seed: int | None,
-    tune: bool | None = None,
-    n_weighings: int | None = None,
+    default_beta_min: float = 0.0,
+    default_reference: str = "fitted",
+    default_weighings: int = 1,
 ) -> ChainSettings:
-    """Check the user's options, and fill in those left out."""
-    if isinstance(method, str) and method in TRAINING_METHODS and method not in methods:
-        raise InputError(f"method={method!r} only trains; choose from {', '.join(methods)}")
-    checks.choice("method", method, methods)
-    if method == "pt":
-        pairing = checks.choice("pairing", "alternating" if pairing is None else pairing, PAIRINGS)
-    elif pairing is not None:
-        raise InputError(f"pairing={pairing!r} applies only to method='pt'; leave it out")
-    chosen, path = method_named(method, pairing), tuple[float, ...]()
-    rule, is_open = chosen.rule, beta_min is None and betas is None
-    if reference is None:
-        reference = usual_reference if is_open else "uniform"
-    if chosen.has_path:
-        _require_none(method, "makes no exchanges", n_exchanges=bool(n_exchanges))
-        _require_none(method, "keeps its temperatures as they are", tune=bool(tune))
-        path = resolve_path(n_temperatures, beta_min, betas)
-        n_temperatures, beta_min, betas = 1, None, None
-    elif rule is None:
-        _require_none(
-            method,
-            "has no temperatures",
-            n_temperatures=n_temperatures not in (None, 1),
-            beta_min=beta_min is not None,
-            betas=betas is not None,
-            n_exchanges=bool(n_exchanges),
-        )
-        n_temperatures = 1
-    tunes = is_open if tune is None else checks.switch("tune", tune)
-    if tunes and betas is not None:
-        raise InputError("tune=True would move the betas that were given; leave one of the two out")
-    tuning = "nothing" if not tunes else "ladder" if n_temperatures is None else "spacing"
-    if n_weighings is None:
-        n_weighings = usual_weighings if method == "mtw" and tunes else 1
-    elif method != "mtw":
-        raise InputError("n_weighings applies only to method='mtw'; leave it out")
-    exchanges_follow = n_exchanges is None
-    n_chains, ladder = resolve_ladder(
-        n_chains, n_temperatures, beta_min, betas, usual_beta_min=usual_beta_min
-    )
-    if n_exchanges is not None:
-        n_exchanges = checks.whole_number("n_exchanges", n_exchanges, least=0, most=2**14)
-    if rule is None or len(ladder) == 1:
-        n_exchanges = 0
-    elif n_exchanges is None:
-        n_exchanges = rule.default_attempts(len(ladder))
-    return ChainSettings(
-        method=method,
+    """Refuse options that contradict each other, and fill in those that were left out."""
+    _require_consistent(options)
+    pairing = (options.pairing or DEFAULT_PAIRING) if options.method == "pt" else None
+    method = method_named(options.method, pairing)
+    has_no_beta = options.beta_min is None and options.betas is None
+    tunes = has_no_beta if options.tune is None else options.tune
+    if method.rule is None:  # each chain is a ladder of one temperature
+        one_temperature = ChainOptions(n_chains=options.n_chains, n_temperatures=1)
+        n_chains, betas = resolve_ladder(one_temperature, default_beta_min)
+    else:
+        n_chains, betas = resolve_ladder(options, default_beta_min)
+    tuning = "ladder" if options.n_temperatures is None else "spacing"
+    n_exchanges = options.n_exchanges
+    if n_exchanges is None or len(betas) == 1:
+        n_exchanges = _default_exchanges(options.method, pairing, len(betas))
+    n_weighings = default_weighings if options.method == "mtw" and tunes else 1
+    given: dict[str, Any] = {**options.values_of(ChainOptions), "betas": betas}
+    del given["n_temperatures"], given["beta_min"], given["tune"]  # the settings derive these
+    return replace(
+        ChainSettings(**given),
+        seed=checks.seed(options.seed),
         n_chains=n_chains,
-        betas=ladder,
-        reference=checks.choice("reference", reference, ("uniform", "fitted")),
-        n_sweeps=checks.whole_number("n_sweeps", n_sweeps, most=2**20),
-        n_exchanges=n_exchanges,
+        path=resolve_transition(options) if method.has_path else (),
+        reference=options.reference or (default_reference if has_no_beta else "uniform"),
+        tuning=tuning if tunes and len(betas) > 1 else "nothing",
         pairing=pairing,
-        seed=checks.seed(seed),
-        tuning=tuning if len(ladder) > 1 else "nothing",
-        exchanges_follow=exchanges_follow,
-        n_weighings=checks.whole_number("n_weighings", n_weighings, most=2**14),
-        path=path,
+        n_exchanges=n_exchanges,
+        exchanges_follow=options.n_exchanges is None,
+        n_weighings=options.n_weighings or n_weighings,
     )
 
 
-def _require_none(method: str, reason: str, **given: bool) -> None:
-    if names := [name for name, present in given.items() if present]:
+def _default_exchanges(method: str, pairing: str | None, n_temperatures: int) -> int:
+    rule = method_named(method, pairing).rule
+    return 0 if rule is None or n_temperatures == 1 else rule.default_attempts(n_temperatures)
+
+
+def _require_consistent(options: ChainOptions) -> None:
+    name, method = options.method, method_named(options.method, options.pairing)
+    if options.pairing is not None and name != "pt":
+        raise InputError(f"pairing={options.pairing!r} applies only to method='pt'; leave it out")
+    if method.has_path:
+        _refuse_given(name, "makes no exchanges", n_exchanges=bool(options.n_exchanges))
+        _refuse_given(name, "keeps its temperatures as they are", tune=bool(options.tune))
+    elif method.rule is None:
+        _refuse_given(
+            name,
+            "has no temperatures",
+            n_temperatures=options.n_temperatures not in (None, 1),
+            beta_min=options.beta_min is not None,
+            betas=options.betas is not None,
+            n_exchanges=bool(options.n_exchanges),
+        )
+    if options.tune and options.betas is not None:
+        raise InputError("tune=True would move the betas that were given; leave one of the two out")
+    if options.n_weighings is not None and name != "mtw":
+        raise InputError("n_weighings applies only to method='mtw'; leave it out")
+
+
+def _refuse_given(method: str, reason: str, **is_given: bool) -> None:
+    if names := [name for name in is_given if is_given[name]]:
         raise InputError(
             f"method={method!r} {reason}; leave out {' and '.join(names)}, or use method='mtw'"
         )

@@ -1,27 +1,30 @@
-"""The settings of a sampling run."""
+"""The settings of a sampling run, and how they follow from the options and the model."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sized
+from dataclasses import dataclass, replace
 
+from ..errors import InputError
 from ..kernels import bits
-from .chains import ChainSettings
+from ..tempering.state import ChainState
+from .chains import ChainSettings, resolve_chains
+from .options.sampling import DrawOptions, SampleOptions
+
+_MAX_GROUPS = 16
+_MAX_SMALL_MODEL_WEIGHTS = 50_000  # up to here, a sweep costs little more than its exchanges
 
 
 @dataclass(frozen=True, kw_only=True)
-class SampleSettings(ChainSettings):
+class SampleSettings(DrawOptions, ChainSettings):
     """The resolved settings of a sampling run.
 
     Attributes:
-        first_step: Where it starts, which `init` may set.
+        first_step: The number of the first step, which is 0 unless `init` is a `final_state`.
         n_clamps: The rows of a table of clamps, or 0 if there is none, or just one bare row.
         most_groups: Each clamp's ladders are summed in up to this many groups, to compare them.
     """
 
-    n_draws: int
-    warmup: int
-    thin: int
-    keep: str
     first_step: int = 0
     n_clamps: int = 0
     most_groups: int = 1
@@ -48,3 +51,66 @@ class SampleSettings(ChainSettings):
     def draws_before(self, step: int) -> int:
         """How many draws the steps before `step` give."""
         return max(0, step - self.warm_step) // self.thin
+
+
+def resolve_sampling(
+    options: SampleOptions,
+    shape: tuple[int, int],
+    *,
+    default_reference: str,
+    start: ChainState | Sized | None,
+    n_clamps: int,
+) -> SampleSettings:
+    """Refuse options that contradict each other, and fill in those that were left out.
+
+    Args:
+        options: An option is None if it was left out.
+        shape: The model's visible bits and hidden units.
+        default_reference: The reference that suits this kind of model.
+        start: The chains or the rows that `init` gives.
+        n_clamps: The rows of a table of clamps, or 0.
+    """
+    if isinstance(start, ChainState):
+        options = _sized_like(start, options)
+    chains = resolve_chains(options, default_reference=default_reference)
+    if isinstance(start, ChainState):
+        has_same_ends = (len(start.betas), start.betas[-1]) == (len(chains.betas), chains.beta_min)
+        if chains.is_tuned and has_same_ends:
+            chains = replace(chains, betas=start.betas)
+    elif chains.tunes_length and start is not None and len(start) > 1:
+        chains = replace(chains, tuning="spacing")  # the rows may be one for each ladder
+    elif chains.tunes_length and options.n_chains is None:
+        chains = replace(chains, n_chains=_default_chains(*shape))
+    chains = _shared_among(n_clamps, chains, may_add_chains=options.n_chains is None)
+    return SampleSettings(
+        **chains.arguments(),
+        **options.values_of(DrawOptions),
+        first_step=start.step if isinstance(start, ChainState) else 0,
+        n_clamps=n_clamps,
+        most_groups=_MAX_GROUPS,
+    )
+
+
+def _sized_like(start: ChainState, options: SampleOptions) -> SampleOptions:
+    """`options`, with the numbers of chains and temperatures of `start` where none were given."""
+    if options.n_temperatures is None and options.betas is None and options.method != "gibbs":
+        options = replace(options, n_temperatures=len(start.betas))
+    return replace(options, n_chains=options.n_chains or start.from_hot.size)
+
+
+def _default_chains(n_bits: int, n_hidden: int) -> int:
+    """Enough for several ladders of whatever length is needed, and a number with many divisors."""
+    return 1200 if n_bits * (n_hidden or n_bits) <= _MAX_SMALL_MODEL_WEIGHTS else 360
+
+
+def _shared_among(n_clamps: int, chains: ChainSettings, *, may_add_chains: bool) -> ChainSettings:
+    """`chains`, with as many more ladders as give each clamp the same number."""
+    if not n_clamps or not chains.n_ladders % n_clamps:
+        return chains
+    enough = -(-chains.n_ladders // n_clamps) * n_clamps * chains.n_temperatures
+    if not may_add_chains:
+        raise InputError(
+            f"the {n_clamps} rows of clamp cannot share {chains.n_ladders} ladders equally; use "
+            f"n_chains={enough}, n_temperatures={chains.n_temperatures}"
+        )
+    return replace(chains, n_chains=enough)

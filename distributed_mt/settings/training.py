@@ -1,31 +1,49 @@
-"""The settings of a training run."""
+"""The settings of a training run, and how they follow from the options and the data."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from .chains import ChainSettings
+from ..coding import Coding
+from ..errors import InputError
+from .chains import ChainSettings, resolve_chains
+from .options.training import (
+    DEFAULT_AVERAGE,
+    DEFAULT_BATCH_SIZE,
+    DEFAULT_BETA_MIN,
+    DEFAULT_HIDDEN,
+    DEFAULT_OPTIMISER,
+    DEFAULT_RATES,
+    DEFAULT_SCHEDULE,
+    DEFAULT_WEIGHINGS,
+    LearningOptions,
+    TrainOptions,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainSettings(ChainSettings):
-    """The resolved settings of a training run. The defaults are what version 1 did."""
+class TrainSettings(LearningOptions, ChainSettings):
+    """The resolved settings of a training run.
 
-    n_hidden: int
-    epochs: int
-    batch_size: int
-    learning_rate: float
-    momentum: float
-    weight_decay: float
-    l1: float = 0.0
-    reweight: float | None = None
+    It inherits every option. Those that are repeated here lose their default and their None.
+
+    Attributes:
+        finds_beta_min: Whether tuning moves the hot end of the ladder.
+    """
+
+    n_hidden: int = field()
+    visible: str = "binary"
+    batch_size: int = field()
     optimiser: str = "sgd"
-    centred: bool = False
+    learning_rate: float = field()
     schedule: str = "linear"
+    centred: bool = False
     average: float = 0.0
-    keep_best: bool = False
     finds_beta_min: bool = False
-    fast_learning_rate: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "alphabet", self.alphabet and tuple(self.alphabet))
 
     def steps_per_epoch(self, n_rows: int) -> int:
         """The number of minibatches, of which the last may be short."""
@@ -45,3 +63,57 @@ class TrainSettings(ChainSettings):
     def averages_in(self, epoch: int) -> bool:
         """Whether an epoch is among the last, whose parameters are averaged."""
         return epoch >= self.epochs - round(self.average * self.epochs)
+
+
+def resolve_training(
+    options: TrainOptions, n_rows: int, coding: Coding, *, init_hidden: int | None = None
+) -> TrainSettings:
+    """Refuse options that contradict each other, and fill in those that were left out.
+
+    Args:
+        options: An option is None if it was left out. Those not named below are copied.
+        n_rows, coding: The size and the units of the data, which a default may depend on.
+        init_hidden: The hidden units of the model to start from, if there is one.
+    """
+    _require_consistent(options, init_hidden)
+    chains = resolve_chains(
+        options, default_beta_min=DEFAULT_BETA_MIN, default_weighings=DEFAULT_WEIGHINGS
+    )
+    batch_size = options.batch_size or DEFAULT_BATCH_SIZE
+    optimiser = options.optimiser or DEFAULT_OPTIMISER
+    rate = options.learning_rate or DEFAULT_RATES[optimiser]
+    fast_rate = options.fast_learning_rate
+    if options.method == "fpcd" and fast_rate is None:
+        fast_rate = rate if optimiser == "sgd" else DEFAULT_RATES["sgd"]
+    if options.method == "cd" and options.n_chains is None:
+        chains = replace(chains, n_chains=min(batch_size, n_rows))
+    return replace(
+        TrainSettings(**chains.arguments(), **options.values_of(LearningOptions)),
+        n_hidden=options.n_hidden or init_hidden or DEFAULT_HIDDEN,
+        visible=coding.visible,
+        alphabet=coding.alphabet,
+        batch_size=batch_size,
+        optimiser=optimiser,
+        learning_rate=rate,
+        fast_learning_rate=fast_rate,
+        schedule=options.schedule or DEFAULT_SCHEDULE,
+        average=DEFAULT_AVERAGE if options.average is None else options.average,
+        finds_beta_min=chains.is_tuned and options.beta_min is None,
+    )
+
+
+def require_resolvable(options: TrainOptions, *, init_hidden: int | None = None) -> None:
+    """Raise whatever `resolve_training` would for any data, without waiting to read it."""
+    resolve_training(options, 1, Coding("binary", 1), init_hidden=init_hidden)
+
+
+def _require_consistent(options: TrainOptions, init_hidden: int | None) -> None:
+    if options.keep_best and options.validation is None:
+        raise InputError("keep_best=True needs rows to judge by; give validation too")
+    if options.fast_learning_rate is not None and options.method != "fpcd":
+        raise InputError("fast_learning_rate applies only to method='fpcd'; leave it out")
+    if init_hidden is not None and options.n_hidden not in (None, init_hidden):
+        raise InputError(
+            f"n_hidden={options.n_hidden}, but init has {init_hidden} hidden units; "
+            "leave n_hidden out"
+        )

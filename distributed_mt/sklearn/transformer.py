@@ -5,10 +5,10 @@
 
 from __future__ import annotations
 
-import functools
 import numbers
 import warnings
 from dataclasses import replace
+from types import ModuleType
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +21,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from .. import checks
-from ..api.training import settings_of, train
+from ..api.training import train
 from ..data import Data
 from ..data.readers import as_data
 from ..errors import InputError
@@ -31,7 +31,8 @@ from ..learning.batches import rows_per_epoch
 from ..learning.start import starting_model
 from ..models.rbm import RBM
 from ..runtime.placement import Placement
-from ..settings.training import TrainSettings
+from ..settings.options.training import TrainOptions
+from ..settings.training import TrainSettings, require_resolvable, resolve_training
 from .pseudo_likelihood import pseudo_likelihoods
 from .stream import Stream
 
@@ -111,6 +112,7 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         """Train a new model on `X`, (rows, features). `y` is ignored."""
         n_hidden = checks.whole_number("n_components", self.n_components)
         epochs = checks.whole_number("n_iter", self.n_iter, least=0)
+        options = self._checked_options()
         if self.__sklearn_is_fitted__():
             del self._stream  # a failure must not leave it beside new feature names
         rows = self._rows(X, reset=True)
@@ -120,10 +122,10 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             model = train(
                 data, n_hidden=n_hidden, epochs=epochs, learning_rate=self.learning_rate,
                 seed=self._seed, cluster=self.cluster, n_workers=self.n_workers,
-                progress=bool(self.verbose), **self._options(),
+                progress=options.progress, **self._given(),
             ).model  # fmt: skip
         else:
-            settings = replace(_resolved(**self._options()), n_hidden=n_hidden, seed=self._seed)
+            settings = _settings(options, data, self._seed)
             model = starting_model(data, settings, None)
         self._stream = Stream(self._named(model), rows_per_epoch(data))
         return self
@@ -137,6 +139,8 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         and the chains start from `X`. Weights compare rows within one call.
         """
         n_hidden = checks.whole_number("n_components", self.n_components)
+        options = self._checked_options()
+        rate = checks.number("learning_rate", self.learning_rate, positive=True)
         fitted = self.__sklearn_is_fitted__()
         if fitted and n_hidden != self.model_.n_hidden:
             raise InputError(
@@ -149,9 +153,7 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             self._begin(rows)
         # `fit` may have used the seed's own numbers.
         seed = philox.derived_seed(self._seed, philox.STREAMING)
-        rate = checks.number("learning_rate", self.learning_rate, positive=True)
-        usual = _resolved(**self._options())
-        settings = replace(usual, n_hidden=n_hidden, learning_rate=rate, seed=seed)
+        settings = replace(_settings(options, data, seed), epochs=1, learning_rate=rate)
         if fitted:
             stream = self._stream
         else:
@@ -235,10 +237,24 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         given = isinstance(self.random_state, numbers.Integral)
         self._seed = checks.seed(self.random_state if given else self.random_state_.randint(2**31))
 
-    def _options(self) -> dict[str, Any]:
-        given = {name: getattr(self, name) for name in _TRAINING_OPTIONS}
-        options = {name: value for name, value in given.items() if value is not None}
-        return {"batch_size": self.batch_size, **options}
+    def _given(self) -> dict[str, Any]:
+        """The parameters that go to `train` under their own names, less those left at None."""
+        values = {name: getattr(self, name) for name in _TRAINING_OPTIONS}
+        given = {name: value for name, value in values.items() if value is not None}
+        return {"batch_size": checks.whole_number("batch_size", self.batch_size), **given}
+
+    def _checked_options(self) -> TrainOptions:
+        """The parameters as options of `train`. Raises before a fitted model is touched."""
+        is_level = isinstance(self.verbose, numbers.Integral)
+        options = TrainOptions(
+            n_hidden=self.n_components, learning_rate=self.learning_rate, cluster=self.cluster,
+            n_workers=self.n_workers, **self._given(),
+            progress=bool(self.verbose) if is_level else checks.switch("verbose", self.verbose),
+        )  # fmt: skip
+        require_resolvable(options)
+        if not isinstance(self.random_state, np.random.RandomState | ModuleType | None):
+            checks.whole_number("random_state", self.random_state, least=0, most=2**32 - 1)
+        return options
 
     def _named(self, model: RBM) -> RBM:
         return replace(model, columns=getattr(self, "feature_names_in_", None))
@@ -254,9 +270,10 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return copy
 
 
-@functools.lru_cache(maxsize=16, typed=True)
-def _resolved(**options: Any) -> TrainSettings:
-    return settings_of(options["batch_size"], epochs=1, **options)
+def _settings(options: TrainOptions, data: Data, seed: int) -> TrainSettings:
+    """The settings for a full minibatch, so that they do not vary with the rows of one call."""
+    assert options.batch_size is not None
+    return replace(resolve_training(options, options.batch_size, data.coding), seed=seed)
 
 
 def _as_data(rows: Any, sample_weight: ArrayLike | None) -> Data:
@@ -272,13 +289,13 @@ def _clipped(rows: Any) -> Any:
         rows = rows.copy()
         rows.sum_duplicates()
     values = rows.data if sparse.issparse(rows) else rows
-    least, most = (values.min(), values.max()) if values.size else (0, 0)
-    if least >= 0 and most <= 1:
+    lowest, highest = (values.min(), values.max()) if values.size else (0, 0)
+    if lowest >= 0 and highest <= 1:
         return rows
-    if least < -_ROUNDING or most > 1 + _ROUNDING:
+    if lowest < -_ROUNDING or highest > 1 + _ROUNDING:
         warnings.warn(
-            f"X has values from {least:g} to {most:g}, and those outside [0, 1] were clipped; put "
-            "MinMaxScaler(clip=True) or Binarizer(threshold=...) before TemperedRBM",
+            f"X has values from {lowest:g} to {highest:g}, and those outside [0, 1] were clipped; "
+            "put MinMaxScaler(clip=True) or Binarizer(threshold=...) before TemperedRBM",
             DataConversionWarning,
             stacklevel=4,
         )

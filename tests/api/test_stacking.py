@@ -186,7 +186,7 @@ def test_a_layer_that_diverged_is_trained_again_on_those_below(original, tmp_pat
         ({"seed": 1}, "layer-0 began with seed=0, not 1"),
         ({"n_hidden": [6, 5]}, "layer-1 began with n_hidden=4, not 5"),
         ({"n_hidden": [6]}, "holds layer-1"),
-        ({"beta_min": 0.9, "tune": True, "reference": "fitted"}, "finds_beta_min"),
+        ({"beta_min": 0.9, "tune": True, "reference": "fitted"}, "beta_min=None, not 0.9"),
         ({"data": ~ROWS}, "other data rows"),
         ({"validation": HELD_OUT}, "other validation rows"),
         ({"row_weights": WEIGHTS}, "other weights"),

@@ -10,6 +10,8 @@ from PIL import Image
 
 import distributed_mt as dmt
 from distributed_mt.cli import flags, main
+from distributed_mt.cli.parser import build_parser
+from distributed_mt.report import write_report
 from tests import oracles
 
 TRAIN = ["train", "images.npy", "--n-hidden", "5", "--epochs", "3"]
@@ -104,24 +106,44 @@ def test_keywords_become_flags_but_paths_and_names_stay(message, expected):
 
 
 @pytest.mark.parametrize(
-    ("function", "groups"),
+    ("command", "functions", "others"),
     [
-        (dmt.train, (flags.LEARNING, flags.UNITS, flags.CHAINS, flags.STORING, [flags.LAYOUT])),
-        (dmt.sample, (flags.DRAWING, flags.CHAINS, flags.STORING, [flags.LAYOUT])),
-        (dmt.log_partition, (flags.ANNEALING,)),
-        (dmt.resume, (flags.RESUMING, [flags.CHECKPOINTS, flags.LAYOUT])),
+        ("train", [dmt.read_data, dmt.train], {"callback"}),
+        ("sample", [dmt.sample], {flag.keyword for flag in flags.READING_ROWS}),
+        ("evaluate", [dmt.read_data, dmt.log_partition], {"visible", "alphabet", "data"}),
+        ("resume", [dmt.resume], {"callback"}),
+        ("report", [dmt.read_data, write_report], {"visible", "alphabet"}),
     ],
 )
-def test_every_keyword_has_a_flag_whose_help_gives_its_true_default(function, groups):
-    helps = {flag.keyword: flag.help for group in (*groups, flags.CLUSTER) for flag in group}
-    parameters = inspect.signature(function).parameters
-    keywords = {name for name, p in parameters.items() if p.kind is p.KEYWORD_ONLY}
-    assert set(helps) ^ keywords <= {"callback", "progress", "data"}
-    for name, text in helps.items():
-        default = parameters[name].default
+def test_every_keyword_has_a_flag_whose_help_gives_its_true_default(command, functions, others):
+    helps, defaults = help_by_keyword(command), defaults_of(*functions)
+    assert set(helps) ^ set(defaults) == {"help", "json", *others}
+    for name, default in defaults.items():
         if default is not None and default is not False:
-            stated = re.search(r"\(default: (.*)\)", text)[1]
-            assert type(default)(stated) == default
+            assert f"(default: {default})" in helps[name]
+
+
+def test_the_flags_of_impute_are_its_own_and_those_that_it_passes_to_sample():
+    helps, own = help_by_keyword("impute"), defaults_of(dmt.impute)
+    assert set(helps) - set(defaults_of(dmt.impute, dmt.sample, dmt.read_data)) == {"help", "json"}
+    assert all(f"(default: {default})" in helps[name] for name, default in own.items())
+
+
+def help_by_keyword(command):
+    commands = build_parser()._subparsers._group_actions[0].choices
+    return {x.dest: x.help for x in commands[command]._actions if x.option_strings}
+
+
+def defaults_of(*functions):
+    parameters = [p for f in functions for p in inspect.signature(f).parameters.values()]
+    return {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+
+
+def test_the_printed_and_the_stored_settings_have_each_option_under_its_name(tmp_path, as_json):
+    printed = as_json(*TRAIN, "--beta-min", "0.5", "--n-temperatures", "4", "--out", "run")
+    stored = json.loads((tmp_path / "run" / "settings.json").read_text())
+    expected = {"beta_min": 0.5, "n_temperatures": 4, "tune": False, "visible": "binary"}
+    assert printed["settings"] == stored["settings"] == stored["settings"] | expected
 
 
 def test_help_imports_nothing_heavy():

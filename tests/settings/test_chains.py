@@ -2,14 +2,11 @@ import pytest
 
 from distributed_mt import InputError
 from distributed_mt.settings.chains import resolve_chains
-from distributed_mt.tempering.methods import SAMPLING_METHODS
-
-OPEN = ("n_chains", "n_temperatures", "beta_min", "betas", "reference", "n_exchanges", "pairing")
+from distributed_mt.settings.options.chains import ChainOptions
 
 
-def resolved(**options):
-    defaults = {**dict.fromkeys(OPEN), "method": "mtw", "n_sweeps": 1, "seed": 0}
-    return resolve_chains(methods=SAMPLING_METHODS, usual_beta_min=0.0, **defaults | options)
+def resolved(default_weighings=1, **options):
+    return resolve_chains(ChainOptions(**options), default_weighings=default_weighings)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +52,7 @@ def test_a_step_makes_one_attempt_per_temperature_or_one_pass_over_the_pairs():
     ],
 )
 def test_only_what_was_left_open_is_tuned(options, tuning, n_weighings):
-    settings = resolved(usual_weighings=3, **options)
+    settings = resolved(default_weighings=3, **options)
     assert (settings.tuning, settings.n_weighings) == (tuning, n_weighings)
 
 

@@ -161,3 +161,13 @@ def test_a_search_finds_the_rate_that_learns_with_labels_or_without():
     pipeline = make_pipeline(rbm, LogisticRegression())
     search = GridSearchCV(pipeline, {"temperedrbm__learning_rate": rates}, cv=2)
     assert search.fit(images > 8, labels).best_estimator_[0].learning_rate == 0.1
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_parameter_of_the_wrong_type_is_refused_and_the_fitted_model_stays(method):
+    rbm = TemperedRBM(2, n_iter=0).fit(np.eye(4))
+    model, good = rbm.model_, rbm.get_params()
+    for name in set(good) - ({"n_iter"} if method == "partial_fit" else set()):
+        with pytest.raises(ValueError, match=name):
+            getattr(rbm.set_params(**{**good, name: ["no"]}), method)(np.eye(4))
+        assert rbm.model_ is model

@@ -1,0 +1,80 @@
+"""The options of `sample`, and of the functions that call it."""
+
+# ruff: noqa: RUF009 (`option` and `same_as` return a dataclass field)
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from .chains import ChainOptions
+from .common import OutputOptions, PlacementOptions, ProgressOptions, SeedOptions
+from .declaring import Options, checked_when_read, one_of, option, same_as, whole
+
+DEFAULT_SHORT_LADDER = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class DrawOptions(Options):
+    """Which steps give draws. `SampleSettings` inherits every one."""
+
+    n_draws: int = option(1000, whole(), "Draws from each ladder")
+    warmup: int = option(500, whole(least=0), "Steps before those that give draws")
+    thin: int = option(1, whole(), "Steps per draw")
+    keep: str = option(
+        "cold", one_of(("cold", "all", "none")),
+        'Which chains\' states to keep: "cold", "all" or "none"',
+    )  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplingInputs(Options):
+    """States of the units, which are not settings. `sample` gives their exact types."""
+
+    init: Any = option(
+        None, checked_when_read,
+        "Where the chains start: an earlier `final_state`, or visible units as (unit,), "
+        "(ladder, unit), (chain, unit) or (ladder, temperature, unit)",
+        when_left_out="drawn from the reference",
+        flag_help="Rows to start from: one, one per ladder or one per chain.",
+    )  # fmt: skip
+    clamp: Any = option(
+        None, checked_when_read,
+        "Visible units to hold fixed: a mapping from names or positions to values; a row with NaN "
+        "at the units that stay free; or a table of such rows, which share the ladders equally",
+        flag_help="Units to hold fixed, as a=1,b=0, or a file of rows with gaps.", metavar="UNITS",
+    )  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleOptions(
+    ProgressOptions, OutputOptions, PlacementOptions, SamplingInputs, DrawOptions, ChainOptions
+):
+    """The options of `sample`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShortLadderOptions(ChainOptions):
+    """The options of the chains, for a caller of `sample` that counts in ladders."""
+
+    n_temperatures: int | None = same_as(
+        ChainOptions, "n_temperatures", help="The length of a ladder",
+        when_left_out=DEFAULT_SHORT_LADDER,
+    )  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImputeOptions(SeedOptions):
+    """The options of `impute`, apart from those that it passes on to `sample`."""
+
+    n_ladders: int = option(2, whole(), "Independent ladders for each row that has a gap")
+    n_draws: int = same_as(DrawOptions, "n_draws", default=500)
+    warmup: int = same_as(DrawOptions, "warmup", default=100)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions(SeedOptions):
+    """The options of `check_exact`, apart from those that it passes on to `sample`."""
+
+    n_samples: int = option(20_000, whole(least=1000), "Independent draws for each test")
+    clamp: Any = same_as(SamplingInputs, "clamp", help="One row of clamped units, as for `sample`")
