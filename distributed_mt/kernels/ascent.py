@@ -1,131 +1,186 @@
-"""The parameter update, in one pass over memory.
-
-A `rule` is the float32 array (rate, momentum, weight decay, L1 threshold, Adam's rate of
-forgetting, and its two corrections for having started at 0). That rate is 0 for plain ascent.
-"""
+"""The parameter update, in one pass over memory."""
 
 from __future__ import annotations
+
+from typing import Annotated, NamedTuple
 
 from numba import boolean, float32, int32, int64
 
 from .bits import WORD
 from .gradient import ONE
 from .jit import Array, inlined, kernel, reads, writes
-from .panels import ROWS_AHEAD, measure_row, quantise_row
-from .simd import convert, load, reinterpret, repeat, reserve, select, square_root, store, total
+from .panels import ROWS_AHEAD, Rounded, measure_row, quantise_row
+from .simd import (
+    convert,
+    load,
+    prefetch_for_write,
+    reinterpret,
+    repeat,
+    select,
+    square_root,
+    store,
+    total,
+)
 from .vector import Vector
 
 _LANES = 16
-_FLOOR = 1e-3  # Adam does not magnify gradients that are smaller than this
+_ADAM_EPSILON = 1e-3  # Adam does not magnify gradients that are smaller than this
+
+
+class UpdateRule(NamedTuple):
+    """The coefficients of one step.
+
+    Attributes:
+        l1_threshold: How far each weight moves towards 0 after the step.
+        squares_rate: Adam's 1 - β₂, or 0 for plain ascent.
+        velocity_correction: Adam's bias correction of the velocity, which started at 0.
+        squares_correction: Adam's bias correction of the mean squared gradient.
+        centred: Whether the units are measured from their centres.
+    """
+
+    rate: Annotated[float, float32]
+    momentum: Annotated[float, float32]
+    weight_decay: Annotated[float, float32]
+    l1_threshold: Annotated[float, float32]
+    squares_rate: Annotated[float, float32]
+    velocity_correction: Annotated[float, float32]
+    squares_correction: Annotated[float, float32]
+    centred: Annotated[bool, boolean]
+
+
+class Moments(NamedTuple):
+    """Each parameter's velocity and mean squared gradient, flat. One that is unused is empty."""
+
+    velocity: Annotated[Array, writes(float32, 1)]
+    squares: Annotated[Array, writes(float32, 1)]
+
+
+class Centring(NamedTuple):
+    """The units' centres, and how a change of the weights shifts the units' mean inputs.
+
+    Attributes:
+        centres: (bit,), the visible units' and then the hidden units'.
+        row_shifts: (panel, row), the weights' changes times the hidden centres.
+        column_shifts: (panel, 64), the weights' changes times the visible centres.
+    """
+
+    centres: Annotated[Array, reads(float32, 1)]
+    row_shifts: Annotated[Array, writes(float32, 2)]
+    column_shifts: Annotated[Array, writes(float32, 2)]
+
+
+class WeightStep(NamedTuple):
+    """The weights of which panels `first_panel` to `last_panel` are to move, and their gradient.
+
+    Attributes:
+        n_rows: The number of rows that are not padding.
+        gradient: Shaped like `weights`, in units of 1 / `ONE`.
+        bias_gradient: (bit,), which a centred step takes out of the weights' gradient.
+    """
+
+    weights: Annotated[Array, writes(float32, 3)]
+    first_panel: Annotated[int, int64]
+    last_panel: Annotated[int, int64]
+    n_rows: Annotated[int, int64]
+    gradient: Annotated[Array, writes(int32, 3)]
+    bias_gradient: Annotated[Array, reads(float32, 1)]
 
 
 @inlined
-def _flushed(x: Vector) -> Vector:
+def _flush_to_zero(x: Vector) -> Vector:
     # What only ever decays would turn subnormal, which some processors are very slow at.
     return select(reinterpret(reinterpret(x, int32) & 0x7FFFFFFF, float32) < 1e-20, 0.0, x)
 
 
 @inlined
-def shrunk(x: Vector, threshold: float) -> Vector:
+def soft_threshold(x: Vector, threshold: float) -> Vector:
     """`x` moved towards 0 by `threshold`, but not past it: the L1 penalty's proximal step."""
     return select(x > threshold, x - threshold, select(x < -threshold, x + threshold, 0.0))
 
 
 @inlined
-def _direction(
-    step: Vector, velocity: Array, squares: Array, at: int,
-    momentum: float, forgetting: float, first: float, second: float,
-) -> Vector:  # fmt: skip
-    """Where a gradient says to go. Arrays that the rule has no use for are not touched."""
-    gradient = step
-    if momentum:
-        step = _flushed(step + load(velocity, at, _LANES) * momentum)
-        store(velocity, at, step)
-    if forgetting:
-        square = load(squares, at, _LANES)
-        square = _flushed(square + (gradient * gradient - square) * forgetting)
-        store(squares, at, square)
-        step = step * first / (square_root(square * second) + _FLOOR)
+def _direction(gradient: Vector, moments: Moments, at: int, rule: UpdateRule) -> Vector:
+    """The direction of the step. Moments that the rule has no use for are not touched."""
+    step = gradient
+    if rule.momentum:
+        step = _flush_to_zero(step + load(moments.velocity, at, _LANES) * rule.momentum)
+        store(moments.velocity, at, step)
+    if rule.squares_rate:
+        square = load(moments.squares, at, _LANES)
+        square = _flush_to_zero(square + (gradient * gradient - square) * rule.squares_rate)
+        store(moments.squares, at, square)
+        root_mean_square = square_root(square * rule.squares_correction)
+        step = step * rule.velocity_correction / (root_mean_square + _ADAM_EPSILON)
     return step
 
 
-@kernel(
-    writes(float32, 1), writes(float32, 1), writes(float32, 1), reads(float32, 1), reads(float32, 1)
-)
+@kernel(writes(int32, 1), writes(float32, 1))
+def take_gradient(sums: Array, gradient: Array) -> None:
+    """Write the fixed-point `sums` to `gradient` as floats, and zero them for the next step."""
+    for at in range(0, len(sums), _LANES):
+        store(gradient, at, convert(load(sums, at, _LANES), float32) * (1 / ONE))
+        store(sums, at, repeat(0, int32, _LANES))
+
+
+@kernel(writes(float32, 1), reads(float32, 1), Moments, UpdateRule, Centring)
 def ascend_biases(
-    values: Array, velocity: Array, squares: Array, gradient: Array, rule: Array
+    biases: Array, gradient: Array, moments: Moments, rule: UpdateRule, centring: Centring
 ) -> None:
-    """Take one step, with no penalty."""
-    for at in range(0, len(values), _LANES):
-        step = _direction(
-            load(gradient, at, _LANES), velocity, squares, at, rule[1], rule[4], rule[5], rule[6]
-        )
-        store(values, at, _flushed(load(values, at, _LANES) + step * rule[0]))
+    """Take one step, with no penalty. A centred step also undoes the shifts of `centring`."""
+    row_shifts, split = centring.row_shifts, centring.row_shifts.shape[1]
+    for at in range(0, len(biases), _LANES):
+        step = _direction(load(gradient, at, _LANES), moments, at, rule)
+        moved = _flush_to_zero(load(biases, at, _LANES) + step * rule.rate)
+        if rule.centred and at < split:
+            shifts = load(row_shifts, (0, at), _LANES)
+            for panel in range(1, len(row_shifts)):
+                shifts += load(row_shifts, (panel, at), _LANES)
+            moved -= shifts
+        elif rule.centred:
+            moved -= load(centring.column_shifts, divmod(at - split, WORD), _LANES)
+        store(biases, at, moved)
 
 
-@kernel(
-    writes(float32, 3), writes(float32, 1), writes(float32, 1), writes(int32, 3),
-    int64, int64, int64, reads(float32, 1), boolean, reads(float32, 1), reads(float32, 1),
-    writes(float32, 3), writes(float32, 3), float32, writes(int32, 3),
-)  # fmt: skip
+@kernel(WeightStep, Moments, UpdateRule, Centring, Rounded)
 def ascend_weights(
-    weights: Array,
-    velocity: Array,
-    squares: Array,
-    sums: Array,
-    first_panel: int,
-    last_panel: int,
-    n_rows: int,
-    rule: Array,
-    centred: bool,
-    centres: Array,
-    slopes: Array,
-    by_row: Array,
-    by_column: Array,
-    scale: float,
-    rounded: Array,
+    step: WeightStep, moments: Moments, rule: UpdateRule, centring: Centring, rounded: Rounded
 ) -> None:
-    """Take one step up the gradient in `sums`, and zero `sums` for the next.
+    """Take one step up the gradient, and zero the gradient for the next.
 
-    If it is `centred`, the units are measured from their `centres`, which takes the biases'
-    gradients, `slopes`, out of that of the weights.
-
-    While a row of weights is at hand, it is also `rounded` at `scale`, and summed. `by_row[0]` and
-    `by_column[0]` get what `panels.measure` would write. `by_row[1]` and `by_column[1]` get the
-    weights' changes times the other layer's centres.
+    While a row of weights is in the processor's cache, it is also written to `rounded`, and its
+    changes are summed into the shifts of `centring`.
     """
-    rate, momentum, decay, threshold = rule[0], rule[1], rule[2], rule[3]
-    forgetting, first, second, split = rule[4], rule[5], rule[6], weights.shape[1]
-    for panel in range(first_panel, last_panel):
+    weights, sums, slopes = step.weights, step.gradient, step.bias_gradient
+    centres, column_shifts, split = centring.centres, centring.column_shifts, weights.shape[1]
+    for panel in range(step.first_panel, step.last_panel):
         for column in range(WORD):
-            by_column[0, panel, column] = by_column[1, panel, column] = 0.0
-        for row in range(n_rows):
+            rounded.column_sums[panel, column] = column_shifts[panel, column] = 0.0
+        for row in range(step.n_rows):
             centre, slope, shifts = centres[row], slopes[row], repeat(0.0, float32, _LANES)
             for column in range(0, WORD, _LANES):
                 at, hidden = (panel, row, column), split + WORD * panel + column
-                reserve(sums, (panel, row + ROWS_AHEAD, column))
-                reserve(rounded, (panel, row + ROWS_AHEAD, column))
+                prefetch_for_write(sums, (panel, row + ROWS_AHEAD, column))
+                prefetch_for_write(rounded.weights, (panel, row + ROWS_AHEAD, column))
                 value = load(weights, at, _LANES)
-                step = convert(load(sums, at, _LANES), float32) * (1 / ONE)
+                gradient = convert(load(sums, at, _LANES), float32) * (1 / ONE)
                 store(sums, at, repeat(0, int32, _LANES))
-                if centred:
-                    step -= load(slopes, hidden, _LANES) * centre
-                    step -= load(centres, hidden, _LANES) * slope
-                step = _direction(
-                    step - value * decay, velocity, squares, (panel * split + row) * WORD + column,
-                    momentum, forgetting, first, second,
-                )  # fmt: skip
-                moved = _flushed(value + step * rate)
-                if threshold:
-                    moved = shrunk(moved, threshold)
+                if rule.centred:
+                    gradient -= load(slopes, hidden, _LANES) * centre
+                    gradient -= load(centres, hidden, _LANES) * slope
+                flat = (panel * split + row) * WORD + column
+                direction = _direction(gradient - value * rule.weight_decay, moments, flat, rule)
+                moved = _flush_to_zero(value + direction * rule.rate)
+                if rule.l1_threshold:
+                    moved = soft_threshold(moved, rule.l1_threshold)
                 store(weights, at, moved)
-                if centred:
-                    change, own = moved - value, (1, panel, column)
+                if rule.centred:
+                    change, own = moved - value, (panel, column)
                     shifts += change * load(centres, hidden, _LANES)
-                    store(by_column, own, load(by_column, own, _LANES) + change * centre)
-            by_row[1, panel, row] = total(shifts)
-            by_row[0, panel, row] = measure_row(weights[panel], row, by_column[0, panel])
-            quantise_row(weights[panel], row, scale, rounded[panel])
+                    store(column_shifts, own, load(column_shifts, own, _LANES) + change * centre)
+            centring.row_shifts[panel, row] = total(shifts)
+            size = measure_row(weights[panel], row, rounded.column_sums[panel])
+            rounded.row_sums[panel, row] = size
+            quantise_row(weights[panel], row, rounded.scale, rounded.weights[panel])
 
 
 @kernel(writes(float32, 1), reads(float32, 1), float32, preloaded=False)
@@ -133,4 +188,4 @@ def blend(mean: Array, values: Array, share: float) -> None:
     """Move a running mean a `share` of the way to `values`."""
     for at in range(0, len(mean), _LANES):
         old = load(mean, at, _LANES)
-        store(mean, at, _flushed(old + (load(values, at, _LANES) - old) * share))
+        store(mean, at, _flush_to_zero(old + (load(values, at, _LANES) - old) * share))

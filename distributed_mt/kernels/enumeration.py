@@ -76,7 +76,7 @@ def _normaliser(high: Array, low: Array, start: int) -> tuple[Vector, Vector]:
 
 @kernel(reads(float64, 3), reads(float64, 3), writes(float64, 2), preloaded=False)
 def add_log_sums(high: Array, low: Array, out: Array) -> None:
-    """`add_softplus` for categorical units: add Σ log Σ_state exp(logit)."""
+    """Add Σ log Σ_state exp(logit) over categorical units to `out[high, low]`."""
     for j in range(len(low)):
         for i in range(len(high)):
             for start in range(0, high.shape[2], LANES):

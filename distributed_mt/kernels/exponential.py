@@ -21,7 +21,7 @@ _ROUND64 = 1.5 * 2**52
 
 
 @inlined
-def decay(x: Vector) -> Vector:
+def exp_minus_abs(x: Vector) -> Vector:
     """exp(-|x|) in float32, never below 2^-60 so that nothing downstream turns subnormal."""
     size = reinterpret(reinterpret(x, int32) & 0x7FFFFFFF, float32)
     power = size * -_LOG2_E
@@ -37,7 +37,7 @@ def decay(x: Vector) -> Vector:
 @inlined
 def sigmoid(x: Vector) -> Vector:
     """1 / (1 + exp(-x)) in float32."""
-    small = decay(x)
+    small = exp_minus_abs(x)
     return select(x > 0.0, 1.0, small) / (small + 1.0)
 
 

@@ -11,6 +11,7 @@ from __future__ import annotations
 import numpy as np
 from numba import int64, uint32, uint64
 
+from .arguments import CachedFields, LayerWeights, SweepScratch
 from .bits import WORD, without_lowest
 from .jit import Array, inlined
 from .memory import LINE
@@ -21,8 +22,8 @@ from .vector import Vector
 BLOCK = 128
 """Chains that share one pass over the weights."""
 
-# For each byte, the places of its ones, followed by zeros.
-_PLACES = np.array(
+# For each byte, the positions of its ones, followed by zeros.
+_BIT_POSITIONS = np.array(
     [([bit for bit in range(8) if byte >> bit & 1] + [0] * 8)[:8] for byte in range(256)], np.uint32
 ).ravel()
 
@@ -55,7 +56,7 @@ def add_rows(sums: Vector, panel: Array, units: Array, start: int, stop: int, wi
 def subtract_rows(
     sums: Vector, panel: Array, units: Array, start: int, stop: int, width: int
 ) -> Vector:
-    """Likewise, `sums` less those rows."""
+    """`sums` less the listed rows of a panel, whose `width` must be a constant."""
     for position in range(start, stop):
         sums -= load(panel, (0, width * units[uint64(position)]), width)
     return sums
@@ -63,50 +64,52 @@ def subtract_rows(
 
 @inlined
 def _list_by_bytes(bits: int, word: int, units: Array, end: int) -> int:
-    """Like `list_ones`, with no branch to mispredict. It spoils 8 entries beyond the new end."""
+    """Like `list_ones`, with no branch to mispredict. It overwrites 8 entries past the new end."""
     first = repeat(WORD * word, uint32, 8)
     for byte in range(8):
         some = bits >> uint64(8 * byte) & uint64(255)
-        store(units, end, first + load(_PLACES, 8 * int64(some), 8))
+        store(units, end, first + load(_BIT_POSITIONS, 8 * int64(some), 8))
         first, end = first + 8, end + count_ones(some)
     return end
 
 
 @inlined
-def _choose_start(state: Array, basis: Array, known: bool, marks: Array) -> int:
+def _choose_start(state: Array, before: Array, is_cached: bool, marks: Array) -> int:
     """Note in `marks[0]` whether to start from the cached fields. Returns the rows to read."""
     ones = flips = 0
     for word in range(len(state)):
         ones += count_ones(state[word])
-        flips += count_ones(state[word] ^ basis[word])
-    marks[0] = known and flips < ones
+        flips += count_ones(state[word] ^ before[word])
+    marks[0] = is_cached and flips < ones
     return flips if marks[0] else ones
 
 
 @inlined
-def _list_changes(state: Array, basis: Array, units: Array, end: int, marks: Array) -> int:
+def _list_changes(state: Array, before: Array, units: Array, end: int, marks: Array) -> int:
     """List the rows to add, and then those to subtract."""
     reuse, marks[1] = marks[0], end
     for word in range(len(state)):
-        end = _list_by_bytes(state[word] & ~basis[word] if reuse else state[word], word, units, end)
+        end = _list_by_bytes(
+            state[word] & ~before[word] if reuse else state[word], word, units, end
+        )
     marks[2] = end
     for word in range(len(state) if reuse else 0):
-        end = _list_by_bytes(basis[word] & ~state[word], word, units, end)
+        end = _list_by_bytes(before[word] & ~state[word], word, units, end)
     marks[3] = end
     return end
 
 
 @inlined
 def _sum_by_lists(
-    panels: Array, bias: Array, target: int, n_bits: int,
-    rows: Array, fields: Array, units: Array, marks: Array, clamps: Array, width: int,
-) -> None:  # fmt: skip
+    weights: LayerWeights, fields: Array, rows: Array, scratch: SweepScratch, width: int
+) -> None:
     """Add and subtract the listed rows, a panel at a time. `width` must be a constant."""
+    panels, units, marks = weights.panels, scratch.units, scratch.marks
     n_chains, n_rows = len(rows), panels.shape[1]
     # Each chain fetches a share of the next panel, unless most of that would never be read.
     share = n_rows * width // LINE // n_chains + 1 if marks[n_chains - 1, 3] > 2 * n_rows else 0
-    for index in range((n_bits + width - 1) // width):
-        panel, bit = panels[index], WORD * target + width * index
+    for index in range((weights.n_bits + width - 1) // width):
+        panel, bit = panels[index], WORD * weights.target + width * index
         for chain in range(n_chains):
             row, upcoming = rows[chain], rows[min(chain + 4, n_chains - 1)]
             for line in range(0, width, LINE):  # the processor cannot guess this stride
@@ -116,7 +119,7 @@ def _sum_by_lists(
             if marks[chain, 0]:
                 sums = load(fields, (row, bit), width)
             else:
-                sums = load(bias, (clamps[chain], bit), width)
+                sums = load(weights.bias, (scratch.clamps[chain], bit), width)
             sums = add_rows(sums, panel, units, marks[chain, 1], marks[chain, 2], width)
             sums = subtract_rows(sums, panel, units, marks[chain, 2], marks[chain, 3], width)
             store(fields, (row, bit), sums)
@@ -130,38 +133,30 @@ def _list_cycles(n_chains: int, n_words: int, n_bits: int, n_listed: int) -> int
 
 @inlined
 def refresh(
-    panels: Array, across: bool, bias: Array, source: int, target: int, n_bits: int,
-    states: Array, rows: Array, fields: Array, basis: Array, known: Array,
-    units: Array, marks: Array, clamps: Array, tables: Array,
-) -> None:  # fmt: skip
-    """Bring the fields of one layer's `n_bits` up to date for a block of chains.
+    weights: LayerWeights, states: Array, cache: CachedFields, rows: Array, scratch: SweepScratch
+) -> None:
+    """Bring the fields of one layer up to date for a block of chains.
 
-    The layer starts at word `target` of a state, and the one that feeds it at word `source`.
-    Chain c starts from row `clamps[c]` of `bias`, and keeps its fields in row `rows[c]`. Those hold
-    for the state in `basis` and the row of `bias` in `known`, which is -1 for none.
-    `panels` are `WORD` or `LINE` columns wide. Lines of `fields` that hold only padding may be
-    left as they are. With `across`, the panels are those of the other direction: they are then
-    transposed piece by piece, which for a single pass is quicker than a trip through memory.
+    Chain c starts from row `scratch.clamps[c]` of the biases, and keeps its fields in row `rows[c]`
+    of the `cache`. Cache lines of the fields that hold only padding may be left as they are.
     """
-    n_chains, n_words = len(states), len(panels) if across else panels.shape[1] // WORD
-    layer, n_listed, end = slice(source, source + n_words), 0, 0
+    n_chains, n_words, n_bits = len(states), weights.n_source_words, weights.n_bits
+    source, n_listed, end = slice(weights.source, weights.source + n_words), 0, 0
     for chain in range(n_chains):
-        state, before = states[chain][layer], basis[rows[chain]][layer]
-        n_listed += _choose_start(state, before, known[rows[chain]] == clamps[chain], marks[chain])
+        state, before = states[chain][source], cache.states[rows[chain]][source]
+        is_cached = cache.clamps[rows[chain]] == scratch.clamps[chain]
+        n_listed += _choose_start(state, before, is_cached, scratch.marks[chain])
     by_lists = _list_cycles(n_chains, n_words, n_bits, n_listed)
-    if across or table_cycles(n_chains, n_words, n_bits) < by_lists:
-        sum_by_tables(
-            panels, across, n_words, bias, source, target, n_bits,
-            states, rows, fields, clamps, tables,
-        )  # fmt: skip
+    if weights.needs_transpose or table_cycles(n_chains, n_words, n_bits) < by_lists:
+        sum_by_tables(weights, states, cache.fields, rows, scratch)
     else:
         for chain in range(n_chains):
-            state, before = states[chain][layer], basis[rows[chain]][layer]
-            end = _list_changes(state, before, units, end, marks[chain])
-        if panels.shape[2] == WORD:
-            _sum_by_lists(panels, bias, target, n_bits, rows, fields, units, marks, clamps, WORD)
+            state, before = states[chain][source], cache.states[rows[chain]][source]
+            end = _list_changes(state, before, scratch.units, end, scratch.marks[chain])
+        if weights.panels.shape[2] == WORD:
+            _sum_by_lists(weights, cache.fields, rows, scratch, WORD)
         else:
-            _sum_by_lists(panels, bias, target, n_bits, rows, fields, units, marks, clamps, LINE)
+            _sum_by_lists(weights, cache.fields, rows, scratch, LINE)
     for chain in range(n_chains):
-        for word in range(source, source + n_words):
-            basis[rows[chain], word] = states[chain, word]
+        for word in range(weights.source, weights.source + n_words):
+            cache.states[rows[chain], word] = states[chain, word]

@@ -4,30 +4,22 @@ from __future__ import annotations
 
 import math
 
-from numba import float32, float64, int32, int64, uint32, uint64
+from numba import float32, float64, int64, uint32, uint64
 
+from .arguments import FixedPointRBM
 from .bits import WORD
-from .exponential import decay
+from .exponential import exp_minus_abs
 from .fields import add_rows, list_ones
 from .jit import Array, kernel, reads, writes
 from .simd import convert, load, product, select, total
 
 
-@kernel(
-    reads(int32, 3), reads(int32, 1), reads(float32, 1), float64, reads(uint64, 2),
-    writes(uint32, 1), writes(int64, 2), writes(float64, 1),
-)  # fmt: skip
+@kernel(FixedPointRBM, reads(uint64, 2), writes(uint32, 1), writes(int64, 2), writes(float64, 1))
 def free_energies(
-    to_hidden: Array,
-    bias: Array,
-    reference: Array,
-    quantum: float,
-    visible: Array,
-    units: Array,
-    marks: Array,
-    out: Array,
+    rbm: FixedPointRBM, visible: Array, units: Array, marks: Array, out: Array
 ) -> None:
-    """Write F(v) = -log Σ_h exp(-E(v, h)) for a block of rows."""
+    """Write F(v) = -log Σ_h exp(-E(v, h)) for a block of rows. `units` and `marks` are scratch."""
+    to_hidden, bias, reference, quantum = rbm.to_hidden, rbm.bias[0], rbm.reference[0], rbm.quantum
     n_visible, end = to_hidden.shape[1], 0
     for row in range(len(visible)):
         marks[row, 0] = end
@@ -45,4 +37,4 @@ def free_energies(
             logits = load(reference, column, WORD) + convert(fields, float32) * quantum
             # softplus(x) = max(x, 0) + log(1 + exp(-|x|)), with one logarithm for 64 units.
             linear = total(convert(select(logits > 0.0, logits, 0.0), float64))
-            out[row] -= linear + math.log(product(convert(decay(logits), float64) + 1.0))
+            out[row] -= linear + math.log(product(convert(exp_minus_abs(logits), float64) + 1.0))

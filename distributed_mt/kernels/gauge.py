@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from numba import float32, int64
 
-from .ascent import shrunk
+from .ascent import Centring, soft_threshold
 from .bits import WORD
-from .jit import Array, inlined, kernel, reads, writes
+from .jit import Array, inlined, kernel, writes
 from .simd import load, repeat, select, store, total
 from .vector import Vector
 
@@ -21,7 +21,7 @@ def _sum_shrunk(
     """The sum of some rows after shifting and shrinking them, and how many are not then 0."""
     sums = count = repeat(0.0, float32, _LANES)
     for row in rows:
-        value = shrunk(load(panel, (row, column), _LANES) - shift, threshold)
+        value = soft_threshold(load(panel, (row, column), _LANES) - shift, threshold)
         sums += value
         count = select((value > 0.0) | (value < 0.0), count + 1.0, count)
     return sums, count
@@ -44,11 +44,7 @@ def _balance(panel: Array, rows: range, column: int, threshold: float) -> tuple[
     return shift, excess
 
 
-@kernel(
-    writes(float32, 3), int64, int64, int64, int64, float32,
-    reads(float32, 1), writes(float32, 2), writes(float32, 2),
-    preloaded=False,
-)  # fmt: skip
+@kernel(writes(float32, 3), int64, int64, int64, int64, float32, Centring, preloaded=False)
 def fix_gauge(
     weights: Array,
     first_panel: int,
@@ -56,15 +52,14 @@ def fix_gauge(
     n_units: int,
     n_states: int,
     threshold: float,
-    centres: Array,
-    by_row: Array,
-    by_column: Array,
+    centring: Centring,
 ) -> None:
     """Shrink the weights by `threshold`, such that a unit's sum to 0 over its states.
 
     That is shrinking after a common shift, which bisection finds within `threshold` of the mean.
-    The changes, times the other layer's `centres`, are added to `by_row` and `by_column`.
+    The changes, times the other layer's centres, are added to the shifts of `centring`.
     """
+    centres, row_shifts, column_shifts = centring
     for index in range(first_panel, last_panel):
         panel = weights[index]
         for unit in range(n_units):
@@ -72,12 +67,12 @@ def fix_gauge(
             for column in range(0, WORD, _LANES):
                 shift, excess = _balance(panel, rows, column, threshold)
                 hidden = load(centres, len(panel) + WORD * index + column, _LANES)
-                changes = load(by_column, (index, column), _LANES)
+                changes = load(column_shifts, (index, column), _LANES)
                 for row in rows:
                     old = load(panel, (row, column), _LANES)
-                    new = shrunk(old - shift, threshold)
+                    new = soft_threshold(old - shift, threshold)
                     new = select((new > 0.0) | (new < 0.0), new - excess, 0.0)
                     store(panel, (row, column), new)
-                    by_row[index, row] += total((new - old) * hidden)
+                    row_shifts[index, row] += total((new - old) * hidden)
                     changes += (new - old) * centres[row]
-                store(by_column, (index, column), changes)
+                store(column_shifts, (index, column), changes)

@@ -1,15 +1,15 @@
 """Block Gibbs sweeps of an RBM on the path p_β ∝ p_ref · exp(-β U), where U = E - E_ref.
 
-A state is the visible words followed by the hidden words, and per-bit arrays have the same order.
-`bias` holds the model's biases less the reference's logits. Both have a row for each clamp.
+A state is the visible words followed by the hidden words.
 """
 
 from __future__ import annotations
 
-from numba import boolean, float32, float64, int32, int64, uint32, uint64
+from numba import boolean, float32, float64, int32, int64, uint64
 
+from .arguments import CachedFields, Chains, FixedPointRBM, LayerWeights, SweepScratch
 from .bits import WORD
-from .conditionals import draw_binary, draw_categorical
+from .conditionals import LayerInputs, NoiseKey, draw_binary, draw_categorical
 from .fields import refresh
 from .jit import Array, inlined, kernel, reads, writes
 from .philox import ladder_of
@@ -31,79 +31,49 @@ def _sum_where_on(state: Array, layer: range, values: Array) -> int:
 
 
 @kernel(
-    reads(int32, 3), reads(int32, 3), reads(int32, 2), reads(float32, 2), float64,
-    int64, int64, int64,
-    writes(uint64, 2), reads(float64, 1), reads(int64, 1), uint64, int64, int64, boolean,
-    reads(int64, 1), writes(int32, 2), writes(uint64, 2), writes(int64, 1),
-    writes(uint32, 1), writes(int64, 2), writes(int64, 1), writes(int32, 2), writes(float32, 1),
-    writes(float32, 2), writes(int32, 1), writes(float64, 1),
-)  # fmt: skip
+    FixedPointRBM, Chains, boolean, CachedFields, reads(int64, 1), SweepScratch, writes(float64, 1)
+)
 def sweep(
-    to_visible: Array,
-    to_hidden: Array,
-    bias: Array,
-    reference: Array,
-    quantum: float,
-    n_units: int,
-    n_visible: int,
-    n_hidden: int,
-    states: Array,
-    betas: Array,
-    streams: Array,
-    seed: int,
-    first_tick: int,
-    n_sweeps: int,
+    rbm: FixedPointRBM,
+    chains: Chains,
     hidden_only: bool,
+    cache: CachedFields,
     rows: Array,
-    fields: Array,
-    basis: Array,
-    known: Array,
-    units: Array,
-    marks: Array,
-    clamps: Array,
-    tables: Array,
-    noise: Array,
-    sums: Array,
-    chosen: Array,
+    scratch: SweepScratch,
     energies: Array,
 ) -> None:
     """Sweep a block of chains h → v → h in place, and write the energy U of each.
 
-    `quantum` is the value of one fixed-point step. `fields.refresh` explains `rows` to `tables`.
-    `to_visible` is the transpose of `to_hidden`, or empty if that has not been made.
-    The `n_units` visible units take `n_visible` bits, and are categorical if `sums` has a row for
-    more than one state.
+    Chain c keeps its fields in row `rows[c]` of the `cache`.
     """
-    split, end = to_hidden.shape[1] // WORD, states.shape[1]
+    states, clamps = chains.states, scratch.clamps
+    split, end = rbm.to_hidden.shape[1] // WORD, states.shape[1]
     visible, hidden = range(split), range(split, end)
     for chain in range(len(states)):
-        clamps[chain] = ladder_of(streams[chain]) % len(bias)
-    for tick in range(first_tick, first_tick + n_sweeps):
+        clamps[chain] = ladder_of(chains.streams[chain]) % len(rbm.bias)
+    for tick in range(chains.first_tick, chains.first_tick + chains.n_sweeps):
         for half in range(1 if hidden_only else 0, 2):
-            across = not half and not len(to_visible)
-            panels = to_hidden if half or across else to_visible
+            needs_transpose = not half and not len(rbm.to_visible)
+            panels = rbm.to_hidden if half or needs_transpose else rbm.to_visible
             source, layer = (visible, hidden) if half else (hidden, visible)
-            n_bits = n_hidden if half else n_visible
-            refresh(
-                panels, across, bias, source.start, layer.start, n_bits, states,
-                rows, fields, basis, known, units, marks, clamps, tables,
-            )  # fmt: skip
+            n_bits = rbm.n_hidden if half else rbm.n_visible
+            n_words = len(panels) if needs_transpose else panels.shape[1] // WORD
+            weights = LayerWeights(
+                panels, needs_transpose, rbm.bias, source.start, n_words, layer.start, n_bits
+            )
+            refresh(weights, states, cache, rows, scratch)
             for chain in range(len(states)):
-                state, inputs, logits = states[chain], fields[rows[chain]], reference[clamps[chain]]
-                gain, stream = float32(betas[chain] * quantum), streams[chain]
-                if half or len(sums) == 1:
-                    draw_binary(
-                        state, layer, n_bits, inputs, logits, gain, seed, tick, stream, noise
-                    )
+                gain = float32(chains.betas[chain] * rbm.quantum)
+                inputs = LayerInputs(cache.fields[rows[chain]], rbm.reference[clamps[chain]], gain)
+                key = NoiseKey(chains.seed, tick, chains.streams[chain])
+                if half or len(scratch.softmax_sums) == 1:
+                    draw_binary(states[chain], layer, n_bits, inputs, key, scratch.noise)
                 else:
-                    draw_categorical(
-                        state, layer, inputs, logits, gain, seed, tick, stream,
-                        n_units, sums, chosen,
-                    )  # fmt: skip
+                    draw_categorical(states[chain], layer, rbm.n_units, inputs, key, scratch)
         for chain in range(len(states)):
-            known[rows[chain]] = -1 if hidden_only else clamps[chain]
+            cache.clamps[rows[chain]] = -1 if hidden_only else clamps[chain]
     # The hidden fields are those of the final visible layer, so they hold the coupling energy.
     for chain in range(len(states)):
-        from_hidden = _sum_where_on(states[chain], hidden, fields[rows[chain]])
-        from_visible = _sum_where_on(states[chain], visible, bias[clamps[chain]])
-        energies[chain] = -quantum * (from_hidden + from_visible)
+        from_hidden = _sum_where_on(states[chain], hidden, cache.fields[rows[chain]])
+        from_visible = _sum_where_on(states[chain], visible, rbm.bias[clamps[chain]])
+        energies[chain] = -rbm.quantum * (from_hidden + from_visible)

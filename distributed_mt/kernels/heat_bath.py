@@ -1,20 +1,54 @@
 """Sweeps of bits with pairwise couplings, one bit after another.
 
-Each update depends on the one before it, so the vector lanes go to different chains. The
-couplings are compressed rows in fixed point: those of bit i to earlier bits are entries
-`starts[2i]` to `starts[2i + 1]`, and those to later bits run on to `starts[2i + 2]`. `bias`,
-`reference` and `quantum` are as in `gibbs`.
+Each update depends on the one before it, so the vector lanes go to different chains.
 """
 
 from __future__ import annotations
 
+from typing import Annotated, NamedTuple
+
 from numba import float32, float64, int32, int64, uint32, uint64
 
+from .arguments import Chains
 from .conditionals import LANES, bernoulli
 from .jit import Array, inlined, kernel, reads, writes
 from .philox import SWEEP, chain_noise, ladder_of
 from .simd import convert, load, repeat, select, store
 from .vector import Vector
+
+
+class FixedPointIsing(NamedTuple):
+    """An Ising model in bits, and its reference.
+
+    The couplings are compressed sparse rows: those of bit i to earlier bits are entries
+    `starts[2i]` to `starts[2i + 1]`, and those to later bits run on to `starts[2i + 2]`.
+    `bias`, `reference` and `quantum` are as in `FixedPointRBM`.
+    """
+
+    starts: Annotated[Array, reads(int64, 1)]
+    partners: Annotated[Array, reads(uint32, 1)]
+    couplings: Annotated[Array, reads(int32, 1)]
+    bias: Annotated[Array, reads(int32, 2)]
+    reference: Annotated[Array, reads(float32, 2)]
+    quantum: Annotated[float, float64]
+
+
+class LaneScratch(NamedTuple):
+    """One thread's scratch space, with a lane for each chain.
+
+    Attributes:
+        on: (64 × word, lane), each bit as 0 or -1.
+        streams: (lane,), the random streams, even lanes first, and at the end the energies.
+        clamps: (lane,), each chain's row of the biases.
+        integers: (lane,), room to gather a vector.
+        floats: (lane,), room to gather a vector.
+    """
+
+    on: Annotated[Array, writes(int32, 2)]
+    streams: Annotated[Array, writes(int64, 1)]
+    clamps: Annotated[Array, writes(int64, 1)]
+    integers: Annotated[Array, writes(int32, 1)]
+    floats: Annotated[Array, writes(float32, 1)]
 
 
 @inlined
@@ -52,72 +86,45 @@ def _by_lane(table: Array, clamps: Array, bit: int, spare: Array) -> Vector:
 
 
 @inlined
-def _add_inputs(
-    sums: Vector, on: Array, partners: Array, couplings: Array, start: int, stop: int
-) -> Vector:
+def _add_inputs(sums: Vector, on: Array, model: FixedPointIsing, start: int, stop: int) -> Vector:
+    partners, couplings = model.partners, model.couplings
     for entry in range(start, stop):
         sums += load(on, (partners[uint64(entry)], 0), LANES) & couplings[uint64(entry)]
     return sums
 
 
-@kernel(
-    reads(int64, 1), reads(uint32, 1), reads(int32, 1), reads(int32, 2), reads(float32, 2), float64,
-    writes(uint64, 2), reads(float64, 1), reads(int64, 1), uint64, int64, int64,
-    writes(int32, 2), writes(int64, 2), writes(int32, 1), writes(float32, 1), writes(float64, 1),
-    preloaded=False,
-)  # fmt: skip
-def sweep(
-    starts: Array,
-    partners: Array,
-    couplings: Array,
-    bias: Array,
-    reference: Array,
-    quantum: float,
-    states: Array,
-    betas: Array,
-    streams: Array,
-    seed: int,
-    first_tick: int,
-    n_sweeps: int,
-    on: Array,
-    longs: Array,
-    wholes: Array,
-    reals: Array,
-    energies: Array,
-) -> None:
-    """Sweep chains in place, and write the energy U of each.
-
-    `on` is scratch space of (64 × word, lane), `longs` of (2, lane), and the rest of (lane,).
-    """
-    n_bits, keys, clamps = len(starts) // 2, longs[0], longs[1]
+@kernel(FixedPointIsing, Chains, LaneScratch, writes(float64, 1), preloaded=False)
+def sweep(model: FixedPointIsing, chains: Chains, scratch: LaneScratch, energies: Array) -> None:
+    """Sweep chains in place, and write the energy U of each."""
+    states, streams, starts = chains.states, chains.streams, model.starts
+    on, keys, clamps, integers, floats = scratch
+    n_bits = len(starts) // 2
     for first in range(0, len(states), LANES):
         some = states[first : first + LANES]
         for lane in range(LANES):  # lanes beyond the last chain repeat it, and are ignored
             chain = min(first + lane, len(states) - 1)
             keys[lane // 2 + LANES // 2 * (lane % 2)] = streams[chain]
-            clamps[lane] = ladder_of(streams[chain]) % len(bias)
-            reals[lane] = betas[chain] * quantum
-        gain, even, odd = load(reals, 0, LANES), load(keys, 0, 8), load(keys, 8, 8)
-        _spread(some, on, wholes)
+            clamps[lane] = ladder_of(streams[chain]) % len(model.bias)
+            floats[lane] = chains.betas[chain] * model.quantum
+        gain, even, odd = load(floats, 0, LANES), load(keys, 0, 8), load(keys, 8, 8)
+        _spread(some, on, integers)
         gained = repeat(0, int64, LANES)
-        for tick in range(first_tick, first_tick + n_sweeps):
+        for tick in range(chains.first_tick, chains.first_tick + chains.n_sweeps):
             gained = repeat(0, int64, LANES)
             for block in range((n_bits + 3) // 4):
-                noises = chain_noise(seed, SWEEP, tick, even, odd, block)
+                noises = chain_noise(chains.seed, SWEEP, tick, even, odd, block)
                 for bit in range(4 * block, min(4 * block + 4, n_bits)):
                     start, middle, stop = starts[2 * bit], starts[2 * bit + 1], starts[2 * bit + 2]
-                    own = _by_lane(bias, clamps, bit, wholes)
-                    later = _add_inputs(
-                        repeat(0, int32, LANES), on, partners, couplings, middle, stop
-                    )
-                    earlier = _add_inputs(own, on, partners, couplings, start, middle)
-                    logits = _by_lane(reference, clamps, bit, reals)
+                    own = _by_lane(model.bias, clamps, bit, integers)
+                    later = _add_inputs(repeat(0, int32, LANES), on, model, middle, stop)
+                    earlier = _add_inputs(own, on, model, start, middle)
+                    logits = _by_lane(model.reference, clamps, bit, floats)
                     logits += convert(earlier + later, float32) * gain
                     drawn = bernoulli(logits, noises[bit & 3])
                     store(on, (bit, 0), select(drawn, repeat(-1, int32, LANES), 0))
                     # Earlier bits are final, so this counts each pair once in the new energy.
                     gained += convert(select(drawn, earlier, 0), int64)
-        _gather(on, some, wholes)
+        _gather(on, some, integers)
         store(keys, 0, gained)
         for lane in range(len(some)):
-            energies[first + lane] = -quantum * keys[lane]
+            energies[first + lane] = -model.quantum * keys[lane]

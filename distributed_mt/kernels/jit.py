@@ -1,4 +1,14 @@
-"""How kernels are compiled: one signature each, on first use, without the GIL, cached on disk."""
+"""How kernels are compiled: one signature each, on first use, without the GIL, cached on disk.
+
+A kernel with many arguments takes them in named tuples, whose fields declare their types:
+
+    class Line(NamedTuple):
+        points: Annotated[Array, reads(float64, 1)]
+        slope: Annotated[float, float64]
+
+    @kernel(Line, writes(float64, 1))
+    def heights(line: Line, out: Array) -> None: ...
+"""
 
 from __future__ import annotations
 
@@ -6,7 +16,7 @@ import contextlib
 import functools
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast, get_type_hints
 
 import filelock
 import numba
@@ -43,7 +53,8 @@ def inlined(function: Function) -> Function:
 def kernel(*signature: Any, preloaded: bool = True) -> Callable[[Function], Function]:
     """Compile a function for exactly these argument types when it is first needed.
 
-    One that most runs never call is not `preloaded`, so that they need not wait for it.
+    Each is a Numba type, or a named tuple's class as in the module's docstring.
+    A kernel that most runs never call is not `preloaded`, so that they need not wait for it.
     """
 
     def decorate(function: Function) -> Function:
@@ -51,13 +62,13 @@ def kernel(*signature: Any, preloaded: bool = True) -> Callable[[Function], Func
         def compiled() -> Callable[..., Any]:
             return _compile(function, signature)
 
-        @functools.wraps(function)
         def call(*arguments: Any) -> Any:
             return compiled()(*arguments)
 
+        wrapper = _unpacking(compiled, signature) if any(map(_is_tuple, signature)) else call
         if preloaded:
             _LOADERS.append(compiled)
-        return cast(Function, call)
+        return cast(Function, functools.wraps(function)(wrapper))
 
     return decorate
 
@@ -68,12 +79,61 @@ def load_kernels() -> None:
         load()
 
 
-def _compile(function: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
-    key = cache_key(function, signature, _OPTIONS)
-    # Machine code is linked by name, so two versions of a function must not share one.
-    entry = FunctionType(
-        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+def _is_tuple(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, tuple)
+
+
+# Numba is slow to type a named tuple at each call, and converts none of its fields, not even a
+# writable array to a read-only one. So tuples cross into compiled code field by field. The two
+# halves are generated as source, because a loop over the arguments would cost a microsecond.
+def _unpacking(compiled: Callable[[], Any], signature: tuple[Any, ...]) -> Callable[..., Any]:
+    """A function that calls `compiled()` with each named tuple replaced by its fields."""
+    names = [f"argument{index}" for index in range(len(signature))]
+    passed = ["*" * _is_tuple(kind) + name for name, kind in zip(names, signature, strict=True)]
+    return eval(
+        f"lambda {', '.join(names)}: compiled()({', '.join(passed)})", {"compiled": compiled}
     )
+
+
+def _repacking(function: Any, signature: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]]:
+    """A function that rebuilds the named tuples and calls `function`, and its argument types."""
+    scope = {"__name__": function.__module__}
+    scope["body"] = numba.njit(inline="always", **_OPTIONS)(function)
+    parameters, passed = {}, []
+    for index, kind in enumerate(signature):
+        name = f"argument{index}"
+        if _is_tuple(kind):
+            fields = {f"{name}_{field}": each for field, each in _field_types(kind).items()}
+            parameters.update(fields)
+            scope[f"Tuple{index}"] = kind
+            passed.append(f"Tuple{index}({', '.join(fields)})")
+        else:
+            parameters[name] = kind
+            passed.append(name)
+    source = f"lambda {', '.join(parameters)}: body({', '.join(passed)})"
+    return eval(source, scope), tuple(parameters.values())
+
+
+@functools.cache
+def _field_types(kind: Any) -> dict[str, Any]:
+    hints = get_type_hints(kind, include_extras=True)
+    for field in kind._fields:
+        if not hasattr(hints.get(field), "__metadata__"):
+            raise TypeError(
+                f"{kind.__name__}.{field} has no compiled type; declare one, "
+                "as in Annotated[Array, reads(float64, 1)]"
+            )
+    return {field: hints[field].__metadata__[0] for field in kind._fields}
+
+
+def _compile(function: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
+    if any(map(_is_tuple, signature)):
+        entry, signature = _repacking(function, signature)
+    else:
+        code, defaults, closure = function.__code__, function.__defaults__, function.__closure__
+        entry = FunctionType(code, function.__globals__, None, defaults, closure)
+    key = cache_key(entry, signature, _OPTIONS)
+    # Machine code is linked by name, so two versions of a function must not share one.
     entry.__qualname__ = f"{function.__qualname__}_{key}"
     dispatcher = numba.njit(**_OPTIONS)(entry)
     with contextlib.ExitStack() as stack:

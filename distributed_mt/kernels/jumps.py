@@ -7,11 +7,13 @@ It is accepted with probability min(1, p_β(h') q(h) / (p_β(h) q(h'))).
 from __future__ import annotations
 
 import math
+from typing import Annotated, NamedTuple
 
-from numba import float32, float64, int32, int64, uint32, uint64
+from numba import float32, float64, int32, uint32, uint64
 
+from .arguments import FixedPointRBM
 from .bits import WORD
-from .exponential import decay, exp_negative
+from .exponential import exp_minus_abs, exp_negative
 from .fields import add_rows, list_ones
 from .jit import Array, inlined, kernel, reads, writes
 from .memory import LINE
@@ -20,9 +22,31 @@ from .swap_odds import capped
 from .vector import Vector
 
 MOST_MODES = 32
-"""The parts of the mixture, each in a lane."""
+"""The largest number of components in the mixture. Each has a vector lane."""
 
 _UNITS_PER_LOG = 8 * LINE  # this many factors, each below 128, cannot overflow
+
+
+class Proposals(NamedTuple):
+    """A proposed hidden layer for each chain of a block.
+
+    Attributes:
+        mixture: (hidden + 1, `MOST_MODES`), a column for each component of q: the units' logits,
+            and last the log-probability of that component with all its units off.
+        hidden: (chain, word), packed draws from q.
+        noise: (chain,), the uniform numbers that decide on acceptance.
+    """
+
+    mixture: Annotated[Array, reads(float64, 2)]
+    hidden: Annotated[Array, reads(uint64, 2)]
+    noise: Annotated[Array, reads(float64, 1)]
+
+
+class JumpScratch(NamedTuple):
+    """Room for the list of hidden `units` that are on, and for the visible bits' `logits`."""
+
+    units: Annotated[Array, writes(uint32, 1)]
+    logits: Annotated[Array, writes(float32, 1)]
 
 
 @inlined
@@ -30,12 +54,12 @@ def _peak_and_sum(logits: Array, unit: int, n_units: int, n_bits: int) -> tuple[
     """For a line of units, the largest logit and Σ exp(logit - largest) over the states."""
     peak = load(logits, unit, LINE)
     if n_units == n_bits:  # a binary unit's other state has a logit of 0
-        return select(peak > 0.0, peak, 0.0), convert(decay(peak), float64) + 1.0
+        return select(peak > 0.0, peak, 0.0), convert(exp_minus_abs(peak), float64) + 1.0
     for bit in range(unit + n_units, n_bits, n_units):
         peak = select(load(logits, bit, LINE) > peak, load(logits, bit, LINE), peak)
     sums = repeat(0.0, float64, LINE)
     for bit in range(unit, n_bits, n_units):
-        sums += convert(decay(load(logits, bit, LINE) - peak), float64)
+        sums += convert(exp_minus_abs(load(logits, bit, LINE) - peak), float64)
     return peak, sums
 
 
@@ -62,48 +86,34 @@ def _log_mixture(mixture: Array, units: Array, n_on: int) -> float:
 
 
 @kernel(
-    reads(int32, 3), reads(int32, 1), reads(float32, 1), float64, int64, int64,
-    reads(float64, 2), reads(uint64, 2), reads(float64, 1), reads(float64, 1),
-    writes(uint64, 2), writes(uint32, 1), writes(float32, 1),
-    preloaded=False,
-)  # fmt: skip
+    FixedPointRBM, Proposals, writes(uint64, 2), reads(float64, 1), JumpScratch, preloaded=False
+)
 def jump(
-    to_visible: Array,
-    bias: Array,
-    reference: Array,
-    quantum: float,
-    n_units: int,
-    n_visible: int,
-    mixture: Array,
-    proposals: Array,
-    betas: Array,
-    noise: Array,
-    states: Array,
-    units: Array,
-    logits: Array,
+    rbm: FixedPointRBM, proposals: Proposals, states: Array, betas: Array, scratch: JumpScratch
 ) -> None:
-    """Decide on each chain's proposal. Its visible units must then be drawn anew.
+    """Accept or reject each chain's proposal. Its visible units must then be drawn anew.
 
-    `mixture` has a column for each part of q: the units' logits, and last the log-probability of
-    that part with all its units off. `units` and `logits` are scratch. The rest is as in `sweep`.
+    `rbm.to_visible` must have been made.
     """
-    split = states.shape[1] - proposals.shape[1]
+    to_visible, bias, reference = rbm.to_visible, rbm.bias[0], rbm.reference[0]
+    units, logits = scratch.units, scratch.logits
+    split = states.shape[1] - proposals.hidden.shape[1]
     for chain in range(len(states)):
-        hidden, gain, log_odds = states[chain][split:], betas[chain] * quantum, 0.0
+        hidden, gain, log_odds = states[chain][split:], betas[chain] * rbm.quantum, 0.0
         for is_proposal in range(2):
             n_on, own = 0, 0.0
             for word in range(len(hidden)):
-                bits = proposals[chain, word] if is_proposal else hidden[word]
+                bits = proposals.hidden[chain, word] if is_proposal else hidden[word]
                 n_on = list_ones(bits, word, units, n_on)
             for unit in units[:n_on]:
                 own += reference[WORD * split + unit] + gain * bias[WORD * split + unit]
-            for bit in range(0, n_visible, LINE):
+            for bit in range(0, rbm.n_visible, LINE):
                 sums = add_rows(
                     load(bias, bit, LINE), to_visible[bit // LINE], units, 0, n_on, LINE
                 )
                 store(logits, bit, load(reference, bit, LINE) + convert(sums, float32) * gain)
-            weight = own + _summed_out(logits, n_units, n_visible)
-            log_odds = weight - _log_mixture(mixture, units, n_on) - log_odds
-        if noise[chain] < capped(1.0, log_odds):
+            weight = own + _summed_out(logits, rbm.n_units, rbm.n_visible)
+            log_odds = weight - _log_mixture(proposals.mixture, units, n_on) - log_odds
+        if proposals.noise[chain] < capped(1.0, log_odds):
             for word in range(len(hidden)):
-                hidden[word] = proposals[chain, word]
+                hidden[word] = proposals.hidden[chain, word]

@@ -7,6 +7,8 @@ of the matrix padded with zeros to a multiple of 64.
 
 from __future__ import annotations
 
+from typing import Annotated, NamedTuple
+
 from numba import float32, int32, int64
 
 from .bits import WORD
@@ -15,6 +17,15 @@ from .simd import convert, interleave, load, reinterpret, repeat, select, store,
 
 ROWS_AHEAD = 8
 """How far ahead a pass over a panel asks for the rows that it will write."""
+
+
+class Rounded(NamedTuple):
+    """Weights rounded to fixed point at a guess of the `scale`, and their sums from `measure`."""
+
+    weights: Annotated[Array, writes(int32, 3)]
+    scale: Annotated[float, float32]
+    row_sums: Annotated[Array, writes(float32, 2)]
+    column_sums: Annotated[Array, writes(float32, 2)]
 
 
 @inlined

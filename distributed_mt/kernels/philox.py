@@ -35,7 +35,7 @@ CHECK = 11
 JUMP = 12
 LANDING = 13
 
-# Branches of `derived_seed`, likewise. One that ends in S is the first of a series.
+# Branches of `derived_seed`, never renumbered either. One that ends in S is the first of a series.
 PACKING = 0
 COOLING = 1
 CHECKS = 2
@@ -66,7 +66,7 @@ def ladder_of(stream: int) -> int:
 
 
 def ladders_of(streams: Array) -> Array:
-    """The same, outside a kernel."""
+    """The ladder that each stream belongs to, for use outside a kernel."""
     return streams & _LOW
 
 

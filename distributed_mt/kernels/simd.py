@@ -55,7 +55,7 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, index, vector), emit
 
 
-def _fetching(to_write: bool) -> Any:
+def _prefetcher(to_write: bool) -> Any:
     def fetch(_: Any, array: Any, index: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
             pointer = _address(context, builder, signature, values, ir.IntType(8))
@@ -69,10 +69,10 @@ def _fetching(to_write: bool) -> Any:
     return intrinsic(fetch)
 
 
-prefetch = _fetching(to_write=False)
+prefetch = _prefetcher(to_write=False)
 """Start fetching the cache line that holds `array[index]`, which may be out of bounds."""
-reserve = _fetching(to_write=True)
-"""The same, and take it from any other core that has it, which is slow if left to a store."""
+prefetch_for_write = _prefetcher(to_write=True)
+"""Prefetch a cache line and take it from any other core, which is slow if left to a store."""
 
 
 @_with_literals

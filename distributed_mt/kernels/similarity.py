@@ -12,8 +12,8 @@ _UNITS_PER_BYTE = 127  # as many differences as a lane can count
 
 
 @kernel(reads(int8, 2), reads(int8, 3), reads(int32, 2), int64, writes(int64, 1), preloaded=False)
-def count_alike(rows: Array, tiles: Array, copies: Array, most_different: int, out: Array) -> None:
-    """Add up, for each row, the `copies` of the rows that differ in at most so many units.
+def count_similar(rows: Array, tiles: Array, copies: Array, max_distance: int, out: Array) -> None:
+    """Add up, for each row, the `copies` of the rows within that Hamming distance of it.
 
     `rows` is (row, unit), of values from 0. The others are in `tiles`, (tile, unit, 64).
     """
@@ -27,4 +27,4 @@ def count_alike(rows: Array, tiles: Array, copies: Array, most_different: int, o
                     differs = (load(tiles, (tile, unit, 0), TILE) ^ rows[row, unit]) > 0
                     some -= select(differs, repeat(-1, int8, TILE), 0)
                 different += convert(some, int32)
-            out[row] += total(select(different > most_different, 0, load(copies, (tile, 0), TILE)))
+            out[row] += total(select(different > max_distance, 0, load(copies, (tile, 0), TILE)))

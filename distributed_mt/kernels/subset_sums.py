@@ -9,6 +9,7 @@ from __future__ import annotations
 import numpy as np
 from numba import int32, uint64
 
+from .arguments import LayerWeights, SweepScratch
 from .bits import WORD
 from .jit import Array, inlined
 from .memory import LINE, aligned
@@ -50,9 +51,10 @@ def _tabulate(
 
 
 @inlined
-def _tabulate_word(panels: Array, across: bool, word: int, start: int, tables: Array) -> None:
+def _tabulate_word(weights: LayerWeights, word: int, start: int, tables: Array) -> None:
     """Make the tables that lead from one word of a layer to a line of the other's bits."""
-    if across:
+    panels = weights.panels
+    if weights.needs_transpose:
         for row in range(0, LINE, 8):
             for column in range(0, WORD, 8):
                 transpose_square(panels[word], start + row, column, tables, _ENTRIES + column, row)
@@ -69,19 +71,19 @@ def _tabulate_word(panels: Array, across: bool, word: int, start: int, tables: A
 
 @inlined
 def sum_by_tables(
-    panels: Array, across: bool, n_words: int, bias: Array, source: int, target: int, n_bits: int,
-    states: Array, rows: Array, fields: Array, clamps: Array, tables: Array,
-) -> None:  # fmt: skip
-    """Sum a layer's fields afresh for a block of chains. The arguments are those of `refresh`."""
+    weights: LayerWeights, states: Array, fields: Array, rows: Array, scratch: SweepScratch
+) -> None:
+    """Sum a layer's fields afresh for a block of chains, chain c's into `fields[rows[c]]`."""
+    tables, clamps = scratch.tables, scratch.clamps
     # In the inner loops, addresses count from row 0, so that the stride is a constant.
-    for start in range(0, n_bits, LINE):
-        bit = WORD * target + start
+    for start in range(0, weights.n_bits, LINE):
+        bit = WORD * weights.target + start
         for chain in range(len(states)):
-            store(tables, (_SUMS + chain, 0), load(bias, (clamps[chain], bit), LINE))
-        for word in range(n_words):
-            _tabulate_word(panels, across, word, start, tables)
+            store(tables, (_SUMS + chain, 0), load(weights.bias, (clamps[chain], bit), LINE))
+        for word in range(weights.n_source_words):
+            _tabulate_word(weights, word, start, tables)
             for chain in range(len(states)):
-                bits = states[chain, uint64(source + word)]
+                bits = states[chain, uint64(weights.source + word)]
                 sums = load(tables, (0, LINE * (_SUMS + chain)), LINE)
                 for group in range(_GROUPS):
                     entry = uint64(16 * group) + (bits >> uint64(4 * group) & uint64(15))

@@ -14,7 +14,7 @@ Task = Callable[[int, slice], None]
 """Works on one share of the items. Its first argument numbers the share."""
 
 # Waking a thread costs about as much as this many additions of a weight.
-_WORTH_A_THREAD = 1_500_000
+_MIN_COST_PER_THREAD = 1_500_000
 
 
 def shares(n_items: int, n_shares: int) -> list[range]:
@@ -28,27 +28,27 @@ class Threads:
     def __init__(self, count: int = 1) -> None:
         self.count = count
         self._inboxes: list[SimpleQueue[Any]] = []
-        self._errand: _Errand | None = None
-        weakref.finalize(self, _dismiss, self._inboxes)
+        self._deferred: _DeferredCall | None = None
+        weakref.finalize(self, _stop_threads, self._inboxes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Threads, (self.count,)  # another process gets threads of its own
 
     def split(self, n_items: int, task: Task, *, cost: int) -> None:
         """Run `task` over all items, each of which costs about `cost` additions."""
-        count = max(1, min(self.count, n_items, n_items * cost // _WORTH_A_THREAD))
-        if count == 1:
+        worthwhile = n_items * cost // _MIN_COST_PER_THREAD
+        if worthwhile < 2 or (count := min(self.count, n_items, worthwhile)) < 2:
             task(0, slice(0, n_items))
             return
         while len(self._inboxes) < count - 1:
             self._inboxes.append(SimpleQueue())
-            threading.Thread(target=_serve, args=(self._inboxes[-1],), daemon=True).start()
+            threading.Thread(target=_worker_loop, args=(self._inboxes[-1],), daemon=True).start()
         parts = [slice(share.start, share.stop) for share in shares(n_items, count)]
         outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
         for index in range(1, count):
             self._inboxes[index - 1].put((task, index, parts[index], outcomes))
-        if self._errand is not None and self._errand.is_open:
-            self._errand.give_to(self._inboxes[count - 2])
+        if self._deferred is not None and self._deferred.is_pending:
+            self._deferred.submit_to(self._inboxes[count - 2])
         task(0, parts[0])
         _join(outcomes, count - 1)
 
@@ -57,23 +57,23 @@ class Threads:
 
         Call what this returns once, for the result. It does the work if no thread was given it.
         """
-        self._errand = errand = _Errand(work)
-        return errand.result
+        self._deferred = deferred = _DeferredCall(work)
+        return deferred.result
 
 
-class _Errand:
+class _DeferredCall:
     def __init__(self, work: Callable[[], Any]) -> None:
-        self.is_open = True
+        self.is_pending = True
         self._work = work
         self._outcomes: SimpleQueue[BaseException | None] | None = None
 
-    def give_to(self, inbox: SimpleQueue[Any]) -> None:
-        self.is_open, self._outcomes = False, SimpleQueue()
+    def submit_to(self, inbox: SimpleQueue[Any]) -> None:
+        self.is_pending, self._outcomes = False, SimpleQueue()
         inbox.put((self._do, 0, None, self._outcomes))
 
     def result(self) -> Any:
         if self._outcomes is None:
-            self.is_open = False
+            self.is_pending = False
             return self._work()
         _join(self._outcomes, 1)
         return self._result
@@ -88,7 +88,7 @@ def _join(outcomes: SimpleQueue[BaseException | None], count: int) -> None:
             raise failure
 
 
-def _serve(inbox: SimpleQueue[Any]) -> None:
+def _worker_loop(inbox: SimpleQueue[Any]) -> None:
     while _run(inbox.get()):
         pass
 
@@ -106,6 +106,6 @@ def _run(job: Any) -> bool:
     return True
 
 
-def _dismiss(inboxes: list[SimpleQueue[Any]]) -> None:
+def _stop_threads(inboxes: list[SimpleQueue[Any]]) -> None:
     for inbox in inboxes:
         inbox.put(None)

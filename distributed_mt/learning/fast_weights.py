@@ -13,7 +13,7 @@ from ..models.parameters import Panels
 from ..settings.training import TrainSettings
 from .optimiser import Arrays, Optimiser, OptimiserState
 
-_KEPT = np.float32(19 / 20)
+_DECAY_FACTOR = np.float32(19 / 20)
 
 
 class FastWeights:
@@ -45,9 +45,9 @@ class FastWeights:
         self._gradient = Panels.zeros(*shape, np.int32)
 
     def step(self, gradient: Panels, on_data: Array) -> None:
-        """As `Optimiser.step`, but `gradient` is left as it is."""
+        """Decay the fast weights and move them along `gradient`, which is left as it is."""
         for values in (self._optimiser.parameters.pairs, self._optimiser.parameters.units):
-            values *= _KEPT
+            values *= _DECAY_FACTOR
         self._gradient.add(gradient)
         self._optimiser.step(self._gradient, on_data, epoch=0, scale=1.0)
 
@@ -59,5 +59,5 @@ class FastWeights:
         )
 
     def state(self) -> Arrays:
-        """A copy of them."""
+        """A copy of the fast weights and biases."""
         return self._optimiser.parameters.to_arrays()

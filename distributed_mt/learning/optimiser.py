@@ -7,24 +7,33 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..coding import Coding
-from ..kernels.ascent import ascend_biases, ascend_weights, blend
+from ..kernels.ascent import (
+    Centring,
+    Moments,
+    UpdateRule,
+    WeightStep,
+    ascend_biases,
+    ascend_weights,
+    blend,
+    take_gradient,
+)
 from ..kernels.bits import WORD
 from ..kernels.gauge import fix_gauge
 from ..kernels.gradient import ONE
 from ..kernels.jit import Array
 from ..kernels.memory import aligned
+from ..kernels.panels import Rounded
 from ..kernels.threads import Threads
 from ..models.parameters import Panels, padded_units
-from ..models.rbm_target import Rounded
 from ..settings.training import TrainSettings
 
 Arrays = tuple[Array, Array, Array]
 """One value for each weight, visible bias and hidden bias."""
 
-_FORGETTING = 0.001  # 1 - β₂ of Adam
-_CENTRE_FORGETTING = 0.01
+_SQUARES_RATE = 0.001  # 1 - β₂ of Adam
+_CENTRES_RATE = 0.01
 _AVERAGE_EVERY = 4
-_LARGEST = 1e30  # within float32, and enough to diverge
+_MAX_COEFFICIENT = 1e30  # within float32, and enough to diverge
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +81,8 @@ class Optimiser:
         threads: Threads,
     ) -> None:
         self.parameters = Panels.from_arrays(*state.parameters)
-        self._velocity = self._table(state.velocity, bool(settings.momentum))
-        self._squares = self._table(state.squares, settings.optimiser == "adam")
+        self._velocity = self._stored_or_zeros(state.velocity, bool(settings.momentum))
+        self._squares = self._stored_or_zeros(state.squares, settings.optimiser == "adam")
         self._average = None if state.average is None else Panels.from_arrays(*state.average)
         self._n_updates, self._n_averaged = state.n_updates, state.n_averaged
         self._settings, self._coding, self._threads = settings, coding, threads
@@ -82,8 +91,13 @@ class Optimiser:
         hidden = hidden if state.hidden_centres is None else state.hidden_centres
         self._centres = padded_units(visible_centres, hidden, 0.0)
         self._rounded = aligned(self.parameters.pairs.shape, np.int32, zeroed=True)
-        self._by_row = np.zeros((2, n_panels, self._split), np.float32)
-        self._by_column = np.zeros((2, n_panels, WORD), np.float32)
+        self._row_sums, row_shifts = np.zeros((2, n_panels, self._split), np.float32)
+        self._column_sums, column_shifts = np.zeros((2, n_panels, WORD), np.float32)
+        self._bias_gradient = np.zeros_like(self.parameters.units)
+        self._centring = Centring(self._centres, row_shifts, column_shifts)
+        velocity, squares = self._velocity, self._squares
+        self._weight_moments = Moments(velocity.pairs.reshape(-1), squares.pairs.reshape(-1))
+        self._bias_moments = Moments(velocity.units, squares.units)
 
     def step(self, gradient: Panels, on_data: Array, epoch: int, scale: float) -> Rounded | None:
         """Move the parameters along the int32 `gradient`, which is left at zero.
@@ -94,39 +108,30 @@ class Optimiser:
         settings, coding, split = self._settings, self._coding, self._split
         weights, biases = self.parameters.pairs, self.parameters.units
         self._n_updates += 1
-        rule, slopes = self._rule(epoch), gradient.units.astype(np.float32) * np.float32(1 / ONE)
-        gradient.units[:] = 0
+        rule, slopes = self._rule(epoch), self._bias_gradient
+        take_gradient(gradient.units, slopes)
         if settings.centred:
-            share = np.float32(max(_CENTRE_FORGETTING, 1 / self._n_updates))
+            share = np.float32(max(_CENTRES_RATE, 1 / self._n_updates))
             self._centres[split:] += share * (on_data / ONE - self._centres[split:])
-        rounded, threshold = self._rounded, float(rule[3])
+        rounded = Rounded(self._rounded, scale, self._row_sums, self._column_sums)
+        threshold, centring = rule.l1_threshold, self._centring
         if coding.alphabet is not None:  # the penalty is applied along with the gauge
-            rule[3] = 0
+            rule = rule._replace(l1_threshold=0.0)
 
         def step_share(_: int, part: slice) -> None:
-            ascend_weights(
-                weights, self._velocity.pairs.reshape(-1), self._squares.pairs.reshape(-1),
-                gradient.pairs, part.start, part.stop, coding.n_bits, rule, settings.centred,
-                self._centres, slopes, self._by_row, self._by_column, scale, rounded,
-            )  # fmt: skip
+            step = WeightStep(weights, part.start, part.stop, coding.n_bits, gradient.pairs, slopes)
+            ascend_weights(step, self._weight_moments, rule, centring, rounded)
             if coding.alphabet is not None:
-                fix_gauge(
-                    weights, part.start, part.stop, coding.n_units, coding.bits_per_unit,
-                    threshold, self._centres, self._by_row[1], self._by_column[1],
-                )  # fmt: skip
+                n_units, n_states = coding.n_units, coding.bits_per_unit
+                fix_gauge(weights, part.start, part.stop, n_units, n_states, threshold, centring)
 
-        self._threads.split(len(weights), step_share, cost=16 * weights[0].size)
-        ascend_biases(biases, self._velocity.units, self._squares.units, slopes, rule)
-        if settings.centred:
-            biases[:split] -= self._by_row[1].sum(axis=0)
-            biases[split:] -= self._by_column[1].ravel()
-        self._keep_average(epoch)
-        if coding.alphabet is not None:
-            return None
-        return Rounded(rounded, scale, self._by_row[0], self._by_column[0])
+        self._threads.split(len(weights), step_share, cost=16 * WORD * split)
+        ascend_biases(biases, slopes, self._bias_moments, rule, centring)
+        self._update_average(epoch)
+        return rounded if coding.alphabet is None else None
 
     def state(self) -> OptimiserState:
-        """A copy of what it remembers."""
+        """A copy of the optimiser's state."""
         settings, hidden = (
             self._settings,
             slice(self._split, self._split + self.parameters.n_hidden),
@@ -143,32 +148,29 @@ class Optimiser:
 
     @property
     def result(self) -> Panels:
-        """As in `OptimiserState`."""
+        """The averaged parameters if there are any, or else the latest ones."""
         return self.parameters if self._average is None else self._average
 
-    def _table(self, stored: Arrays | None, is_used: bool) -> Panels:
+    def _stored_or_zeros(self, stored: Arrays | None, is_used: bool) -> Panels:
         if stored is not None:
             return Panels.from_arrays(*stored)
         shape = (self.parameters.n_visible, self.parameters.n_hidden) if is_used else (0, 0)
         return Panels.zeros(*shape, np.float32)
 
-    def _rule(self, epoch: int) -> Array:
+    def _rule(self, epoch: int) -> UpdateRule:
         settings, count = self._settings, self._n_updates
         rate, momentum = settings.rate_in(epoch), settings.momentum
-        return np.array(
-            [
-                min(rate, _LARGEST),
-                momentum,
-                min(settings.weight_decay, _LARGEST),
-                min(rate * settings.l1_in(epoch), _LARGEST),
-                _FORGETTING if settings.optimiser == "adam" else 0,
-                (1 - momentum) / (1 - momentum**count),
-                1 / (1 - (1 - _FORGETTING) ** count),
-            ],
-            np.float32,
-        )
+        weight_decay = min(settings.weight_decay, _MAX_COEFFICIENT)
+        l1_threshold = min(rate * settings.l1_in(epoch), _MAX_COEFFICIENT)
+        squares_rate = _SQUARES_RATE if settings.optimiser == "adam" else 0.0
+        velocity_correction = (1 - momentum) / (1 - momentum**count)
+        squares_correction = 1 / (1 - (1 - _SQUARES_RATE) ** count)
+        return UpdateRule(
+            min(rate, _MAX_COEFFICIENT), momentum, weight_decay, l1_threshold,
+            squares_rate, velocity_correction, squares_correction, settings.centred,
+        )  # fmt: skip
 
-    def _keep_average(self, epoch: int) -> None:
+    def _update_average(self, epoch: int) -> None:
         if not self._settings.averages_in(epoch):
             self._average, self._n_averaged = None, 0  # a run that was extended starts anew
             return

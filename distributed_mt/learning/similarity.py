@@ -10,10 +10,10 @@ import numpy as np
 from ..data import Data
 from ..errors import InputError
 from ..kernels.jit import Array
-from ..kernels.similarity import TILE, count_alike
+from ..kernels.similarity import TILE, count_similar
 from ..kernels.threads import Threads
 
-_ROWS_AT_A_TIME = 512
+_BATCH_ROWS = 512
 
 
 def count_neighbours(
@@ -34,18 +34,18 @@ def count_neighbours(
     counted = inverse if data.weights is None else inverse[data.weights > 0]
     copies = np.bincount(counted, minlength=TILE * n_tiles).astype(np.int32).reshape(-1, TILE)
     tiles = np.resize(rows, (n_tiles, TILE, data.n_units)).swapaxes(1, 2).copy()
-    most_different = data.n_units - math.ceil(identity * data.n_units - 1e-9)
+    max_distance = data.n_units - math.ceil(identity * data.n_units - 1e-9)
     counts = np.zeros(len(rows), np.int64)
 
     def count(some: Array, out: Array) -> None:
         threads.split(
             len(some),
-            lambda _, part: count_alike(some[part], tiles, copies, most_different, out[part]),
+            lambda _, part: count_similar(some[part], tiles, copies, max_distance, out[part]),
             cost=tiles.size // 4,
         )
 
-    for start in range(0, len(rows), _ROWS_AT_A_TIME):
-        at = slice(start, start + _ROWS_AT_A_TIME)
+    for start in range(0, len(rows), _BATCH_ROWS):
+        at = slice(start, start + _BATCH_ROWS)
         count(rows[at], counts[at])
         on_progress(min(1.0, at.stop / len(rows)))
     return counts[inverse]

@@ -6,7 +6,7 @@ import math
 
 from ..errors import InputError
 
-LARGEST_FIELD = 2.0**18
+MAX_FIELD = 2.0**18
 """Beyond this input to one unit, in nats, 32 bits would hold weights more coarsely than 0.0005."""
 
 
@@ -16,9 +16,9 @@ class FieldOverflowError(InputError):
 
 def scale_for(largest: float) -> float:
     """The steps per nat of the finest fixed point in which a field this large cannot overflow."""
-    if not largest <= LARGEST_FIELD:
+    if not largest <= MAX_FIELD:
         raise FieldOverflowError(
             f"one unit's weights and bias add up to {largest:.3g} nats in size, and at most "
-            f"{LARGEST_FIELD:.0f} can be sampled accurately; scale the parameters down"
+            f"{MAX_FIELD:.0f} can be sampled accurately; scale the parameters down"
         )
     return 2.0 ** (30 - math.frexp(max(largest, 1.0))[1])

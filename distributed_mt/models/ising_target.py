@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..kernels import heat_bath
+from ..kernels.arguments import Chains
 from ..kernels.bits import WORD
 from ..kernels.conditionals import LANES
 from ..kernels.jit import Array
@@ -19,17 +20,18 @@ from .reference import Reference
 from .target import Sweeps, Workspace
 
 
-class Lanes(Workspace):
+class IsingWorkspace(Workspace):
     """Each thread's scratch space for `heat_bath.sweep`."""
 
     def __init__(self, n_words: int, threads: Threads) -> None:
         super().__init__(threads)
         self.scratch = [
-            (
-                aligned((WORD * n_words, LANES), np.int32),
-                aligned((2, LANES), np.int64),
-                aligned((LANES,), np.int32),
-                aligned((LANES,), np.float32),
+            heat_bath.LaneScratch(
+                on=aligned((WORD * n_words, LANES), np.int32),
+                streams=aligned((LANES,), np.int64),
+                clamps=aligned((LANES,), np.int64),
+                integers=aligned((LANES,), np.int32),
+                floats=aligned((LANES,), np.float32),
             )
             for _ in range(threads.count)
         ]
@@ -37,7 +39,7 @@ class Lanes(Workspace):
 
 @dataclass(eq=False)
 class IsingTarget(PackedTarget):
-    """Implements `Target`. See `kernels.heat_bath` for the arrays' meaning."""
+    """Implements `Target`. `heat_bath.FixedPointIsing` explains the arrays."""
 
     reference: Reference
     offset: float
@@ -73,22 +75,24 @@ class IsingTarget(PackedTarget):
         """The spins are the whole state."""
         return visible
 
-    def workspace(self, n_chains: int, threads: Threads, *, cache_bytes: int) -> Lanes:
+    def workspace(self, n_chains: int, threads: Threads, *, cache_bytes: int) -> IsingWorkspace:
         """Scratch space. Nothing is cached."""
-        return Lanes(self.reference.table.shape[1] // WORD, threads)
+        return IsingWorkspace(self.reference.table.shape[1] // WORD, threads)
 
-    def sweep(self, states: Array, order: Sweeps, workspace: Lanes) -> Array:
+    def sweep(self, states: Array, order: Sweeps, workspace: IsingWorkspace) -> Array:
         """Heat-bath sweeps over the spins in order, in place. Returns U: (chain,)."""
-        energies = np.empty(len(states))
+        energies, ticks = np.empty(len(states)), order.ticks
+        model = heat_bath.FixedPointIsing(
+            self.starts, self.partners, self.couplings,
+            self.bias, self.reference.table, self.quantum,
+        )  # fmt: skip
 
         def sweep_share(thread: int, vectors: slice) -> None:
             part = slice(LANES * vectors.start, LANES * vectors.stop)
-            heat_bath.sweep(
-                self.starts, self.partners, self.couplings, self.bias, self.reference.table,
-                self.quantum, states[part], order.betas[part], order.streams[part], order.seed,
-                order.ticks.start, len(order.ticks), *workspace.scratch[thread], energies[part],
-            )  # fmt: skip
+            betas, streams = order.betas[part], order.streams[part]
+            chains = Chains(states[part], betas, streams, order.seed, ticks.start, len(ticks))
+            heat_bath.sweep(model, chains, workspace.scratch[thread], energies[part])
 
-        cost = LANES * (len(self.couplings) + 10 * len(self.starts)) * len(order.ticks)
+        cost = LANES * (len(self.couplings) + 10 * len(self.starts)) * len(ticks)
         workspace.threads.split(-(-len(states) // LANES), sweep_share, cost=cost)
         return energies

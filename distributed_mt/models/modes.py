@@ -1,4 +1,4 @@
-"""A sketch of an RBM's modes, from which its chains get proposals to jump."""
+"""An approximation of an RBM's modes, from which its chains get proposals to jump."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ..kernels.jumps import MOST_MODES
 
 @dataclass(frozen=True, eq=False)
 class Modes:
-    """A mixture of independent hidden units, with a part for each mode.
+    """A mixture of independent hidden units, with a component for each mode.
 
     Attributes:
         rates: (mode, hidden), float32, strictly between 0 and 1.
@@ -26,7 +26,7 @@ class Modes:
 
     @cached_property
     def mixture(self) -> Array:
-        """As `kernels.jumps` takes it."""
+        """The table of logits that `kernels.jumps.Proposals` describes."""
         rates, count = self.rates.T.astype(np.float64), len(self.chances)
         table = np.zeros((len(rates) + 1, MOST_MODES))
         table[:-1, :count], table[-1] = np.log(rates) - np.log1p(-rates), -np.inf

@@ -28,7 +28,7 @@ class Panels:
 
     @classmethod
     def zeros(cls, n_visible: int, n_hidden: int, dtype: Any) -> Panels:
-        """All zero."""
+        """Zeros for a model of this size."""
         rows, n_panels = WORD * words(n_visible), words(n_hidden)
         pairs = aligned((n_panels, rows, WORD), dtype, zeroed=True)
         return cls(n_visible, n_hidden, pairs, np.zeros(rows + WORD * n_panels, dtype))

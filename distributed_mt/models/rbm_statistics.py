@@ -19,7 +19,7 @@ from .rbm_workspace import blocks
 
 @dataclass(frozen=True, eq=False)
 class Factors:
-    """A sum of statistics that has not been carried out yet.
+    """Weighted visible states, whose statistics an `Accumulator` can sum.
 
     Attributes:
         visible: (row, word), packed.
@@ -58,42 +58,45 @@ class Factors:
 
 
 class Accumulator:
-    """Carries sums out. The statistic is always that of the model at β = 1."""
+    """Sums the statistics of weighted rows. The statistic is always that of the model at β = 1."""
 
     def __init__(self, n_visible: int, n_hidden: int, threads: Threads) -> None:
         self._threads = threads
-        self._positive = np.zeros((threads.count, WORD * words(n_hidden)), np.int32)
+        self._positive = [np.zeros(WORD * words(n_hidden), np.int32) for _ in range(threads.count)]
         n_rows = WORD * words(n_visible)
         self._scratch = [
-            (
+            gradient.GradientScratch(
                 *new_lists(n_rows),
-                np.empty(BLOCK * n_rows, np.uint32),
-                np.empty(2 * n_rows + 1, np.int64),
-                aligned((n_rows, WORD), np.int32),
-                aligned((BLOCK, WORD), np.int32),
-                positive,
+                owners=np.empty(BLOCK * n_rows, np.uint32),
+                starts=np.empty(2 * n_rows + 1, np.int64),
+                running=aligned((n_rows, WORD), np.int32),
+                terms=aligned((BLOCK, WORD), np.int32),
             )
-            for positive in self._positive
+            for _ in range(threads.count)
         ]
 
     def collect_positive(self) -> Array:
         """(padded hidden,): the hidden units' sums over positive rows, since the last call."""
-        sums = self._positive.sum(axis=0)
-        self._positive[:] = 0
+        sums = self._positive[0].astype(np.int64)
+        for part in self._positive[1:]:
+            sums += part
+        for part in self._positive:
+            part.fill(0)
         return sums
 
     def add(self, target: RBMTarget, factors: Factors, sums: Panels) -> None:
         """Add `factors` to the int32 `sums`."""
-        n_rows, n_panels = len(factors.weights), len(sums.pairs)
+        rbm, n_rows, n_panels = target.fixed_point, len(factors.weights), len(sums.pairs)
 
         def add_part(thread: int, rows: slice, panels: slice, into: Panels) -> None:
+            out = gradient.StatisticSums(into.pairs, into.units, self._positive[thread])
             for block in blocks(rows):
+                some = gradient.WeightedRows(
+                    factors.visible[block], factors.weights[block], factors.dither[block]
+                )
                 gradient.accumulate(
-                    target.to_hidden, target.bias[0], target.reference.table[0], target.quantum,
-                    panels.start, panels.stop,
-                    factors.visible[block], factors.weights[block], factors.dither[block],
-                    *self._scratch[thread], into.pairs, into.units,
-                )  # fmt: skip
+                    rbm, panels.start, panels.stop, some, self._scratch[thread], out
+                )
 
         if not n_rows:
             return

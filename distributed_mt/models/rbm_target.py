@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from ..kernels import gibbs, jumps, panels, philox
+from ..kernels.arguments import Chains, FixedPointRBM
 from ..kernels.bits import WORD
 from ..kernels.fields import BLOCK, new_lists
 from ..kernels.free_energy import free_energies
 from ..kernels.jit import Array
 from ..kernels.memory import LINE, aligned
+from ..kernels.panels import Rounded as Rounded
 from ..kernels.threads import Threads
 from .bit_form import BitForm
 from .fixed_point import scale_for
@@ -26,24 +28,14 @@ from .reference import Reference
 from .target import Sweeps
 
 # In training, a model is mostly swept once. Only one that is read more often is transposed first.
-_MOST_PASSES_ACROSS = 2
-_TICKS_PER_JUMP = 4  # one costs a sweep or two
+_MAX_PASSES_UNTRANSPOSED = 2
+_TICKS_PER_JUMP = 4  # a jump costs a sweep or two
 _NOT_TRANSPOSED = np.empty((0, 0, LINE), np.int32)
-
-
-@dataclass(frozen=True, eq=False)
-class Rounded:
-    """Weights rounded at a guess of the `scale`, and what `panels.measure` says of them."""
-
-    weights: Array
-    scale: float
-    row_sums: Array
-    column_sums: Array
 
 
 @dataclass(eq=False)
 class RBMTarget(PackedTarget):
-    """Implements `Target`. `n_visible` counts bits; see `kernels.gibbs` for the arrays' meaning."""
+    """Implements `Target`. `n_visible` counts bits; `FixedPointRBM` explains the arrays."""
 
     n_visible: int
     n_hidden: int
@@ -54,6 +46,7 @@ class RBMTarget(PackedTarget):
     offset: float = 0.0
     _to_visible: Array | None = field(default=None, repr=False)
     _n_passes: int = field(default=0, repr=False)
+    _fixed_point: FixedPointRBM | None = field(default=None, init=False, repr=False)
 
     @classmethod
     def from_model(cls, model: RBM, reference: Reference) -> RBMTarget:
@@ -63,7 +56,7 @@ class RBMTarget(PackedTarget):
 
     @classmethod
     def from_form(cls, form: BitForm, reference: Reference, threads: Threads) -> RBMTarget:
-        """The same, for a model that is already in bits."""
+        """The path from `reference` to a model that is already in bits."""
         parameters = Panels.from_arrays(form.weights, form.visible, form.hidden)
         return replace(cls.from_parameters(parameters, reference, threads), offset=form.offset)
 
@@ -81,8 +74,8 @@ class RBMTarget(PackedTarget):
         rows, columns = (
             (ready.row_sums, ready.column_sums) if ready else _measured(weights, threads)
         )
-        reach = np.concatenate([rows.sum(axis=0), columns.ravel()])
-        scale = scale_for(float((reach + np.abs(bias)).max()))
+        reach = np.concatenate([np.add.reduce(rows), columns.ravel()])
+        scale = scale_for(float(np.maximum.reduce(reach + np.abs(bias), axis=None)))
         is_ready = ready is not None and ready.scale == scale
         to_hidden = ready.weights if ready and is_ready else _quantised(weights, scale, threads)
         bias = np.rint(bias * scale).astype(np.int32)
@@ -93,6 +86,17 @@ class RBMTarget(PackedTarget):
         return vars(replace(self, _to_visible=None, _n_passes=0))
 
     @property
+    def fixed_point(self) -> FixedPointRBM:
+        """The model and its reference as the kernels take them."""
+        if self._fixed_point is None:
+            to_visible = _NOT_TRANSPOSED if self._to_visible is None else self._to_visible
+            self._fixed_point = FixedPointRBM(
+                self.to_hidden, to_visible, self.bias, self.reference.table, self.quantum,
+                self.reference.coding.n_units, self.n_visible, self.n_hidden,
+            )  # fmt: skip
+        return self._fixed_point
+
+    @property
     def n_words(self) -> int:
         """The length of a packed state."""
         return self.bias.shape[1] // WORD
@@ -100,7 +104,7 @@ class RBMTarget(PackedTarget):
     @property
     def chain_cost(self) -> int:
         """Roughly how many additions one layer's fields take for one chain."""
-        return self.to_hidden.size // 4 + 16 * WORD * self.n_words
+        return self.to_hidden.size // 4 + 16 * self.bias.shape[1]
 
     def pack(self, visible: Array, seed: int, streams: Array) -> Array:
         """Whole states for packed visible units, with hidden units drawn at β = 1."""
@@ -121,26 +125,23 @@ class RBMTarget(PackedTarget):
         self, states: Array, order: Sweeps, workspace: FieldCache, *, hidden_only: bool = False
     ) -> Array:
         """Gibbs sweeps, h → v → h, in place. Returns U: (chain,)."""
-        reference, threads = self.reference, workspace.threads
-        if not hidden_only:
-            self._n_passes += len(order.ticks) * math.ceil(len(states) / (BLOCK * threads.count))
-        is_worth_it = self._n_passes > _MOST_PASSES_ACROSS
-        to_visible = self._transposed(threads) if is_worth_it else _NOT_TRANSPOSED
+        threads, ticks = workspace.threads, order.ticks
+        if self._to_visible is None and not hidden_only:
+            self._n_passes += len(ticks) * math.ceil(len(states) / (BLOCK * threads.count))
+            if self._n_passes > _MAX_PASSES_UNTRANSPOSED:
+                self._transpose(threads)
         workspace.claim(self.bias)
-        energies = np.empty(len(states))
+        rbm, energies = self.fixed_point, np.empty(len(states))
 
         def sweep_share(thread: int, part: slice) -> None:
+            cache, scratch = workspace.cache, workspace.scratch[thread]
             for block in blocks(part):
-                gibbs.sweep(
-                    to_visible, self.to_hidden, self.bias, reference.table, self.quantum,
-                    reference.coding.n_units, self.n_visible, self.n_hidden,
-                    states[block], order.betas[block], order.streams[block], order.seed,
-                    order.ticks.start, len(order.ticks), hidden_only,
-                    workspace.rows(thread, block), workspace.fields, workspace.basis,
-                    workspace.known, *workspace.scratch[thread], energies[block],
-                )  # fmt: skip
+                betas, streams = order.betas[block], order.streams[block]
+                chains = Chains(states[block], betas, streams, order.seed, ticks.start, len(ticks))
+                rows = workspace.rows(thread, block)
+                gibbs.sweep(rbm, chains, hidden_only, cache, rows, scratch, energies[block])
 
-        cost = 2 * self.chain_cost * len(order.ticks)
+        cost = 2 * self.chain_cost * len(ticks)
         threads.split(len(states), sweep_share, cost=cost)
         return energies
 
@@ -151,10 +152,7 @@ class RBMTarget(PackedTarget):
         def fill_share(_: int, part: slice) -> None:
             lists = new_lists(WORD * self.n_words)
             for block in blocks(part):
-                free_energies(
-                    self.to_hidden, self.bias[0], self.reference.table[0], self.quantum,
-                    visible[block], *lists, out[block],
-                )  # fmt: skip
+                free_energies(self.fixed_point, visible[block], *lists, out[block])
 
         threads.split(len(visible), fill_share, cost=self.chain_cost)
         return out + self.offset
@@ -164,32 +162,30 @@ class RBMTarget(PackedTarget):
         due = order.ticks[-order.ticks.start % _TICKS_PER_JUMP :]
         if not due:
             return
-        to_visible, reference = self._transposed(threads), self.reference
+        if self._to_visible is None:
+            self._transpose(threads)
 
         def jump_share(_: int, part: slice) -> None:
-            scratch = np.empty(self.n_hidden, np.uint32), np.zeros(self.bias.shape[1], np.float32)
+            scratch = jumps.JumpScratch(
+                np.empty(self.n_hidden, np.uint32), np.zeros(self.bias.shape[1], np.float32)
+            )
             for block in blocks(part):
-                proposals, noise = modes.propose(order.seed, due[0], order.streams[block])
-                jumps.jump(
-                    to_visible, self.bias[0], reference.table[0], self.quantum,
-                    reference.coding.n_units, self.n_visible, modes.mixture,
-                    proposals, order.betas[block], noise, states[block], *scratch,
-                )  # fmt: skip
+                hidden, noise = modes.propose(order.seed, due[0], order.streams[block])
+                proposals = jumps.Proposals(modes.mixture, hidden, noise)
+                jumps.jump(self.fixed_point, proposals, states[block], order.betas[block], scratch)
 
         threads.split(len(states), jump_share, cost=4 * self.chain_cost)
 
-    def _transposed(self, threads: Threads) -> Array:
-        if self._to_visible is None:
-            source = self.to_hidden
-            # Panels one cache line wide, so that most of one stays in the fastest cache.
-            out = aligned((source.shape[1] // LINE, len(source) * WORD, LINE), np.int32)
-            threads.split(
-                len(source),
-                lambda _, part: panels.transpose(source, part.start, part.stop, out),
-                cost=8 * source[0].size,
-            )
-            self._to_visible = out
-        return self._to_visible
+    def _transpose(self, threads: Threads) -> None:
+        source = self.to_hidden
+        # Panels one cache line wide, so that most of one stays in the fastest cache.
+        out = aligned((source.shape[1] // LINE, len(source) * WORD, LINE), np.int32)
+        threads.split(
+            len(source),
+            lambda _, part: panels.transpose(source, part.start, part.stop, out),
+            cost=8 * source[0].size,
+        )
+        self._to_visible, self._fixed_point = out, None
 
 
 def _quantised(weights: Array, scale: float, threads: Threads) -> Array:

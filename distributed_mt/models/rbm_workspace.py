@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..kernels.arguments import CachedFields, SweepScratch
 from ..kernels.bits import WORD
 from ..kernels.conditionals import LANES
 from ..kernels.fields import BLOCK, new_lists
@@ -37,18 +38,20 @@ class FieldCache(Workspace):
         self._block = min(BLOCK, n_chains)
         n_rows = n_chains if self._per_chain else self._block * threads.count
         self._rows = np.arange(n_rows)
-        # Zeroed, because the draws read some padding that is never summed.
-        self.fields = aligned((n_rows, n_words * WORD), np.int32, zeroed=True)
-        self.basis = np.zeros((n_rows, n_words), np.uint64)
-        self.known = np.full(n_rows, -1)
+        self.cache = CachedFields(
+            # Zeroed, because the draws read some padding that is never summed.
+            fields=aligned((n_rows, n_words * WORD), np.int32, zeroed=True),
+            states=np.zeros((n_rows, n_words), np.uint64),
+            clamps=np.full(n_rows, -1),
+        )
         self.scratch = [
-            (
+            SweepScratch(
                 *new_lists(n_words * WORD),
-                np.empty(BLOCK, np.int64),
-                new_tables(self._block),
-                aligned((n_words * WORD,), np.float32),
-                aligned((bits_per_unit, LANES), np.float32),
-                aligned((LANES,), np.int32),
+                clamps=np.empty(BLOCK, np.int64),
+                tables=new_tables(self._block),
+                noise=aligned((n_words * WORD,), np.float32),
+                softmax_sums=aligned((bits_per_unit, LANES), np.float32),
+                chosen=aligned((LANES,), np.int32),
             )
             for _ in range(threads.count)
         ]
@@ -62,7 +65,7 @@ class FieldCache(Workspace):
     def claim(self, owner: object) -> None:
         """Forget the fields unless they came from the weights of `owner`."""
         if owner is not self._owner:
-            self.known[:] = -1
+            self.cache.clamps[:] = -1
             self._owner = owner
 
     def rows(self, thread: int, block: slice) -> Array:

@@ -2,7 +2,7 @@ import numba
 import numpy as np
 from scipy.special import expit
 
-from distributed_mt.kernels.exponential import decay, exp_negative, sigmoid
+from distributed_mt.kernels.exponential import exp_minus_abs, exp_negative, sigmoid
 from distributed_mt.kernels.simd import load, store
 
 
@@ -26,7 +26,7 @@ def test_the_float64_exponential_is_exact_to_rounding():
 
 def test_the_float32_decay_keeps_its_relative_precision_in_the_tails():
     x = np.linspace(-40, 40, 8000, dtype=np.float32)
-    error = np.abs(on_array(decay, x) / np.exp(-np.abs(x.astype(float))) - 1)
+    error = np.abs(on_array(exp_minus_abs, x) / np.exp(-np.abs(x.astype(float))) - 1)
     assert (error < 3e-7 + 1e-7 * np.abs(x)).all()
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 
+from distributed_mt.kernels.ascent import Centring
 from distributed_mt.kernels.gauge import fix_gauge
 
 
@@ -17,7 +18,7 @@ def test_the_gauge_step_is_the_nearest_shrunk_point_that_sums_to_zero(threshold)
         np.linspace(0, 1, 128, dtype=np.float32),
         np.zeros((2, 1, 64), np.float32),
     )
-    fix_gauge(panels, 0, 1, 3, 5, threshold, centres, by_row, by_column)
+    fix_gauge(panels, 0, 1, 3, 5, threshold, Centring(centres, by_row, by_column))
     np.testing.assert_allclose(by_row[0, :15], (panels[0, :15] - before) @ centres[64:], atol=1e-4)
     np.testing.assert_allclose(by_column[0], centres[:15] @ (panels[0, :15] - before), atol=1e-5)
     after = panels[0, :15].reshape(5, -1)
