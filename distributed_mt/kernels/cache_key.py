@@ -7,6 +7,7 @@ in any module. Comments, line numbers and code that the kernel does not reach ar
 
 from __future__ import annotations
 
+import builtins
 import functools
 import hashlib
 import sys
@@ -142,9 +143,9 @@ def _references(function: FunctionType, names: tuple[str, ...]) -> list[Any]:
     """A function's defaults, closure and globals, and what it takes from modules among them."""
     found = [function.__defaults__, function.__kwdefaults__]
     found += [cell.cell_contents for cell in function.__closure__ or ()]
-    scope, builtins = function.__globals__, function.__builtins__
-    found += [scope[name] if name in scope else builtins.get(name) for name in names]
-    modules = set()
+    scope = function.__globals__
+    found += [scope[name] if name in scope else vars(builtins).get(name) for name in names]
+    modules: set[ModuleType] = set()
     for value in found:  # the list grows, so that `package.module.name` is followed to its end
         if isinstance(value, ModuleType) and value not in modules:
             modules.add(value)
@@ -169,7 +170,7 @@ def _extensions(sizes: tuple[int, ...]) -> dict[Any, list[Any]]:
 
     The registries are read again when their `sizes` change.
     """
-    found = defaultdict(list)
+    found: dict[Any, list[Any]] = defaultdict(list)
     for extended, implementation in _registered():
         if isinstance(extended, str):
             found[extended].append(implementation)
