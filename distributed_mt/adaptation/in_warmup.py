@@ -8,6 +8,7 @@ import numpy as np
 
 from ..settings.sampling import SampleSettings
 from ..tempering.gaps import Gaps
+from ..tempering.paths.path import Path
 from ..tempering.state import ChainState
 from .barrier import Barrier
 from .spacing import retuned
@@ -27,12 +28,12 @@ def round_ends(settings: SampleSettings) -> list[int]:
     return [*ends, settings.warm_step]
 
 
-def after_round(chains: ChainState, gaps: Gaps, settings: SampleSettings) -> ChainState:
+def after_round(chains: ChainState, path: Path, gaps: Gaps, settings: SampleSettings) -> ChainState:
     """The chains on a ladder that is tuned to the round's gaps or, after the last, its levels."""
     if chains.step == settings.warm_step:
         has_log_partition = settings.betas[-1] == 0 and not settings.n_clamps
         is_measured = has_log_partition and settings.n_exchanges
-        return replace(chains, levels=gaps.levels) if is_measured else chains
+        return replace(chains, levels=path.gap_levels(gaps)) if is_measured else chains
     if not (settings.is_tuned and settings.n_exchanges):
         return chains
     return retuned(

@@ -14,7 +14,6 @@ from ..evaluation.estimate import STANDARD_ERRORS, Estimate
 from ..kernels.bits import WORD, words
 from ..kernels.jit import Array
 from ..settings.sampling import SampleSettings
-from ..tempering.gaps import bridge_levels
 from .precision import Cells
 from .tallies import Totals
 
@@ -76,7 +75,7 @@ class Sums:
         if overlap < 1:
             return Estimate(math.nan, -math.inf, math.inf, False, "ladder", note)
         means, widths = cells.mean(), -np.diff(self.settings.betas)
-        steps = np.log(means[1] / means[0]) - widths * bridge_levels(levels)
+        steps = np.log(means[1] / means[0]) - widths * np.array(levels)
         relative = cells.sums / means
         errors = replace(cells, sums=(relative[:, :, 1] - relative[:, :, 0]).sum(axis=-1))
         value, margin = (

@@ -15,7 +15,7 @@ from ..kernels.jit import Array
 from .files import DAMAGE, Format
 from .store import Store
 
-FORMAT = Format("distributed_mt checkpoint", 3)
+FORMAT = Format("distributed_mt checkpoint", 4)
 FOLDER = "checkpoints"
 _NAME = re.compile(rf"{FOLDER}/step-\d{{12,}}\.npz")
 

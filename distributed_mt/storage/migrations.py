@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -60,7 +61,18 @@ def _checkpoint_2_to_3(checkpoint: Checkpoint, _: Mapping[str, Any]) -> Checkpoi
     return checkpoint
 
 
+def _checkpoint_3_to_4(checkpoint: Checkpoint, _: Mapping[str, Any]) -> Checkpoint:
+    """Version 3 measures every gap at every step, and has a level for each temperature."""
+    facts = dict(checkpoint.facts)
+    rejections, energies = facts["gaps"]["sums"]
+    facts["gaps"] = {**facts["gaps"], "sums": [rejections, energies, [0] * len(energies)]}
+    if facts["levels"] is not None:
+        facts["levels"] = [(colder + hotter) / 2 for colder, hotter in pairwise(facts["levels"])]
+    return replace(checkpoint, facts=facts)
+
+
 _CHECKPOINT_UPGRADES: dict[int, Callable[[Checkpoint, Mapping[str, Any]], Checkpoint]] = {
     1: _checkpoint_1_to_2,
     2: _checkpoint_2_to_3,
+    3: _checkpoint_3_to_4,
 }

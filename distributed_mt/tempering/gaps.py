@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,10 +59,4 @@ class Gaps:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Gaps:
         """The inverse of `to_json`."""
-        sums = np.array(stored["sums"], np.int64)
-        return cls(np.pad(sums, ((0, N_SUMS - len(sums)), (0, 0))), stored["count"])
-
-
-def bridge_levels(levels: Sequence[float]) -> Array:
-    """For each gap of the linear path, the mean of the levels on its two sides."""
-    return (np.array(levels[:-1]) + np.array(levels[1:])) / 2
+        return cls(np.array(stored["sums"], np.int64), stored["count"])

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from ..coding import Coding
-from ..kernels import bits
 from ..kernels.jit import Array
 from ..models.model import Model
 
@@ -19,7 +18,7 @@ class ChainState:
     """Every chain. `np.asarray` gives their visible units: (ladder, temperature, unit).
 
     Attributes:
-        packed: (ladder, temperature, word), the whole states.
+        packed: (ladder, temperature, ...), the whole states.
         from_hot: (ladder, temperature), whether a chain has been at the hot end since it was last
             at the cold end.
         step: Steps made so far. Random numbers are keyed by it, so going on from here never uses
@@ -27,7 +26,7 @@ class ChainState:
         shape: The bits in each of the model's layers, the visible one first.
         coding: What the visible bits stand for.
         betas: The ladder that they are on.
-        levels: The rough mean of U at each temperature, once a warm-up has measured it.
+        levels: The path's `gap_levels`, once a warm-up has measured them.
     """
 
     packed: Array
@@ -63,7 +62,7 @@ class ChainState:
         return replace(self, packed=self.packed[part], from_hot=self.from_hot[part])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.asarray(self.coding.from_bits(bits.unpack(self.packed, self.shape[0])), dtype)
+        return np.asarray(self.coding.unpack(self.packed), dtype)
 
     def __repr__(self) -> str:
         ladders, temperatures = self.from_hot.shape

@@ -164,7 +164,7 @@ class Sampling:
 
     def _after_round(self, state: SamplingState) -> SamplingState:
         """The state on its tuned ladder, with the counts of a round of the warm-up cleared."""
-        chains = after_round(state.chains, state.gaps, self._settings)
+        chains = after_round(state.chains, self._path, state.gaps, self._settings)
         n_ladders, count = chains.from_hot.shape
         return replace(
             state,

@@ -37,7 +37,7 @@ class Recorder:
         self._sums = np.zeros((settings.n_groups, path.target.n_statistics), np.int64)
         self._groups = philox.ladders_of(self._streams) % settings.n_groups
         self._ladder_groups = np.array(ladders) % settings.n_groups
-        n_gaps = whole_lanes(len(levels) - 1) if levels else 0
+        n_gaps = whole_lanes(len(levels)) if levels else 0
         self._bridges = np.zeros((settings.n_groups, 2, n_gaps), np.int64)
         self._blocks: list[DrawBlock] = []
         self._lowest: Lowest | None = None
@@ -51,7 +51,7 @@ class Recorder:
         if step < self._warm_step:
             return
         is_draw = not (step + 1 - self._warm_step) % self._settings.thin
-        if self._levels and self._bridges.size and (is_draw or path.skips_gaps):
+        if self._levels and (is_draw or path.skips_gaps):
             ratios = path.swap_ratios(scores)
             path.add_bridges(ratios, self._levels, self._ladder_groups, self._bridges)
         if not is_draw:

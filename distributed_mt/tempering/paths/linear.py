@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numba import float64, int64
@@ -15,7 +16,7 @@ from ...kernels.simd import convert, load, select, store
 from ...kernels.swap_odds import LANES, padded
 from ...kernels.threads import Threads
 from ...models.target import Sweeps, Target, Workspace
-from ..gaps import LEVEL_UNIT, RATE_UNIT, bridge_levels
+from ..gaps import LEVEL_UNIT, RATE_UNIT, Gaps
 from ..ratios import SwapRatios
 from .path import RungSweeps
 
@@ -48,10 +49,13 @@ class LinearPath:
     def add_gaps(self, ratios: SwapRatios, sums: Array) -> None:
         _add_gaps(ratios.scores, ratios.betas, sums)
 
+    def gap_levels(self, gaps: Gaps) -> tuple[float, ...]:
+        return tuple((colder + hotter) / 2 for colder, hotter in pairwise(gaps.levels))
+
     def add_bridges(
         self, ratios: SwapRatios, levels: Sequence[float], groups: Array, sums: Array
     ) -> None:
-        _add_bridges(ratios.scores, ratios.betas, padded(bridge_levels(levels)), groups, sums)
+        _add_bridges(ratios.scores, ratios.betas, padded(np.array(levels)), groups, sums)
 
     def model_energies(
         self, states: Array, scores: Array, order: RungSweeps, threads: Threads

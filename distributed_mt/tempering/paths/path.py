@@ -9,6 +9,7 @@ from typing import Any, Protocol, Self
 from ...kernels.jit import Array
 from ...kernels.threads import Threads
 from ...models.target import Target, Workspace
+from ..gaps import Gaps
 from ..ratios import SwapRatios
 
 
@@ -58,12 +59,15 @@ class Path(Protocol):
     def add_gaps(self, ratios: SwapRatios, sums: Array) -> None:
         """Add some ladders to the sums of `Gaps`, whose rows are padded to whole lanes."""
 
+    def gap_levels(self, gaps: Gaps) -> tuple[float, ...]:
+        """For each gap, a guess at log(Z(hotter) / Z(colder)), per unit of β."""
+
     def add_bridges(
         self, ratios: SwapRatios, levels: Sequence[float], groups: Array, sums: Array
     ) -> None:
         """Add Bennett's two terms for each gap to `sums`, (group, 2, padded gap).
 
-        `levels` are those of the warm-up's `Gaps`, and `groups` has the group of each ladder.
+        They are centred on the `gap_levels` of the warm-up. `groups` has the group of each ladder.
         """
 
     def model_energies(

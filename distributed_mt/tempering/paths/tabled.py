@@ -15,7 +15,7 @@ from ...kernels.jit import Array, kernel, reads, writes
 from ...kernels.swap_odds import capped
 from ...kernels.threads import Threads
 from ...models.target import Sweeps, Target, Workspace
-from ..gaps import LEVEL_UNIT, RATE_UNIT
+from ..gaps import LEVEL_UNIT, RATE_UNIT, Gaps
 from ..ratios import SwapRatios, log_ratio
 from .path import RungSweeps
 
@@ -28,22 +28,28 @@ class TabledPath(ABC):
     -E_ref - offset, in the target's terms, at the last rung.
 
     Attributes:
+        betas: (rung,), falling from 1 to 0. They only label the rungs.
         window: If log densities are costly, a step cuts the ladder into runs of this many rungs,
             and chains are exchanged only within a run. The cuts move by half a window from one
             step to the next. They depend on no state, so each rule stays exact.
     """
 
     target: Target
-    n_rungs: int
+    betas: Array
     window: int | None = None
 
     @abstractmethod
-    def sweep_at(self, rung: int, states: Array, order: Sweeps, workspace: Any) -> None:
-        """Update `states` in place, leaving the rung's distribution unchanged."""
+    def sweep_at(self, rung: int, states: Array, order: Sweeps, workspace: Any) -> Array:
+        """Sweep `states` in place at a rung, and return their `log_densities` there."""
 
     @abstractmethod
     def log_densities(self, rung: int, states: Array, streams: Array, workspace: Any) -> Array:
         """The unnormalised log density of each state at a rung: (chain,)."""
+
+    @property
+    def n_rungs(self) -> int:
+        """The model's included."""
+        return len(self.betas)
 
     @property
     def skips_gaps(self) -> bool:
@@ -62,19 +68,19 @@ class TabledPath(ABC):
         return Workspace(threads)
 
     def sweep(self, states: Array, order: RungSweeps, workspace: Any) -> Array:
-        for rung in np.unique(order.rungs):
+        scores, windows = np.full((len(states), self.n_rungs), -np.inf), self.windows(order.step)
+        for rung in range(order.rungs.min(), order.rungs.max() + 1):
             at = np.flatnonzero(order.rungs == rung)
             chains = states[at]
             sweeps = Sweeps(np.ones(len(at)), order.streams[at], order.seed, order.ticks)
-            self.sweep_at(rung, chains, sweeps, workspace)
+            scores[at, rung] = self.sweep_at(rung, chains, sweeps, workspace)
             states[at] = chains
-        scores, windows = np.full((len(states), self.n_rungs), -np.inf), self.windows(order.step)
         of_chains = windows[order.rungs]
         for rung, window in enumerate(windows):
-            if len(at := np.flatnonzero(of_chains == window)):
-                scores[at, rung] = self.log_densities(
-                    rung, states[at], order.streams[at], workspace
-                )
+            at = np.flatnonzero((of_chains == window) & (order.rungs != rung))
+            if len(at):
+                others, streams = states[at], order.streams[at]
+                scores[at, rung] = self.log_densities(rung, others, streams, workspace)
         return scores
 
     def swap_ratios(self, scores: Array) -> SwapRatios:
@@ -83,10 +89,13 @@ class TabledPath(ABC):
     def add_gaps(self, ratios: SwapRatios, sums: Array) -> None:
         _add_gaps(ratios.scores, ratios.betas, sums)
 
+    def gap_levels(self, gaps: Gaps) -> tuple[float, ...]:
+        return tuple((gaps.levels[:-1] / -np.diff(self.betas)).tolist())
+
     def add_bridges(
         self, ratios: SwapRatios, levels: Sequence[float], groups: Array, sums: Array
     ) -> None:
-        _add_bridges(ratios.scores, np.array(levels, np.float64), groups, sums)
+        _add_bridges(ratios.scores, -np.diff(self.betas) * levels, groups, sums)
 
     def model_energies(
         self, states: Array, scores: Array, order: RungSweeps, threads: Threads
@@ -114,7 +123,7 @@ def _add_gaps(scores: Array, betas: Array, sums: Array) -> None:
 def _add_bridges(scores: Array, levels: Array, groups: Array, sums: Array) -> None:
     """Whatever the level, Z(colder) / Z(hotter) is exp(-level) × the hotter sum / the colder."""
     for ladder, table in enumerate(scores):
-        for gap in range(len(levels) - 1):
+        for gap in range(len(levels)):
             for side in range(2 if table[gap, gap + 1] > -np.inf else 0):
                 x = table[gap + side, gap + 1] - table[gap + side, gap] - levels[gap]
                 small = capped(1.0, -abs(x))

@@ -41,6 +41,7 @@ class CappedPath(TabledPath):
                 on, off = numbers | 1 << unit, numbers & ~(1 << unit)
                 numbers = np.where(u < expit(logs[on] - logs[off]), on, off)
         states[:] = bits.pack(oracles.patterns(3)[numbers])
+        return self.log_densities(rung, states, order.streams, workspace)
 
     def log_densities(self, rung, states, streams, workspace):
         return self.stated * flattened(self.n_rungs)[rung, states[:, 0]]
@@ -51,7 +52,9 @@ def sample(monkeypatch):
     def on_capped_path(count, window=None, stated=1.0, **options):
         def path_for(settings, model, state):
             target = target_of(model, state.reference)
-            return CappedPath(target=target, n_rungs=count, window=window, stated=stated)
+            return CappedPath(
+                target=target, betas=np.array(settings.betas), window=window, stated=stated
+            )
 
         monkeypatch.setattr(sampling, "path_for", path_for)
         return dmt.sample(MODEL, betas=np.linspace(1, 0, count), progress=False, **options)
@@ -89,7 +92,9 @@ def test_weighted_means_energies_and_log_z_are_the_model_s(sample, window):
 
 def windowed(table, window, step):
     """What the path gives the rules for chains that start the step in this order."""
-    windows = CappedPath(target=None, n_rungs=len(table), window=window).windows(step)
+    windows = CappedPath(target=None, betas=np.linspace(1, 0, len(table)), window=window).windows(
+        step
+    )
     return np.where(windows[:, None] == windows, table, -np.inf)
 
 
