@@ -22,6 +22,7 @@ from ..settings.options.common import (
 )
 from ..settings.options.declaring import Option, declared
 from ..settings.options.evaluating import EstimateOptions
+from ..settings.options.files import ReadingOptions, ReportOptions
 from ..settings.options.resuming import StoredRunOptions
 from ..settings.options.sampling import (
     DrawOptions,
@@ -83,23 +84,14 @@ class Flag:
         return "--" + self.keyword.replace("_", "-")
 
 
-def _valued(kind: Callable[[str], Any], metavar: str) -> Callable[..., Flag]:
-    def flag(keyword: str, help: str, metavar: str = metavar, **details: Any) -> Flag:
-        return Flag(keyword, help, {"type": kind, "metavar": metavar, **details})
-
-    return flag
-
-
-def _switch(keyword: str, help: str) -> Flag:
-    return Flag(keyword, help, {"action": argparse.BooleanOptionalAction})
-
-
-_real, _text = _valued(float, "X"), _valued(str, "NAME")
 _BY_TYPE = {"int": (int, "N"), "float": (float, "X"), "str": (str, "NAME")}
+_REPEATABLE = ("drop_columns",)
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "alphabet": _symbols,
     "betas": _listed(float, "1,0.9,0.8"),
     "clamp": _clamp,
+    "image_shape": _listed(int, "28,28"),
+    "missing": _gap_rule,
     "worker_options": _json,
 }
 
@@ -108,9 +100,10 @@ def _flag(keyword: str, option: Option) -> Flag:
     text = option.flag_help or re.sub(r"`([a-z_0-9]+)`", _as_flag, option.description)
     text = re.sub(r'`|(?<!{)"(\w+)"', r"\1", text).replace("%", "%%")  # JSON keeps its quotes
     if option.types[0] == "bool":
-        return _switch(keyword, text)
+        return Flag(keyword, text, {"action": argparse.BooleanOptionalAction})
     parser, metavar = _BY_TYPE.get(option.types[0], (str, "FILE"))
-    return _valued(_PARSERS.get(keyword, parser), option.metavar or metavar)(keyword, text)
+    details = {"type": _PARSERS.get(keyword, parser), "metavar": option.metavar or metavar}
+    return Flag(keyword, text, details | ({"action": "append"} if keyword in _REPEATABLE else {}))
 
 
 def _as_flag(mention: re.Match[str]) -> str:
@@ -127,19 +120,8 @@ def flags_of(*groups: type, without: tuple[str, ...] = ()) -> tuple[Flag, ...]:
     )
 
 
-READING = (
-    _real("max_value", "Divide every value by this, such as 255."),
-    _text("drop_columns", "Leave a column out, by name or position; repeatable.", action="append"),
-    _switch("header", "Whether a text file has a line of names (default: detected)."),
-    _valued(_listed(int, "28,28"), "H,W")("image_shape", "If rows are images, for pictures."),
-    _valued(_gap_rule, "RULE")("missing", "Drop the rows with gaps, or give a value to fill them."),
-    _text("weight_column", "The column that holds each row's weight, by name or position."),
-    _text("variable", "Which array to read from an .npz or .mat file."),
-    _switch("transpose", "Whether an array is stored as (units, rows)."),
-)
-READING_ROWS = tuple(
-    flag for flag in READING if flag.keyword not in ("image_shape", "missing", "weight_column")
-)
+READING = flags_of(ReadingOptions)
+READING_ROWS = flags_of(ReadingOptions, without=("image_shape", "missing", "weight_column"))
 """The reading flags that apply to the files of --clamp and --init."""
 LEARNING = flags_of(LearningOptions, TrainingInputs)
 TRAINING_CHAINS = flags_of(TrainingChainOptions)
@@ -152,11 +134,7 @@ CLUSTER = flags_of(ClusterOptions)
 PLACEMENT = flags_of(PlacementOptions)
 STORING = flags_of(OutputOptions)
 OUT = flags_of(OutputOptions, without=("checkpoint_every",))
-REPORTING = (
-    _text("out", "The page's path or URI (default: report.html in the run's folder).", "FILE"),
-    _switch("overwrite", "Replace a file that is not an earlier report on this run."),
-    _text("data", "The training data if it has moved, or rows to compare draws with.", "FILE"),
-)
+REPORTING = flags_of(ReportOptions, without=("progress",))
 SHOWING = (
     Flag("json", "Print the result as JSON.", {"action": "store_true"}),
     *flags_of(ProgressOptions),

@@ -6,9 +6,11 @@ import pytest
 
 import distributed_mt as dmt
 from distributed_mt.coding import Coding
+from distributed_mt.report import write_report
 from distributed_mt.settings.options.common import MAX_THREADS, ThreadOptions
 from distributed_mt.settings.options.declaring import declared
 from distributed_mt.settings.options.evaluating import PartitionOptions
+from distributed_mt.settings.options.files import ReportOptions
 from distributed_mt.settings.options.resuming import ResumeOptions
 from distributed_mt.settings.options.sampling import CheckOptions, ImputeOptions, SampleOptions
 from distributed_mt.settings.options.training import SimilarityOptions, StackOptions, TrainOptions
@@ -30,6 +32,7 @@ DECLARATIONS = {
     dmt.exact_expectations: ThreadOptions,
     dmt.similarity_weights: SimilarityOptions,
     dmt.resume: ResumeOptions,
+    write_report: ReportOptions,
 }
 # Each function with its arguments, and the groups of options that it takes or passes on.
 CALLS = [
@@ -63,7 +66,8 @@ def test_a_signature_has_the_declared_options_with_their_types_and_defaults(func
 
 
 @pytest.mark.parametrize(
-    "function", [x for x in DECLARATIONS if x not in (dmt.exact_expectations, dmt.resume)]
+    "function",
+    [x for x in DECLARATIONS if x not in (dmt.exact_expectations, dmt.resume, write_report)],
 )
 def test_help_describes_every_option(function):
     text = " ".join(function.__doc__.split())

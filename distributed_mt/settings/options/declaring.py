@@ -139,5 +139,5 @@ def one_of(choices: Collection[str]) -> Check:
 
 
 def checked_when_read(_: str, value: T) -> T:
-    """Stands for the check of rows, a model or a clamp, which is made by whatever opens it."""
+    """Stands for a check that needs the file or the model, and is made by whatever opens it."""
     return value
