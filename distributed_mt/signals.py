@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-_ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_TERMINATIONS = tuple(
+    getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)
+)
 
 
 @contextmanager
-def _handling(numbers: list[signal.Signals], handler: Callable[[int, Any], None]) -> Iterator[None]:
+def _handling(numbers: Sequence[int], handler: Callable[[int, Any], None]) -> Iterator[None]:
+    """Install `handler` for the block, except for signals that the program ignores."""
     if threading.current_thread() is not threading.main_thread():
-        numbers = []
-    # A handler installed from outside Python could not be put back.
-    before = {n: signal.signal(n, handler) for n in numbers if signal.getsignal(n) is not None}
+        numbers = ()
+    # None stands for a handler installed from outside Python, which could not be put back.
+    handled = [n for n in numbers if signal.getsignal(n) not in (None, signal.SIG_IGN)]
+    before = {number: signal.signal(number, handler) for number in handled}
     try:
         yield
     finally:
@@ -26,7 +30,7 @@ def _handling(numbers: list[signal.Signals], handler: Callable[[int, Any], None]
 
 @contextmanager
 def termination_as_interrupt() -> Iterator[None]:
-    """Let SIGTERM or SIGHUP unwind the block as Ctrl-C does, and then take its usual course."""
+    """Let SIGTERM or SIGHUP unwind the block as Ctrl-C does, and then reach its own handler."""
     received: list[int] = []
 
     def interrupt(number: int, _: Any) -> None:
@@ -34,9 +38,8 @@ def termination_as_interrupt() -> Iterator[None]:
         if len(received) == 1:
             raise KeyboardInterrupt
 
-    heeded = [number for number in _ENDINGS if signal.getsignal(number) != signal.SIG_IGN]
     try:
-        with _handling(heeded, interrupt):
+        with _handling(_TERMINATIONS, interrupt):
             yield
     finally:
         if received:
@@ -44,17 +47,19 @@ def termination_as_interrupt() -> Iterator[None]:
 
 
 @contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Hold those signals back until the block ends. A third one does not wait."""
+def uninterrupted(
+    numbers: Sequence[int] = (signal.SIGINT, *_TERMINATIONS), *, max_deferred: int = 2
+) -> Iterator[None]:
+    """Defer signals until the block ends. One more than `max_deferred` interrupts it at once."""
     received: list[int] = []
 
-    def hold(number: int, _: Any) -> None:
+    def defer(number: int, _: Any) -> None:
         received.append(number)
-        if len(received) >= 3:
+        if len(received) > max_deferred:
             raise KeyboardInterrupt
 
     try:
-        with _handling([signal.SIGINT, *_ENDINGS], hold):
+        with _handling(numbers, defer):
             yield
     finally:
         for number in dict.fromkeys(received):

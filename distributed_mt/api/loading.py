@@ -1,4 +1,4 @@
-"""`load`."""
+"""`load`, which opens a stored model or run."""
 
 from __future__ import annotations
 

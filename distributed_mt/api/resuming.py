@@ -1,4 +1,4 @@
-"""`resume`."""
+"""`resume`, which goes on with a stored run."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ def resume(
         epochs: A new total, to extend training. The learning rate then follows the new total.
         n_draws: A new total, to extend sampling.
         data: The training data, if it did not come from a file or has moved. It must be the same.
-        validation: Likewise.
+        validation: The validation data, under the same conditions as `data`.
         model: The sampled model, if it is a `CustomModel` or the folder's copy is lost. It must
             be the same.
         checkpoint_every: By default, as before.

@@ -1,1 +1,1 @@
-"""Where the roles run: in this process or on Ray. Nothing else imports Ray."""
+"""Where the roles run: in this process or on Ray."""

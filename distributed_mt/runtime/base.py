@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class WorkerLostError(ClusterError):
-    """A role failed or went out of reach. Its work since the last snapshot can be done again."""
+    """A role failed or went out of reach. The current segment can be done again."""
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ def open_runtime(placement: Placement) -> Runtime:
     """The runtime that `placement` asks for. Ray is imported only if it is one on Ray."""
     if placement.cluster is None:
         return InProcess(placement.local_threads())
-    from .connection import connect
+    from .ray.connection import connect
 
     connection = connect(placement.cluster, timeout=placement.startup_timeout)
-    from .on_ray import OnRay  # after `connect`, which sees to it that Ray is imported quietly
+    from .ray.on_ray import OnRay  # after `connect`, which imports Ray without its side effects
 
     return OnRay(placement, private=connection.private)

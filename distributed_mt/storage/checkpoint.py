@@ -1,17 +1,15 @@
-"""The checkpoint file: a NumPy archive of plain arrays, one of which holds a JSON header."""
+"""A run's checkpoints, each an archive of its whole state."""
 
 from __future__ import annotations
 
-import json
 import logging
 import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from ..errors import InputError, StorageError
 from ..kernels.jit import Array
+from .archive import open_archive, write_archive
 from .files import DAMAGE, Format
 from .store import Store
 
@@ -39,13 +37,9 @@ class Checkpoint:
 def write_checkpoint(store: Store, checkpoint: Checkpoint) -> None:
     """Add a checkpoint. Only then are all others removed, but for the one before it."""
     name = f"{FOLDER}/step-{checkpoint.step:012d}.npz"
-    header = json.dumps({**FORMAT.header(), "step": checkpoint.step, "facts": checkpoint.facts})
-    contents: dict[str, Any] = {
-        "header": np.frombuffer(header.encode(), np.uint8),
-        **checkpoint.arrays,
-    }
+    header = {**FORMAT.header(), "step": checkpoint.step, "facts": checkpoint.facts}
     with store.writing(name) as file:
-        np.savez(file, **contents)
+        write_archive(file, header, checkpoint.arrays, as_text=False)
     names = _names(store)
     kept = [other for other in names if other <= name][-2:]
     for other in set(names) - set(kept):
@@ -57,10 +51,9 @@ def read_checkpoint(store: Store) -> Checkpoint:
     names = _names(store)
     for name in reversed(names):
         try:
-            with np.load(store.read(name), allow_pickle=False) as archive:
-                header = json.loads(archive["header"].tobytes())
-                FORMAT.check(header, f"{store.name}/{name}")
-                arrays = {key: archive[key] for key in archive.files if key != "header"}
+            with open_archive(store.read(name)) as archive:
+                header = archive.header(FORMAT, f"{store.name}/{name}")
+                arrays = archive.arrays(archive.names)
             return Checkpoint(header["step"], header["facts"], arrays, header["version"])
         except InputError:
             raise

@@ -1,18 +1,16 @@
-"""The model file: a NumPy archive of plain arrays, one of which holds a JSON header."""
+"""The model file: an archive of a model's parameters."""
 
 from __future__ import annotations
 
-import json
 import re
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import IO, Any
 
-import numpy as np
-
 from ..errors import InputError
 from ..kernels.jit import Array
+from .archive import open_archive, write_archive
 from .files import DAMAGE, Format
 
 FORMAT = Format("distributed_mt model", 3)
@@ -34,7 +32,7 @@ class Contents:
 
 
 def stacked(layers: Sequence[Contents]) -> Contents:
-    """Those of a DBN: each layer's facts in a list, and its arrays under its number."""
+    """The contents of a DBN: each layer's facts in a list, and its arrays under its number."""
     arrays = {
         f"layer-{index}/{name}": array
         for index, layer in enumerate(layers)
@@ -56,9 +54,8 @@ def unstacked(stack: Contents) -> list[Contents]:
 def write(file: IO[bytes], contents: Contents) -> None:
     """Write a model."""
     written = FORMAT if contents.kind == "dbn" else _BEFORE_DBNS
-    header = json.dumps({**written.header(), "kind": contents.kind, **contents.facts})
-    arrays: dict[str, Any] = contents.arrays
-    np.savez(file, header=np.array(header), **arrays)
+    header = {**written.header(), "kind": contents.kind, **contents.facts}
+    write_archive(file, header, contents.arrays, as_text=True)
 
 
 def read(file: IO[bytes], source: object) -> Contents:
@@ -70,20 +67,20 @@ def read(file: IO[bytes], source: object) -> Contents:
         )
     file.seek(0)
     try:
-        with np.load(file, allow_pickle=False) as archive:
-            header = json.loads(str(archive["header"])) if "header" in archive else FORMAT.header()
-            FORMAT.check(header, source)
-            is_ising = "couplings" in archive and "weights" not in archive
+        with open_archive(file) as archive:
+            names = archive.names
+            header = archive.header(FORMAT, source) if archive.has_header else FORMAT.header()
+            is_ising = "couplings" in names and "weights" not in names
             kind = header.get("kind", "ising" if is_ising else "rbm")
             required = _REQUIRED[kind]
-            if missing := [name for name in required if name not in archive]:
+            if missing := [name for name in required if name not in names]:
                 raise InputError(
                     f"{source} is not a model: it lacks {', '.join(missing)}; an RBM's file holds "
                     f"the arrays {', '.join(RBM_PARAMETERS)}, and an Ising model's holds "
                     "couplings, as dmt.Ising(...).save writes it"
                 )
-            known = (*required, *_OPTIONAL) if kind != "dbn" else filter(_IN_LAYER.match, archive)
-            arrays = {name: archive[name] for name in known if name in archive}
+            known = (*required, *_OPTIONAL) if kind != "dbn" else filter(_IN_LAYER.match, names)
+            arrays = archive.arrays(known)
     except InputError:
         raise
     except DAMAGE as error:

@@ -39,12 +39,12 @@ def is_report(file: Store, identity: str = "") -> bool:
 
 
 def opening_of(identity: str) -> str:
-    """How a report begins."""
+    """The first characters of the report on the run of this identity."""
     return f'<!DOCTYPE html>\n<html lang="en" data-distributed-mt-report="{identity}'
 
 
 class RunFolder:
-    """Anyone may read it at any time. Writing needs `create` or `lock` first."""
+    """A run's folder, which anyone may read at any time. Writing needs `create` or `lock` first."""
 
     def __init__(self, location: PathLike | Store) -> None:
         self.store = location if isinstance(location, Store) else Store(location)

@@ -24,7 +24,7 @@ class _Layer(Protocol):
 
 
 class StackFolder:
-    """Anyone may read it at any time. Writing needs `locked`."""
+    """A DBN's folder, which anyone may read at any time. Writing needs `locked`."""
 
     def __init__(self, location: PathLike) -> None:
         self._store = Store(location)
@@ -35,7 +35,7 @@ class StackFolder:
         return RunFolder(self.location_of(index))
 
     def location_of(self, index: int) -> str:
-        """The path or URI of that folder."""
+        """The path or URI of a layer's run folder."""
         return self._store.location_of(f"layer-{index}")
 
     def begun(self) -> list[int]:
@@ -74,7 +74,7 @@ class StackFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Be the only writer."""
+        """Hold the folder's lock for the block."""
         lock = lock_for_writing(self._store)
         try:
             yield

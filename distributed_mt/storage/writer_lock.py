@@ -27,7 +27,7 @@ class WriterLock(Protocol):
         """Raise if another writer has taken over."""
 
     def release(self) -> None:
-        """Let go."""
+        """Release the lock."""
 
 
 def lock_for_writing(store: Store) -> WriterLock:
@@ -35,7 +35,7 @@ def lock_for_writing(store: Store) -> WriterLock:
     return _LocalLock(store) if store.local is not None else Lease(store)
 
 
-def _refusal(store: Store) -> InputError:
+def _already_locked(store: Store) -> InputError:
     return InputError(
         f"another run is writing to {store.name}; wait for it, stop it, or choose another folder"
     )
@@ -49,7 +49,7 @@ class _LocalLock:
             store.local.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
         except filelock.Timeout:
-            raise _refusal(store) from None
+            raise _already_locked(store) from None
         except OSError as error:
             raise StorageError(
                 f"cannot write to {store.name}: {error.strerror}; choose another folder"
@@ -65,7 +65,7 @@ class _LocalLock:
 class Lease:
     """A lock for stores that have none: a file that its holder keeps changing.
 
-    A file that stays the same for five beats was left by a dead writer. No clocks are compared.
+    A file that is unchanged for five heartbeats was left by a dead writer. No clocks are compared.
     """
 
     BEAT_SECONDS = 4.0
@@ -77,15 +77,15 @@ class Lease:
             deadline = time.monotonic() + 5 * self.BEAT_SECONDS
             while time.monotonic() < deadline and (now := self._read()):
                 if now != seen:
-                    raise _refusal(store)
+                    raise _already_locked(store)
                 time.sleep(self.BEAT_SECONDS / 4)
         self._write()
         time.sleep(self.BEAT_SECONDS / 8)  # of two that began together, the later write stands
         if not self._is_ours():
-            raise _refusal(store)
+            raise _already_locked(store)
         self._released = threading.Event()
-        self._heart = threading.Thread(target=self._beat, daemon=True)
-        self._heart.start()
+        self._heartbeat = threading.Thread(target=self._beat, daemon=True)
+        self._heartbeat.start()
 
     def confirm(self) -> None:
         if not self._is_ours():
@@ -96,7 +96,7 @@ class Lease:
 
     def release(self) -> None:
         self._released.set()
-        self._heart.join()
+        self._heartbeat.join()
         with contextlib.suppress(StorageError):
             if self._is_ours():
                 self._store.remove(LOCK)

@@ -8,7 +8,7 @@ from pathlib import Path
 _PRELUDE = """
 import os, signal, sys, time
 from distributed_mt.errors import ClusterError, InputError
-from distributed_mt.runtime.connection import connect
+from distributed_mt.runtime.ray.connection import connect
 
 def start_actor():
     import ray

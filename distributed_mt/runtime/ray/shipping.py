@@ -11,12 +11,12 @@ from pathlib import Path
 
 from . import actor
 
-LEAST_VERSIONS = {"numpy": "2.0", "numba": "0.68", "filelock": "3.15"}
+MIN_VERSIONS = {"numpy": "2.0", "numba": "0.68", "filelock": "3.15"}
 """The libraries that roles import, and the oldest release of each that will do."""
 
 
 @dataclass(frozen=True)
-class Parcel:
+class PackageArchive:
     """The zipped modules, and the digest by which a worker knows that it has them already."""
 
     digest: str
@@ -24,19 +24,19 @@ class Parcel:
 
 
 @functools.cache
-def parcel() -> Parcel:
-    """This package's sources."""
-    files, buffer = actor.sources(Path(__file__).parents[1]), io.BytesIO()
+def package_archive() -> PackageArchive:
+    """Zip this package's sources."""
+    files, buffer = actor.sources(Path(__file__).parents[2]), io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
-    return Parcel(actor.digest(files), buffer.getvalue())
+    return PackageArchive(actor.digest(files), buffer.getvalue())
 
 
-def install_advice(host: str, lacking: list[str]) -> str:
+def install_advice(host: str, missing: list[str]) -> str:
     """What to tell the user about a node without the libraries that roles import."""
-    pins = " ".join(f"{name}=={importlib.metadata.version(name)}" for name in lacking)
+    pins = " ".join(f"{name}=={importlib.metadata.version(name)}" for name in missing)
     return (
-        f"the node at {host} lacks a recent enough {' and '.join(lacking)}; in the Python that "
+        f"the node at {host} lacks a recent enough {' and '.join(missing)}; in the Python that "
         f"runs Ray there, run: pip install {pins}"
     )

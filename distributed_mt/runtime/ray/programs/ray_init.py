@@ -19,14 +19,14 @@ def initialise(options: dict[str, Any]) -> str:
     if options["address"] == "local":
         leave_out_services()
     else:
-        knock(options["address"])
+        probe_port(options["address"])
     import ray
 
     ray.init(**options)
     return ray.get_runtime_context().gcs_address
 
 
-def knock(address: str) -> None:
+def probe_port(address: str) -> None:
     """Fail at once on a closed port or an unknown host, which Ray would keep retrying."""
     host, _, port = address.rpartition(":")
     try:

@@ -6,17 +6,20 @@ Every private name of Ray that the driver touches is in this file.
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import logging
 import os
 import signal
 import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from distributed_mt.errors import ClusterError
+from ...errors import ClusterError
+from ...signals import uninterrupted
+
+_ctrl_c_deferred = functools.partial(uninterrupted, [signal.SIGINT], max_deferred=1)
 
 
 def import_ray() -> Any:
@@ -25,7 +28,7 @@ def import_ray() -> Any:
         return importlib.import_module("ray")
     excepthook = sys.excepthook
     # An import that is cut short leaves half-made modules behind for the next attempt.
-    with _interrupts_postponed(), _environment(dict(os.environ)), warnings.catch_warnings():
+    with _ctrl_c_deferred(), _environment(dict(os.environ)), warnings.catch_warnings():
         # In a notebook without ipywidgets, Ray and its tqdm would each ask for it, in red.
         warnings.filterwarnings("ignore", "IProgress not found")
         logging.getLogger("ray.widgets.util").setLevel(logging.ERROR)
@@ -44,7 +47,7 @@ def attach(address: str, environment: Mapping[str, str]) -> None:
     """Connect to a Ray that is known to answer, with `environment` in force meanwhile."""
     ray = import_ray()
     with contextlib.ExitStack() as stack:
-        stack.enter_context(_interrupts_postponed())
+        stack.enter_context(_ctrl_c_deferred())
         for module, name, value in _overrides(environment):
             stack.enter_context(_replaced(module, name, value))
         stack.enter_context(_environment(environment))
@@ -136,27 +139,3 @@ def _set_environment(variables: Mapping[str, str]) -> None:
     for name in os.environ.keys() - variables.keys():
         del os.environ[name]
     os.environ.update(variables.items() - os.environ.items())
-
-
-@contextlib.contextmanager
-def _interrupts_postponed() -> Iterator[None]:
-    """Hold a first Ctrl-C back until the block ends. A second one acts at once."""
-    handler = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield
-        return
-
-    interrupted = False
-
-    def postpone(*_: object) -> None:
-        nonlocal interrupted
-        interrupted = True
-        signal.signal(signal.SIGINT, handler)
-
-    signal.signal(signal.SIGINT, postpone)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-        if interrupted:
-            signal.raise_signal(signal.SIGINT)

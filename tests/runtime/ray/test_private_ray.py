@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from distributed_mt.runtime import private_ray
-from distributed_mt.runtime.programs import ray_init
+from distributed_mt.runtime.ray import private_ray
+from distributed_mt.runtime.ray.programs import ray_init
 from tests.runtime.drivers import clean_environment, driver, expect, finish
 from tests.runtime.watching import Watched, loopback_only, outside_contacts, traced, wait_for
 
@@ -23,9 +23,9 @@ WAIT_WITH_AN_ACTOR = """
 
 
 def folder_of(program):
-    """The private Ray's temporary folder, as its keeper was told it."""
+    """The private Ray's temporary folder, as its supervisor was told it."""
     commands = [process.cmdline() for process in program.processes()]
-    return next(Path(words[4]) for words in commands if "keeper.py" in "".join(words[:3]))
+    return next(Path(words[4]) for words in commands if "supervisor.py" in "".join(words[:3]))
 
 
 def has_process(program, name):
@@ -152,7 +152,7 @@ def test_it_ends_when_the_driver_is_stopped_during_start_up(tmp_path, end):
 def test_a_start_that_is_too_slow_or_fails_is_a_cluster_error_and_leaves_nothing(tmp_path):
     code = """
         import psutil
-        from distributed_mt.runtime import private_ray
+        from distributed_mt.runtime.ray import private_ray
 
         assert "did not start within 0.01 s" in failure(ClusterError, "local", timeout=0.01)
         private_ray._object_store_bytes = lambda: 1

@@ -1,6 +1,6 @@
 """Run a command for as long as the driver wants it, then leave nothing behind.
 
-Usage: keeper.py DRIVER_PID FOLDER COMMAND...
+Usage: supervisor.py DRIVER_PID FOLDER COMMAND...
 
 When the driver writes to our input or dies, even by SIGKILL, the command's whole process group is
 killed and the folder is removed.
@@ -19,7 +19,7 @@ import time
 from pathlib import Path
 
 
-def keep(driver: int, folder: Path, command: list[str]) -> None:
+def supervise(driver: int, folder: Path, command: list[str]) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     child = subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0)
     try:
@@ -47,4 +47,4 @@ def remove(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    keep(int(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
+    supervise(int(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])

@@ -6,13 +6,13 @@ import os
 import re
 import time
 
-from distributed_mt.errors import ClusterError, InputError
-from distributed_mt.runtime import ray_driver
-from distributed_mt.runtime.ray_process import RayInitError, RayProcess
+from ...errors import ClusterError, InputError
+from . import ray_driver
+from .ray_process import RayInitError, RayProcess
 
 _ADDRESS = re.compile(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+):(?P<port>[0-9]{1,5})")
 # Left to its defaults, Ray retries an address that will never answer for minutes.
-_IMPATIENT = {
+_SHORT_TIMEOUTS = {
     "RAY_gcs_server_port_wait_time_s": "1",
     "RAY_py_gcs_connect_timeout_s": "5",
     "RAY_gcs_server_request_timeout_seconds": "10",
@@ -101,7 +101,7 @@ def explain(address: str, failure: str) -> str:
 
 
 def _trial_environment() -> dict[str, str]:
-    environment = _IMPATIENT | dict(os.environ)
+    environment = _SHORT_TIMEOUTS | dict(os.environ)
     # Otherwise Ray looks for a loopback address on the outward interface.
     environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     # The trial is no part of a submitted job, and has nothing to upload.

@@ -13,24 +13,24 @@ from typing import Any, cast
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from ..errors import ClusterError
-from ..kernels.threads import Threads
+from ...errors import ClusterError
+from ...kernels.threads import Threads
+from ..base import Demand, T
+from ..machine import usable_cpus
+from ..placement import Placement
 from . import actor, shipping
-from .base import Demand, T
-from .courier import Courier, can_share_memory
-from .machine import usable_cpus
 from .nodes import living_nodes
-from .placement import Placement
-from .staffing import Staff, Staffing
-from .watch import Watch
+from .serialiser import Serialiser, can_share_memory
+from .watchdog import Watchdog
+from .worker_pool import PoolPlanner, WorkerPool
 
 _log = logging.getLogger("distributed_mt")
 
 _STEPS_AHEAD = 4
 _STEPS_AT_A_TIME = 12  # calls made in a burst find the driver's caches warm
-_MOST_HELPER_THREADS = 4  # they work while the workers wait, so they may borrow cores
-_REMIND_EVERY = 15.0
-_LOOK_FOR_NODES_EVERY = 3.0
+_MAX_HELPER_THREADS = 4  # they work while the workers wait, so they may borrow cores
+_REMINDER_SECONDS = 15.0
+_POLL_NODES_SECONDS = 3.0
 
 
 @functools.cache
@@ -39,7 +39,7 @@ def _actor_class(role: type) -> Any:
     return actor.actor_class(role.__name__, methods)
 
 
-class _StandIn:
+class _RoleProxy:
     """Looks like the role, but its methods return promises."""
 
     def __init__(self, role: Any, handle: Any, returns: Mapping[str, int], node: str) -> None:
@@ -61,33 +61,33 @@ class OnRay:
     def __init__(self, placement: Placement, *, private: bool) -> None:
         cpus = (placement.worker_options or {}).get("num_cpus", 1)
         self.worker_threads = Threads(max(1, int(cpus)))
-        self.helper_threads = Threads(min(_MOST_HELPER_THREADS, usable_cpus()))
+        self.helper_threads = Threads(min(_MAX_HELPER_THREADS, usable_cpus()))
         self._placement = placement
-        self._staffing = Staffing(placement, private=private)
-        self._archive = ray.put(shipping.parcel().archive)
+        self._planner = PoolPlanner(placement, private=private)
+        self._archive = ray.put(shipping.package_archive().archive)
         self._shared: dict[int, tuple[Any, Any]] = {}
-        self._hosted: list[_StandIn] = []
-        self._vacant: list[_StandIn] = []
+        self._hosted: list[_RoleProxy] = []
+        self._idle: list[_RoleProxy] = []  # actors of replaced roles, kept for reuse
         self._prepared: list[Any] = []
         self._built: list[Any] = []
         self._queued: deque[Sequence[Any]] = deque()
-        self._watch = Watch()
+        self._watchdog = Watchdog()
         self._has_run = False
-        self._looked = time.monotonic()
+        self._polled_at = time.monotonic()
 
     @property
     def n_workers(self) -> int:
-        return self._staff.count
+        return self._pool.count
 
     def allocate(self, demand: Demand) -> None:
-        self._watch.check_head()
+        self._watchdog.check_head()
         self.close()
         self._demand = demand
-        self._staff: Staff = self._staffing.choose(demand, settle=self._has_run)
+        self._pool: WorkerPool = self._planner.choose(demand, shrink_to_fit=self._has_run)
 
     @contextmanager
     def hosting(self) -> Iterator[None]:
-        self._vacant = self._hosted + self._vacant
+        self._idle = self._hosted + self._idle
         self._hosted, self._prepared, self._built = [], [], []
         yield
         self._wait_until_built()
@@ -99,16 +99,16 @@ class OnRay:
         worker: bool,
         returns: Mapping[str, int] | None = None,
     ) -> T:
-        if vacant := next((other for other in self._vacant if other.role is role), None):
-            self._vacant.remove(vacant)
-            handle, node = vacant.handle, vacant.node
+        if idle := next((other for other in self._idle if other.role is role), None):
+            self._idle.remove(idle)
+            handle, node = idle.handle, idle.node
         else:
-            options = self._staff.options if worker else self._helper_options()
+            options = self._pool.options if worker else self._helper_options()
             handle, node = _actor_class(cast(type, role)).options(**options).remote(), ""
-            parcel = shipping.parcel().digest, [self._archive], shipping.LEAST_VERSIONS
-            self._prepared.append(handle.prepare.remote(*parcel))
-        self._hosted.append(_StandIn(role, handle, returns or {}, node))
-        self._built.append(handle.build.remote(Courier(), role, *arguments))
+            package = shipping.package_archive().digest, [self._archive], shipping.MIN_VERSIONS
+            self._prepared.append(handle.prepare.remote(*package))
+        self._hosted.append(_RoleProxy(role, handle, returns or {}, node))
+        self._built.append(handle.build.remote(Serialiser(), role, *arguments))
         return cast(T, self._hosted[-1])
 
     def share(self, value: T, *, lasting: bool = False) -> T:
@@ -121,61 +121,61 @@ class OnRay:
     def _wait_until_built(self) -> None:
         is_new = not any(role.node for role in self._hosted)
         if self._prepared:
-            self._place_newcomers()
+            self._wait_until_started()
         here = ray.get_runtime_context().get_node_id()
         # A runtime environment may put an actor in a container, out of the others' reach.
-        is_plain = "runtime_env" not in self._staff.options
+        is_plain = "runtime_env" not in self._pool.options
         if all(role.node == here for role in self._hosted) and is_plain and can_share_memory():
             self._built += [role.handle.share_memory.remote() for role in self._hosted]
         self.get(self._built)
         self._has_run = True
-        workers, hosts = self._staff.count, len(self._watch.nodes)
+        workers, hosts = self._pool.count, len(self._watchdog.nodes)
         if is_new:
             _log.info(
                 "Running on Ray with %d worker%s on %d node%s.",
                 workers, "s" * (workers != 1), hosts, "s" * (hosts != 1),
             )  # fmt: skip
 
-    def _place_newcomers(self) -> None:
-        self._told = 0.0
-        self._watch.nodes = self._staff.nodes.values()
-        self._watch.wait(self._prepared, self._still_starting)
+    def _wait_until_started(self) -> None:
+        self._reported_after = 0.0
+        self._watchdog.nodes = self._pool.nodes.values()
+        self._watchdog.wait(self._prepared, self._report_slow_start)
         prepared = self.get(self._prepared)
-        nodes = {**self._staff.nodes, **{node.id: node for node in living_nodes()}}
-        newcomers = [role for role in self._hosted if not role.node]
-        for role, (node, lacking) in zip(newcomers, prepared, strict=True):
-            if lacking:
-                raise ClusterError(shipping.install_advice(nodes[node].host, lacking))
+        nodes = {**self._pool.nodes, **{node.id: node for node in living_nodes()}}
+        new_roles = [role for role in self._hosted if not role.node]
+        for role, (node, missing) in zip(new_roles, prepared, strict=True):
+            if missing:
+                raise ClusterError(shipping.install_advice(nodes[node].host, missing))
             role.node = node
-        self._watch.nodes = [
-            nodes[id] for id in {role.node for role in self._hosted + self._vacant} if id in nodes
+        self._watchdog.nodes = [
+            nodes[id] for id in {role.node for role in self._hosted + self._idle} if id in nodes
         ]
 
     def node_of(self, role: object) -> str:
-        return cast(_StandIn, role).node
+        return cast(_RoleProxy, role).node
 
     def pace(self, promises: Sequence[Any]) -> None:
         self._queued.append(promises)
         if len(self._queued) >= _STEPS_AHEAD + _STEPS_AT_A_TIME:
             due = [self._queued.popleft() for _ in range(_STEPS_AT_A_TIME)]
-            self._watch.wait(due[-1])
+            self._watchdog.wait(due[-1])
 
     def get(self, promises: Sequence[T]) -> list[T]:
         self._queued.clear()
-        return self._watch.get(promises)
+        return self._watchdog.get(promises)
 
     def has_grown(self) -> bool:
-        if time.monotonic() - self._looked < _LOOK_FOR_NODES_EVERY:
+        if time.monotonic() - self._polled_at < _POLL_NODES_SECONDS:
             return False
-        self._looked = time.monotonic()
-        self._watch.check_head()
-        return self._staffing.could_grow(self._staff, self._demand)
+        self._polled_at = time.monotonic()
+        self._watchdog.check_head()
+        return self._planner.could_grow(self._pool, self._demand)
 
     def close(self) -> None:
-        hosted = self._hosted + self._vacant
-        self._hosted, self._vacant, self._prepared, self._built = [], [], [], []
+        hosted = self._hosted + self._idle
+        self._hosted, self._idle, self._prepared, self._built = [], [], [], []
         self._queued.clear()
-        for role in hosted if ray.is_initialized() and not self._watch.is_beheaded else []:
+        for role in hosted if ray.is_initialized() and not self._watchdog.head_lost else []:
             ray.kill(role.handle)
 
     def _helper_options(self) -> dict[str, Any]:
@@ -184,15 +184,18 @@ class OnRay:
             "num_cpus": 0,
             # Ray ignores a soft preference when an actor reserves nothing.
             "scheduling_strategy": NodeAffinitySchedulingStrategy(here, soft=False),
-            "runtime_env": self._staff.options.get("runtime_env"),
+            "runtime_env": self._pool.options.get("runtime_env"),
         }
 
-    def _still_starting(self, waited: float) -> None:
-        if waited < self._told + _REMIND_EVERY and waited < self._placement.startup_timeout:
+    def _report_slow_start(self, waited: float) -> None:
+        if (
+            waited < self._reported_after + _REMINDER_SECONDS
+            and waited < self._placement.startup_timeout
+        ):
             return
-        self._told = waited
+        self._reported_after = waited
         ready = len(ray.wait(self._prepared, num_returns=len(self._prepared), timeout=0)[0])
-        cpus = self._staff.count * self._staff.options["num_cpus"]
+        cpus = self._pool.count * self._pool.options["num_cpus"]
         status = (
             f"{ready} of {len(self._prepared)} actors have started after {waited:.0f} s; the "
             f"workers need {cpus:g} CPUs, and the cluster has "

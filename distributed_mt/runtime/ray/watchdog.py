@@ -10,21 +10,21 @@ from typing import Any
 
 import ray
 
-from ..errors import ClusterError
-from .base import WorkerLostError
-from .courier import Courier
-from .nodes import Node, living_nodes, silent
+from ...errors import ClusterError
+from ..base import WorkerLostError
+from .nodes import Node, living_nodes, unreachable
+from .serialiser import Serialiser
 
 _log = logging.getLogger("distributed_mt")
 
-_LOOK_EVERY = 1.0
-_SILENT_FOR = 4.0
-_REMIND_EVERY = 120.0
+_POLL_SECONDS = 1.0
+_UNREACHABLE_SECONDS = 4.0
+_REMINDER_SECONDS = 120.0
 _ROLES = re.compile("ReplicaGroup|Coordinator|ParameterServer|WholeLadders|Annealer")
 
 
-class Watch:
-    """Waits for promises, with an eye on `nodes` and on the parts of Ray that the driver needs.
+class Watchdog:
+    """Waits for promises, and meanwhile probes `nodes` and the parts of Ray that the driver needs.
 
     Ray ends the driver's whole process soon after it loses its head or its own node's daemon, so
     a run has to notice first if it is to save itself.
@@ -32,20 +32,20 @@ class Watch:
 
     def __init__(self) -> None:
         self.nodes: Collection[Node] = ()
-        self.is_beheaded = False
+        self.head_lost = False
         context = ray.get_runtime_context()
         host, _, port = context.gcs_address.rpartition(":")
         own = [node for node in living_nodes() if node.id == context.get_node_id()]
-        self._vital = [Node("head", host.strip("[]"), int(port), {}, {}), *own]
-        logging.getLogger("ray._private.worker").addFilter(_is_news)
+        self._required = [Node("head", host.strip("[]"), int(port), {}, {}), *own]
+        logging.getLogger("ray._private.worker").addFilter(_should_log)
 
     def check_head(self) -> None:
         """Raise if the run cannot go on with this Ray."""
         for _ in range(2):
-            if all(node.answers() for node in self._vital):
+            if all(node.answers() for node in self._required):
                 return
-            time.sleep(_LOOK_EVERY)
-        self.is_beheaded = True
+            time.sleep(_POLL_SECONDS)
+        self.head_lost = True
         raise ClusterError(
             "Ray's head, or its daemon on this machine, stopped answering; start Ray again from "
             "a new process, and resume the run if it has a folder"
@@ -56,21 +56,21 @@ class Watch:
     ) -> None:
         """Return once all `promises` are settled. `on_delay` is told the seconds waited."""
         began = reminded = time.monotonic()
-        silent_since: dict[str, float] = {}
+        unreachable_since: dict[str, float] = {}
         pending = list(promises)
         while pending := ray.wait(
-            pending, num_returns=len(pending), timeout=_LOOK_EVERY, fetch_local=False
+            pending, num_returns=len(pending), timeout=_POLL_SECONDS, fetch_local=False
         )[1]:
             self.check_head()
             now = time.monotonic()
-            quiet = silent(self.nodes)
-            silent_since = {node.id: silent_since.get(node.id, now) for node in quiet}
-            for node in quiet:
-                if time.monotonic() - silent_since[node.id] >= _SILENT_FOR:
-                    raise _gone(node)
+            lost = unreachable(self.nodes)
+            unreachable_since = {node.id: unreachable_since.get(node.id, now) for node in lost}
+            for node in lost:
+                if time.monotonic() - unreachable_since[node.id] >= _UNREACHABLE_SECONDS:
+                    raise _node_lost(node)
             if on_delay is not None:
                 on_delay(now - began)
-            elif now - reminded > _REMIND_EVERY:
+            elif now - reminded > _REMINDER_SECONDS:
                 reminded = now
                 _log.warning("Still waiting after %.0f s; the workers' nodes answer.", now - began)
 
@@ -79,20 +79,25 @@ class Watch:
         self.wait(promises)
         while True:
             try:
-                return list(map(Courier().open, ray.get(list(promises), timeout=_SILENT_FOR)))
+                return list(
+                    map(
+                        Serialiser().deserialise,
+                        ray.get(list(promises), timeout=_UNREACHABLE_SECONDS),
+                    )
+                )
             except ray.exceptions.GetTimeoutError:  # a large value is still on its way
-                if quiet := silent(self.nodes):
-                    raise _gone(quiet[0]) from None
+                if lost := unreachable(self.nodes):
+                    raise _node_lost(lost[0]) from None
             except ray.exceptions.RayError as error:
                 self.check_head()
                 raise WorkerLostError(_cause(error)) from error
 
 
-def _gone(node: Node) -> WorkerLostError:
+def _node_lost(node: Node) -> WorkerLostError:
     return WorkerLostError(f"the node at {node.host} stopped answering")
 
 
-def _is_news(record: logging.LogRecord) -> bool:
+def _should_log(record: logging.LogRecord) -> bool:
     """False for Ray's complaint about each queued call that failed, whose cause we report once."""
     message = record.getMessage()
     return not (message.startswith("Unhandled error") and _ROLES.search(message))

@@ -13,10 +13,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-from distributed_mt.errors import ClusterError
-from distributed_mt.runtime import ray_driver
-from distributed_mt.runtime.machine import usable_cpus, usable_memory
-from distributed_mt.runtime.ray_process import RayInitError, RayProcess
+from ...errors import ClusterError
+from ..machine import usable_cpus, usable_memory
+from . import ray_driver
+from .ray_process import RayInitError, RayProcess
 
 _SETTINGS = {
     "RAY_AUTH_MODE": "token",
@@ -34,8 +34,8 @@ _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 _SHARED_MEMORY = Path("/dev/shm")
-_LARGEST_STORE = 2 << 30
-_SMALLEST_STORE = 256 << 20
+_MAX_STORE_BYTES = 2 << 30
+_MIN_STORE_BYTES = 256 << 20
 
 _head: RayProcess | None = None
 
@@ -120,7 +120,7 @@ def _options() -> dict[str, Any]:
 
 def _object_store_bytes() -> int:
     """A size that fits in shared memory. Where too little is free, Ray maps a file instead."""
-    size = min(_LARGEST_STORE, usable_memory() // 4)
+    size = min(_MAX_STORE_BYTES, usable_memory() // 4)
     if _SHARED_MEMORY.is_dir():
         size = min(size, int(0.9 * shutil.disk_usage(_SHARED_MEMORY).free))
-    return max(size, _SMALLEST_STORE)
+    return max(size, _MIN_STORE_BYTES)

@@ -17,11 +17,11 @@ from typing import Any
 
 import psutil
 
-from distributed_mt.errors import ClusterError
+from ...errors import ClusterError
 
 _PROGRAMS = Path(__file__).parent / "programs"
 # A socket's path holds 103 bytes on macOS, and up to 66 are added to the folder's.
-_LONGEST_FOLDER = 37
+_MAX_FOLDER_LENGTH = 37
 
 
 class RayInitError(Exception):
@@ -44,11 +44,17 @@ class RayProcess:
         if options["address"] == "local":
             # One level down, because Ray opens the folder it is given to every user.
             options = {**options, "_temp_dir": str(self._folder / "r")}
-        keeper = [sys.executable, "-I", _PROGRAMS / "keeper.py", str(self._owner), self._folder]
+        supervisor = [
+            sys.executable,
+            "-I",
+            _PROGRAMS / "supervisor.py",
+            str(self._owner),
+            self._folder,
+        ]
         command = [sys.executable, "-P", _PROGRAMS / "ray_init.py", json.dumps(options)]
         with self._log.open("wb") as log:
-            self._keeper = subprocess.Popen(
-                [str(word) for word in keeper + command],
+            self._supervisor = subprocess.Popen(
+                [str(word) for word in supervisor + command],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -61,14 +67,14 @@ class RayProcess:
 
         Raises `TimeoutError` or `RayInitError`.
         """
-        assert self._keeper.stdout is not None
+        assert self._supervisor.stdout is not None
         with selectors.DefaultSelector() as selector:
-            selector.register(self._keeper.stdout, selectors.EVENT_READ)
+            selector.register(self._supervisor.stdout, selectors.EVENT_READ)
             # In slices, because a selector refuses an infinite timeout.
             while not selector.select(min(1.0, deadline - time.monotonic())):
                 if time.monotonic() >= deadline:
                     raise TimeoutError
-        answer = self._keeper.stdout.readline()
+        answer = self._supervisor.stdout.readline()
         if not answer:
             output = self._log.read_text(errors="replace").strip() or "no output"
             raise RayInitError(f"its process died: {output.splitlines()[-1]}")
@@ -79,10 +85,10 @@ class RayProcess:
 
     def stop(self) -> None:
         """End the processes and wait until they are gone. Does nothing in a fork of the owner."""
-        if os.getpid() != self._owner or self._keeper.returncode is not None:
+        if os.getpid() != self._owner or self._supervisor.returncode is not None:
             return
-        processes = psutil.Process(self._keeper.pid).children(recursive=True)
-        self._keeper.communicate(b"stop")
+        processes = psutil.Process(self._supervisor.pid).children(recursive=True)
+        self._supervisor.communicate(b"stop")
         _wait_until_dead(processes)
         shutil.rmtree(self._folder, ignore_errors=True)
 
@@ -90,7 +96,7 @@ class RayProcess:
 def _private_folder() -> Path:
     """A new folder that only this user can enter, with a path short enough for Ray's sockets."""
     folder = Path(tempfile.mkdtemp(prefix="dmt-"))
-    if len(bytes(folder)) <= _LONGEST_FOLDER:
+    if len(bytes(folder)) <= _MAX_FOLDER_LENGTH:
         return folder
     folder.rmdir()
     try:

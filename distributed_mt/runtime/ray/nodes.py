@@ -57,14 +57,14 @@ def living_nodes() -> list[Node]:
     ]
 
 
-def silent(nodes: Collection[Node]) -> list[Node]:
-    """Those that do not answer. Ray itself takes a minute to notice a node that is cut off."""
+def unreachable(nodes: Collection[Node]) -> list[Node]:
+    """The nodes that do not answer. Ray itself takes a minute to notice one that is cut off."""
     with ThreadPoolExecutor(64) as pool:
         answers = pool.map(Node.answers, nodes)
         return [node for node, answered in zip(nodes, answers, strict=True) if not answered]
 
 
-def needs(options: Mapping[str, Any]) -> dict[str, float]:
+def worker_resources(options: Mapping[str, Any]) -> dict[str, float]:
     """The resources that one worker reserves, by Ray's names for them."""
     amounts = {
         "CPU": options.get("num_cpus", 1),
@@ -75,6 +75,6 @@ def needs(options: Mapping[str, Any]) -> dict[str, float]:
     return {name: amount for name, amount in amounts.items() if amount}
 
 
-def places(resources: Mapping[str, float], need: Mapping[str, float]) -> int:
+def capacity(resources: Mapping[str, float], need: Mapping[str, float]) -> int:
     """How many workers fit in `resources`."""
     return min(math.floor(resources.get(name, 0) / amount + 1e-6) for name, amount in need.items())

@@ -111,13 +111,13 @@ def test_asking_a_private_ray_for_more_than_the_machine_has_fails_at_once(tmp_pa
 
 
 def test_a_joined_cluster_is_waited_for_visibly_and_not_for_ever(monkeypatch, caplog):
-    from distributed_mt.runtime import connection
+    from distributed_mt.runtime.ray import connection
 
     connection.connect("local", timeout=120)
     monkeypatch.setattr(
         connection, "connect", lambda *_, **__: connection.Connection(private=False)
     )
-    monkeypatch.setattr("distributed_mt.runtime.on_ray._REMIND_EVERY", 1.0)
+    monkeypatch.setattr("distributed_mt.runtime.ray.on_ray._REMINDER_SECONDS", 1.0)
     too_large = {"worker_options": {"num_cpus": usable_cpus() + 1}, "startup_timeout": 3}
     with pytest.raises(dmt.ClusterError, match=r"actors have started.*add nodes"):
         dmt.train(DATA, cluster="auto", **too_large, **TRAINING)

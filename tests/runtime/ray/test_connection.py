@@ -4,9 +4,9 @@ import time
 import pytest
 
 from distributed_mt.errors import ClusterError, InputError
-from distributed_mt.runtime import joining, private_ray
-from distributed_mt.runtime.connection import connect
-from distributed_mt.runtime.ray_process import RayProcess
+from distributed_mt.runtime.ray import joining, private_ray
+from distributed_mt.runtime.ray.connection import connect
+from distributed_mt.runtime.ray.ray_process import RayProcess
 from tests.runtime.drivers import clean_environment, driver, finish
 from tests.runtime.watching import Watched
 

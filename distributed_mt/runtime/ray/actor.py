@@ -63,45 +63,45 @@ class Actor:
     """Holds one role. `actor_class` gives it the role's name and methods."""
 
     role: Any
-    courier: Any
+    serialiser: Any
 
     def prepare(
-        self, wanted: str, archive: list[Any], least: dict[str, str]
+        self, wanted: str, archive: list[Any], min_versions: dict[str, str]
     ) -> tuple[str, list[str]]:
         """Make the driver's package importable. Returns the node, and the libraries it lacks.
 
         `archive` holds the promise of the zipped package, which is fetched only if it is needed.
         """
-        lacking = []
-        for name, version in least.items():
+        missing = []
+        for name, version in min_versions.items():
             try:
                 if _release(importlib.metadata.version(name)) < _release(version):
-                    lacking.append(name)
+                    missing.append(name)
             except importlib.metadata.PackageNotFoundError:
-                lacking.append(name)
-        if not lacking and _installed_digest() != wanted:
+                missing.append(name)
+        if not missing and _installed_digest() != wanted:
             _install(ray.get(archive[0]), wanted)
-        return ray.get_runtime_context().get_node_id(), lacking
+        return ray.get_runtime_context().get_node_id(), missing
 
-    def build(self, courier: Any, role: Callable[..., Any], *arguments: Any) -> None:
+    def build(self, serialiser: Any, role: Callable[..., Any], *arguments: Any) -> None:
         """Construct the role, in place of any earlier one, and get its kernels ready."""
         from distributed_mt.kernels.jit import load_kernels  # only possible after `prepare`
 
         load_kernels()
         is_first, self.role = not hasattr(self, "role"), None
-        self.courier, self.role = courier, role(*arguments)
+        self.serialiser, self.role = serialiser, role(*arguments)
         if is_first:
             gc.freeze()  # or every full collection would walk all of Numba
 
     def share_memory(self) -> None:
         """Learn that all the run's actors are on this node."""
-        self.courier.shares_memory = True
+        self.serialiser.shares_memory = True
 
 
 def _forwarding(name: str) -> Callable[..., Any]:
     def forward(self: Actor, *arguments: Any) -> Any:
-        result = getattr(self.role, name)(*map(self.courier.open, arguments))
-        return self.courier.wrap(name, result)
+        result = getattr(self.role, name)(*map(self.serialiser.deserialise, arguments))
+        return self.serialiser.serialise(name, result)
 
     forward.__name__ = name
     return forward

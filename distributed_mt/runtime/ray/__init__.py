@@ -1,0 +1,1 @@
+"""The runtime on Ray. Nothing outside this folder imports Ray."""
