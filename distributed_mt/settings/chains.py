@@ -30,16 +30,16 @@ class ChainSettings(ChainOptions):
 
     seed: int = field()
     n_chains: int = field()
-    n_temperatures: int = 0
-    beta_min: float = 0.0
+    n_temperatures: int = field(init=False)
+    beta_min: float = field(init=False)
     betas: tuple[float, ...] = field()
     reference: str = field()
-    tune: bool = False
+    tune: bool = field(init=False)
     n_exchanges: int = field()
-    n_weighings: int = 1
-    tuning: str = "nothing"
-    exchanges_follow: bool = False
-    path: tuple[float, ...] = ()
+    n_weighings: int = field()
+    tuning: str
+    exchanges_follow: bool
+    path: tuple[float, ...]
 
     def __post_init__(self) -> None:
         """Fill in the derived fields. The options were checked before they were resolved."""
@@ -113,16 +113,19 @@ def resolve_chains(
     n_weighings = default_weighings if options.method == "mtw" and tunes else 1
     given: dict[str, Any] = {**options.values_of(ChainOptions), "betas": betas}
     del given["n_temperatures"], given["beta_min"], given["tune"]  # the settings derive these
+    unresolved = ChainSettings(
+        **given,
+        tuning=tuning if tunes and len(betas) > 1 else "nothing",
+        exchanges_follow=options.n_exchanges is None,
+        path=resolve_transition(options) if method.has_path else (),
+    )
     return replace(
-        ChainSettings(**given),
+        unresolved,
         seed=checks.seed(options.seed),
         n_chains=n_chains,
-        path=resolve_transition(options) if method.has_path else (),
         reference=options.reference or (default_reference if has_no_beta else "uniform"),
-        tuning=tuning if tunes and len(betas) > 1 else "nothing",
         pairing=pairing,
         n_exchanges=n_exchanges,
-        exchanges_follow=options.n_exchanges is None,
         n_weighings=options.n_weighings or n_weighings,
     )
 

@@ -21,7 +21,7 @@ def resolve_ladder(options: ChainOptions, default_beta_min: float) -> tuple[int,
     """The number of chains and the betas, with whatever was left out filled in."""
     betas = _given_betas(options)
     if betas is None:
-        count = options.n_temperatures or usual_count(options.n_chains or DEFAULT_CHAINS)
+        count = options.n_temperatures or default_temperatures(options.n_chains or DEFAULT_CHAINS)
         betas = _evenly_spaced(count, options.beta_min, default_beta_min)
     n_chains = options.n_chains or -(-DEFAULT_CHAINS // len(betas)) * len(betas)
     if n_chains % len(betas):
@@ -47,7 +47,7 @@ def divisors(n_chains: int) -> list[int]:
     return [k for k in range(1, min(n_chains, MAX_TEMPERATURES) + 1) if n_chains % k == 0]
 
 
-def usual_count(n_chains: int) -> int:
+def default_temperatures(n_chains: int) -> int:
     """The default number of temperatures, while nothing is known of the barrier."""
     counts = divisors(n_chains)[1:]
     if n_chains > 1 and not counts:

@@ -25,9 +25,9 @@ class SampleSettings(DrawOptions, ChainSettings):
         most_groups: Each clamp's ladders are summed in up to this many groups, to compare them.
     """
 
-    first_step: int = 0
-    n_clamps: int = 0
-    most_groups: int = 1
+    first_step: int
+    n_clamps: int
+    most_groups: int
 
     @property
     def n_groups(self) -> int:

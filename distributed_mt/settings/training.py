@@ -32,18 +32,14 @@ class TrainSettings(LearningOptions, ChainSettings):
     """
 
     n_hidden: int = field()
-    visible: str = "binary"
+    visible: str = field()
+    alphabet: tuple[str, ...] | None = field()
     batch_size: int = field()
-    optimiser: str = "sgd"
+    optimiser: str = field()
     learning_rate: float = field()
-    schedule: str = "linear"
-    centred: bool = False
-    average: float = 0.0
-    finds_beta_min: bool = False
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        object.__setattr__(self, "alphabet", self.alphabet and tuple(self.alphabet))
+    schedule: str = field()
+    average: float = field()
+    finds_beta_min: bool
 
     def steps_per_epoch(self, n_rows: int) -> int:
         """The number of minibatches, of which the last may be short."""
@@ -87,8 +83,13 @@ def resolve_training(
         fast_rate = rate if optimiser == "sgd" else DEFAULT_RATES["sgd"]
     if options.method == "cd" and options.n_chains is None:
         chains = replace(chains, n_chains=min(batch_size, n_rows))
+    unresolved = TrainSettings(
+        **chains.arguments(),
+        **options.values_of(LearningOptions),
+        finds_beta_min=chains.is_tuned and options.beta_min is None,
+    )
     return replace(
-        TrainSettings(**chains.arguments(), **options.values_of(LearningOptions)),
+        unresolved,
         n_hidden=options.n_hidden or init_hidden or DEFAULT_HIDDEN,
         visible=coding.visible,
         alphabet=coding.alphabet,
@@ -98,7 +99,6 @@ def resolve_training(
         fast_learning_rate=fast_rate,
         schedule=options.schedule or DEFAULT_SCHEDULE,
         average=DEFAULT_AVERAGE if options.average is None else options.average,
-        finds_beta_min=chains.is_tuned and options.beta_min is None,
     )
 
 
