@@ -18,7 +18,7 @@ from mnist_files import TEST, TEST_LABELS, TRAINING, TRAINING_LABELS, mnist_file
 from sklearn.linear_model import LogisticRegression
 
 import distributed_mt as dmt
-from distributed_mt.tempering.methods import TRAINING_METHODS
+from distributed_mt.settings.options.chains import TRAINING_METHODS
 
 PENALTIES = (30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01)  # scikit-learn's 1 / C
 N_TRAINING = 50_000

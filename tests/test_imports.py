@@ -1,4 +1,5 @@
 import ast
+import re
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
@@ -8,11 +9,16 @@ import pytest
 import distributed_mt as dmt
 
 PACKAGE = Path(dmt.__file__).parent
-LAYERS = [
-    "version", "errors", "checks", "files", "store", "coding", "data", "readers", "kernels",
-    "models", "tempering", "learning", "evaluation", "roles", "runtime", "results", "io", "jobs",
-    "api", "sklearn", "report", "cli", "__main__", "__init__",
+# From the bottom up. Options are declared apart from all that they configure.
+LEVELS = [
+    "version", "errors", "checks", "signals", "kernels", "layers", "storage", "settings.options",
+    "data", "models", "tempering", "settings", "learning", "adaptation", "evaluation", "runtime",
+    "results", "engine", "api", "sklearn", "report", "cli", "__main__", "__init__",
 ]  # fmt: skip
+
+
+def level(parts):
+    return LEVELS.index(".".join(parts[:2]) if ".".join(parts[:2]) in LEVELS else parts[0])
 
 
 def imports(path):
@@ -25,12 +31,20 @@ def imports(path):
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-def test_no_layer_imports_a_higher_one_and_only_the_runtime_imports_ray():
+def test_no_folder_imports_a_higher_one_and_only_the_runtime_imports_ray():
     for path in PACKAGE.rglob("*.py"):
-        layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        parts = path.relative_to(PACKAGE).with_suffix("").parts
         for top, *rest in (name.split(".") for name in imports(path)):
-            assert top != "ray" or layer == "runtime", path
-            assert top != PACKAGE.name or LAYERS.index(rest[0]) <= LAYERS.index(layer), path
+            assert top != "ray" or parts[:2] == ("runtime", "ray"), path
+            assert top != PACKAGE.name or level(rest) <= level(parts), path
+
+
+def test_the_roles_and_tempering_know_neither_the_rbm_nor_its_bit_layout():
+    paths = [*(PACKAGE / "engine" / "roles").glob("*.py"), *(PACKAGE / "tempering").rglob("*.py")]
+    paths += [PACKAGE / "engine" / f"{name}.py" for name in ("step", "ladder_set", "ensemble")]
+    for path in paths:
+        for name in set(imports(path)) - {"distributed_mt.kernels.bits.SHARE"}:  # a unit of sums
+            assert not re.search(r"models\.(rbm|parameters|packed)|kernels\.bits", name), path
 
 
 def test_no_modules_import_each_other_in_a_circle_even_inside_functions():

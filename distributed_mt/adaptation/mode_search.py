@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..kernels.jit import Array
-from ..kernels.jumps import MOST_MODES
+from ..kernels.jumps import MAX_MODES
+from ..layers.functions import sigmoid
 from ..models.bit_form import BitForm
-from ..models.functions import sigmoid
 from ..models.modes import Modes
 
 MAX_SINGLE_UNITS = 64
@@ -63,7 +63,7 @@ def _far_apart(means: Array, logs: Array) -> list[int]:
     kept = [int(logs.argmax())]
     distances = np.abs(means - means[kept[0]]).sum(axis=1)
     reach = distances.max() / 2
-    while len(kept) < MOST_MODES and reach >= 1:
+    while len(kept) < MAX_MODES and reach >= 1:
         if distances.max() <= reach:
             reach /= 2
             continue

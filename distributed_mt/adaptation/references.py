@@ -29,7 +29,7 @@ _STEPS = 200
 MIN_STAY = 20
 
 
-def usual_reference(model: Model) -> str:
+def default_reference_for(model: Model) -> str:
     """The kind of reference that suits a model.
 
     Spin systems are often symmetric, and the least error in fitted rates would favour one sign.
@@ -70,7 +70,7 @@ def balanced_for(
 
     The modes come with it, if they are worth jumping between.
     """
-    if not isinstance(model, RBM) or reference.visible.ndim > 1:
+    if not isinstance(model, RBM) or not model._is_tuned or reference.visible.ndim > 1:
         return reference, None
     form, seed = model._in_bits(), philox.derived_seed(seed, philox.BALANCING)
     target = RBMTarget.from_form(form, reference, threads)

@@ -102,7 +102,7 @@ class _Check:
             self._target.sweep(
                 states, Sweeps(np.full(len(states), beta), streams, seed, ticks), workspace
             )
-            values = self._coding.from_bits(bits.unpack(states, self._coding.n_bits))
+            values = self._coding.unpack(states)
             p_values[f"{name} the distribution at β = {beta:g}"] = self.fit(values, beta)
         return p_values
 

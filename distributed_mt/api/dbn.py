@@ -53,7 +53,7 @@ class DBN:
         self._layers = tuple(as_rbm(layer, f"layers[{at}]") for at, layer in enumerate(given))
         self._runs = tuple(layer if isinstance(layer, Run) else None for layer in given)
         for at, (below, above) in enumerate(pairwise(self._layers), 1):
-            if above.visible != "binary" or above.n_visible != below.n_hidden:
+            if above.coding != below.hidden_layer:
                 raise InputError(
                     f"layers[{at}] is {above!r}, which does not fit on {below!r}; give one with "
                     f"{below.n_hidden} binary visible units"

@@ -11,7 +11,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .. import checks
-from ..adaptation.references import balanced_for, reference_for, usual_reference
+from ..adaptation.references import balanced_for, default_reference_for, reference_for
 from ..data import Data
 from ..engine.jobs.bracketing import Bracketing, Effort
 from ..engine.progress import Progress, notices
@@ -20,7 +20,7 @@ from ..evaluation.brute_force import BruteForce, free_units
 from ..evaluation.estimate import Estimate
 from ..evaluation.exact import Enumeration, Expectations, is_enumerable
 from ..evaluation.likelihood import GREY_NOTE, mean_free_energy
-from ..evaluation.states import MOST_BITS, log2_states
+from ..evaluation.states import MAX_BITS, log2_states
 from ..kernels.jit import Array
 from ..models.clamps import clamps_for
 from ..models.model import Model
@@ -78,7 +78,7 @@ def log_partition(
         row = None if clamps is None else clamps.only_row()
         if exact := _enumeration(model, row, method, threads.count):
             return _enumerated(exact, progress)
-        reference = reference_for(usual_reference(model), model, data, seed, threads, clamps)
+        reference = reference_for(default_reference_for(model), model, data, seed, threads, clamps)
         reference, modes = balanced_for(reference, model, data, seed, threads)
         bracketing = Bracketing(model, reference, modes, data, effort, seed, placement, progress)
         estimate = bracketing.estimate()
@@ -103,7 +103,7 @@ def _enumeration(
     if isinstance(model, RBM):
         form = model._in_bits() if clamp is None else model._in_bits().given(clamp)
         return Enumeration(form, n_threads) if method == "exact" or is_enumerable(form) else None
-    is_small = log2_states(free_units(model, clamp)) <= MOST_BITS
+    is_small = log2_states(free_units(model, clamp)) <= MAX_BITS
     return BruteForce(model, clamp, n_threads) if method == "exact" or is_small else None
 
 

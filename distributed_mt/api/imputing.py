@@ -88,9 +88,8 @@ def impute(
     for doubt in doubts[:1]:
         warnings.warn(doubt, ReliabilityWarning, stacklevel=2)
     probabilities, missing = coding.by_unit(chances), gaps[:, : coding.n_units]
-    states = probabilities.argmax(axis=-1) if coding.alphabet else (probabilities > 0.5).astype(int)
     filled = Data.from_array(
-        np.where(missing, np.take(coding.values, states), np.asarray(data)),
+        np.where(missing, coding.likeliest(chances), np.asarray(data)),
         columns=data.columns or model.columns, image_shape=data.image_shape or model.image_shape,
         visible=coding.visible, alphabet=coding.alphabet, weights=data.weights,
     )  # fmt: skip

@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 
 from ..engine.jobs.sampling import draws_of
 from ..engine.jobs.sampling_state import SamplingState
-from ..engine.jobs.stored import stored_settings
 from ..errors import InputError
 from ..models.kinds import built, layers_from
 from ..results.draws import Draws
@@ -56,7 +55,7 @@ def _read_run(folder: RunFolder, description: dict[str, Any]) -> Run:
         raise InputError(
             f"{folder.name}/{METRICS} is damaged; resume the run to write it again"
         ) from error
-    settings = stored_settings(TrainSettings, description)
+    settings = TrainSettings.from_stored(description)
     summary = upgrade_summary(summary, description, metrics.num_rows)
     return Run(
         model=as_rbm(model_in(folder)),
@@ -72,7 +71,7 @@ def _read_run(folder: RunFolder, description: dict[str, Any]) -> Run:
 
 def _read_draws(folder: RunFolder, description: dict[str, Any]) -> Draws:
     stored, model = folder.read_checkpoint(), model_in(folder)
-    settings = stored_settings(SampleSettings, description)
+    settings = SampleSettings.from_stored(description)
     state = SamplingState.from_checkpoint(stored)
     draws = DrawStore(folder, model.coding, stored.facts)
     return draws_of(model, settings, state, draws, stored.facts["status"], folder.name)

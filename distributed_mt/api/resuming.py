@@ -15,7 +15,6 @@ from ..engine.driver import drive
 from ..engine.feasibility import require_feasible
 from ..engine.jobs.sampling import Sampling
 from ..engine.jobs.sampling_state import SamplingState
-from ..engine.jobs.stored import stored_settings
 from ..engine.jobs.training import Callback, Training
 from ..engine.jobs.training_state import TrainingState
 from ..engine.progress import notices
@@ -23,6 +22,8 @@ from ..errors import InputError
 from ..models.model import Model
 from ..results.draws import Draws
 from ..runtime.placement import Placement
+from ..settings.options.declaring import documented
+from ..settings.options.resuming import ResumeOptions
 from ..settings.sampling import SampleSettings
 from ..settings.training import TrainSettings
 from ..storage.draw_store import DrawStore
@@ -34,42 +35,39 @@ from .given_models import as_model, model_in
 from .sampling import checked
 
 
+@documented(ResumeOptions)
 def resume(
     path: PathLike,
     *,
-    epochs: int | None = None,
-    n_draws: int | None = None,
-    data: Data | ArrayLike | PathLike | None = None,
-    validation: Data | ArrayLike | PathLike | None = None,
-    model: Model | PathLike | None = None,
-    callback: Callback | None = None,
-    cluster: str | None = None,
-    n_workers: int | None = None,
-    layout: str = "temperatures",
-    worker_options: Mapping[str, Any] | None = None,
-    startup_timeout: float = 300.0,
-    checkpoint_every: float | None = None,
-    progress: bool = True,
+    epochs: int | None = ResumeOptions.epochs,
+    n_draws: int | None = ResumeOptions.n_draws,
+    data: Data | ArrayLike | PathLike | None = ResumeOptions.data,
+    validation: Data | ArrayLike | PathLike | None = ResumeOptions.validation,
+    model: Model | PathLike | None = ResumeOptions.model,
+    callback: Callback | None = ResumeOptions.callback,
+    cluster: str | None = ResumeOptions.cluster,
+    n_workers: int | None = ResumeOptions.n_workers,
+    layout: str = ResumeOptions.layout,
+    worker_options: Mapping[str, Any] | None = ResumeOptions.worker_options,
+    startup_timeout: float = ResumeOptions.startup_timeout,
+    checkpoint_every: float | None = ResumeOptions.checkpoint_every,
+    progress: bool = ResumeOptions.progress,
 ) -> Any:
     """Go on with a stored run, on any cluster or none, to the same bits as if it had not stopped.
 
-    Returns a `Run` or `Draws`. Options that are not described here are as for `train`.
+    Returns a `Run` or `Draws`.
 
     Args:
         path: The run's folder or URI.
-        epochs: A new total, to extend training. The learning rate then follows the new total.
-        n_draws: A new total, to extend sampling.
-        data: The training data, if it did not come from a file or has moved. It must be the same.
-        validation: The validation data, under the same conditions as `data`.
-        model: The sampled model, if it is a `CustomModel` or the folder's copy is lost. It must
-            be the same.
-        checkpoint_every: By default, as before.
+        {options}
     """
-    placement = Placement(
-        cluster=cluster, n_workers=n_workers, layout=layout,
+    options = ResumeOptions(
+        epochs=epochs, n_draws=n_draws, data=data, validation=validation, model=model,
+        callback=callback, cluster=cluster, n_workers=n_workers, layout=layout,
         worker_options=worker_options, startup_timeout=startup_timeout,
+        checkpoint_every=checkpoint_every, progress=progress,
     )  # fmt: skip
-    checks.optional_function("callback", callback)
+    placement, progress = Placement.of(options), options.progress
     if (stack := StackFolder(path)).exists():
         raise InputError(
             f"{stack.name} holds a DBN; to go on with it, call train_dbn again with resume=True"
@@ -115,7 +113,7 @@ def _training(
     validation: Any,
     callback: Callback | None,
 ) -> Training:
-    settings = stored_settings(TrainSettings, description)
+    settings = TrainSettings.from_stored(description)
     if epochs is not None:
         settings = replace(settings, epochs=_extended("epochs", epochs, settings.epochs))
     data = recover(description["data"], data, "data")
@@ -139,7 +137,7 @@ def _sampling(
     n_draws: int | None,
     given: Any,
 ) -> Sampling:
-    settings = stored_settings(SampleSettings, description)
+    settings = SampleSettings.from_stored(description)
     if n_draws is not None:
         settings = replace(settings, n_draws=_extended("n_draws", n_draws, settings.n_draws))
     model = model_in(output.folder) if given is None else as_model(given)

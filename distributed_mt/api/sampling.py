@@ -9,13 +9,12 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .. import checks
-from ..adaptation.references import balanced_for, reference_for, usual_reference
+from ..adaptation.references import balanced_for, default_reference_for, reference_for
 from ..data import Data
 from ..engine.driver import drive
 from ..engine.feasibility import require_feasible
 from ..engine.jobs.first_chains import first_chains, rows_of
 from ..engine.jobs.sampling import Sampling, first_sampling_state
-from ..engine.jobs.stored import Output
 from ..engine.progress import notices
 from ..errors import ReliabilityWarning
 from ..models.clamps import clamps_for
@@ -26,6 +25,7 @@ from ..settings.options.declaring import documented
 from ..settings.options.sampling import SampleOptions
 from ..settings.sampling import resolve_sampling
 from ..storage.files import PathLike
+from ..storage.run_store import Output
 from ..tempering.state import ChainState
 from .given_models import as_model
 
@@ -69,7 +69,7 @@ def sample(
         {options}
 
     Warns:
-        ReliabilityWarning: If no chain went from the hot end to the cold end, or ladders disagree.
+        ReliabilityWarning: For each of the result's `doubts`.
     """
     seed = checks.seed(seed)
     options = SampleOptions(
@@ -85,7 +85,7 @@ def sample(
         clamps = clamps_for(model, clamp, seed)
         start = init if init is None or isinstance(init, ChainState) else rows_of(model, init)
     settings = resolve_sampling(
-        options, model._shape, default_reference=usual_reference(model), start=start,
+        options, model._shape, default_reference=default_reference_for(model), start=start,
         n_clamps=len(clamps.bits) if clamps is not None and clamps.is_table else 0,
     )  # fmt: skip
     placement = Placement.of(options)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import checks
-from ..coding import Coding
 from ..data import Data
 from ..engine.feasibility import require_feasible
 from ..errors import InputError
 from ..kernels import philox
+from ..layers import layer_of
 from ..runtime.machine import usable_memory
 from ..runtime.placement import Placement
 from ..settings.options.common import PlacementOptions
@@ -92,7 +92,7 @@ def plan_layers(
             shape = (coding.n_bits, n_hidden)
             require_feasible(settings, shape, plan.placement, stored=stack.out is not None)
         plans.append(plan)
-        coding = Coding("binary", n_hidden)
+        coding = layer_of("binary", n_hidden)
     return plans
 
 

@@ -97,7 +97,7 @@ def train_dbn(
             except KeyboardInterrupt:
                 _log.warning("To go on with the whole DBN, call train_dbn again with resume=True.")
                 raise
-            folder.write_stack(dbn.layers)
+            folder.write_stack([layer._contents() for layer in dbn.layers])
     return dbn
 
 

@@ -11,7 +11,6 @@ from ..data import Data
 from ..data.readers import as_data
 from ..engine.driver import drive
 from ..engine.feasibility import require_feasible
-from ..engine.jobs.stored import Output
 from ..engine.jobs.training import Callback, Training, first_training_state
 from ..engine.progress import notices
 from ..learning.start import starting_model
@@ -23,6 +22,7 @@ from ..settings.options.declaring import documented
 from ..settings.options.training import TrainOptions
 from ..settings.training import require_resolvable, resolve_training
 from ..storage.files import PathLike
+from ..storage.run_store import Output
 from .given_models import as_rbm
 from .weighting import weighted
 

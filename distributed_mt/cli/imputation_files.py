@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..coding import Coding
 from ..data.writing import is_sequences, require_writable, write_data, write_fasta
+from ..layers import Layer
 from ..results.imputation import Imputation
 from ..storage.files import PathLike
 from ..storage.store import Store
 
 
-def paths_in(folder: PathLike, coding: Coding, *, overwrite: bool) -> tuple[str, str]:
+def paths_in(folder: PathLike, coding: Layer, *, overwrite: bool) -> tuple[str, str]:
     """Where the filled rows and the probabilities go. Raises if either may not be written."""
     root, _, query = str(folder).partition("?") if "://" in str(folder) else (str(folder), "", "")
     names = f"filled.{'fasta' if is_sequences(coding) else 'csv'}", "probabilities.parquet"

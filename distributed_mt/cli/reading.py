@@ -8,11 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from ..coding import Coding
 from ..data import Data
 from ..data.readers import read_data
 from ..data.values import KEEP_HINT
 from ..errors import InputError
+from ..layers import Layer
 from .flags import READING
 from .parser import Options
 
@@ -36,7 +36,7 @@ def reader(options: Options) -> Callable[..., Data]:
     return read
 
 
-def read_clamp(options: Options, read: Callable[..., Data], coding: Coding) -> None:
+def read_clamp(options: Options, read: Callable[..., Data], coding: Layer) -> None:
     """Replace the name of a file of clamps with its rows."""
     if is_file(options.get("clamp")):
         options["clamp"] = read(options["clamp"], missing="keep", **units_of(coding))
@@ -47,7 +47,7 @@ def is_file(given: Any) -> bool:
     return isinstance(given, str) and os.path.exists(os.path.expanduser(given))  # noqa: PTH110, PTH111
 
 
-def units_of(coding: Coding) -> Options:
+def units_of(coding: Layer) -> Options:
     """The reading options that give units of this kind."""
     return {"visible": coding.visible, "alphabet": coding.alphabet}
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from distributed_mt.checks import switch
 from distributed_mt.data import Data, row_chunks
 from distributed_mt.data.readers import as_data
 from distributed_mt.errors import InputError
@@ -33,6 +34,7 @@ def write_data(data: Any, path: PathLike, *, overwrite: bool = False) -> None:
         path: A path or URI that ends in .csv, .tsv, .parquet, .npy, .fasta or .fa.
         overwrite: Whether to replace a file that is there.
     """
+    overwrite = switch("overwrite", overwrite)
     data = as_data(data, missing="keep")
     require_writable(path, overwrite=overwrite, coding=data.coding)
     store = Store(path)

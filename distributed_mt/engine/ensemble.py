@@ -51,7 +51,7 @@ class Ensemble:
         cache_bytes = FIELD_CACHE_BYTES if isinstance(settings, SampleSettings) else 0
         sampler = runtime.share(Sampler(settings, path, move, cache_bytes))
         # Tuning may have left fewer ladders than the workers were allocated for.
-        n_workers = min(runtime.n_workers, demand_of(settings, layout).most)
+        n_workers = min(runtime.n_workers, demand_of(settings, layout).maximum)
         host = self._host_whole_ladders if self._has_whole_ladders else self._host_temperatures
         self._sets = [
             host(groups, sampler, state.of_ladders(groups[0].ladders))

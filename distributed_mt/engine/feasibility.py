@@ -20,7 +20,7 @@ def require_feasible(
     settings: ChainSettings, shape: tuple[int, int], placement: Placement, *, stored: bool
 ) -> None:
     """Raise unless a run on a model of this `shape` has work for its workers, and fits."""
-    most = demand_of(settings, placement.layout).most
+    most = demand_of(settings, placement.layout).maximum
     if placement.cluster is not None and (placement.n_workers or 0) > most:
         what = "ladders" if placement.layout == "ladders" else "chains"
         raise InputError(
@@ -45,8 +45,8 @@ def memory_needs(
     n_weights = WORD**2 * words(n_visible) * words(n_hidden)
     n_local = 0
     if placement.cluster == "local":
-        usual = min(usable_cpus(), demand_of(settings, placement.layout).usual)
-        n_local = placement.n_workers or usual
+        default = min(usable_cpus(), demand_of(settings, placement.layout).default)
+        n_local = placement.n_workers or default
     copies = 4 if placement.cluster is None else 7
     chains = settings.n_chains * (copies * 8 * n_words + _BOOKKEEPING_BYTES)
     draws = 0

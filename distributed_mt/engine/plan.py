@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from ..kernels.threads import shares
 from ..runtime.base import Demand
 from ..settings.chains import ChainSettings
-from ..settings.ladder import usual_count
+from ..settings.ladder import default_temperatures
 from .roles.messages import Slots
 
 
@@ -15,11 +15,11 @@ def demand_of(settings: ChainSettings, layout: str) -> Demand:
     """How many workers the chains can use in a layout."""
     count = settings.n_temperatures
     if layout == "ladders":
-        return Demand(usual=settings.n_ladders, most=settings.n_ladders)
+        return Demand(default=settings.n_ladders, maximum=settings.n_ladders)
     if settings.tunes_length:  # the workers stay while the count changes
-        count = usual_count(settings.n_chains)
-    usual = count if count > 1 else settings.n_chains
-    return Demand(usual=usual, most=settings.n_chains, shareable=count)
+        count = default_temperatures(settings.n_chains)
+    default = count if count > 1 else settings.n_chains
+    return Demand(default=default, maximum=settings.n_chains, shareable=count)
 
 
 def plan(settings: ChainSettings, layout: str, n_workers: int) -> list[list[Slots]]:

@@ -24,8 +24,6 @@ class Schedule:
         remaining = np.linspace(1.0, 0.0, _STRETCHES + 1)
         return cls(1 - remaining * remaining)
 
-    usual = default
-
     def betas(self, n_steps: int) -> Array:
         """The `n_steps` + 1 inverse temperatures, from 0 to 1."""
         return np.interp(np.linspace(0, _STRETCHES, n_steps + 1), range(_STRETCHES + 1), self.knots)

@@ -14,7 +14,6 @@ from ..layers import Layer
 
 MAX_BITS = 25
 """States are enumerated if there are at most 2 to this power."""
-MOST_BITS = MAX_BITS
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from numba import boolean, float32, int32, int64
 from .bits import WORD
 from .gradient import ONE
 from .jit import Array, inlined, kernel, reads, writes
-from .panels import ROWS_AHEAD, Rounded, measure_row, quantise_row
+from .panels import ROWS_AHEAD, RoundedWeights, measure_row, quantise_row
 from .simd import (
     convert,
     load,
@@ -141,9 +141,13 @@ def ascend_biases(
         store(biases, at, moved)
 
 
-@kernel(WeightStep, Moments, UpdateRule, Centring, Rounded)
+@kernel(WeightStep, Moments, UpdateRule, Centring, RoundedWeights)
 def ascend_weights(
-    step: WeightStep, moments: Moments, rule: UpdateRule, centring: Centring, rounded: Rounded
+    step: WeightStep,
+    moments: Moments,
+    rule: UpdateRule,
+    centring: Centring,
+    rounded: RoundedWeights,
 ) -> None:
     """Take one step up the gradient, and zero the gradient for the next.
 

@@ -107,7 +107,7 @@ def draw_categorical(
     state: Array, layer: range, n_units: int, inputs: LayerInputs, key: NoiseKey,
     scratch: SweepScratch,
 ) -> None:  # fmt: skip
-    """Draw the first layer of a state, whose bits are laid out as `Coding` says.
+    """Draw the first layer of a state, whose bits are laid out as `OneHotLayer` says.
 
     Lanes beyond the last unit read on into the next layer, and are ignored.
     """

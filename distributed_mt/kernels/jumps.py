@@ -21,7 +21,7 @@ from .simd import convert, lane_numbers, largest, load, product, repeat, select,
 from .swap_odds import capped
 from .vector import Vector
 
-MOST_MODES = 32
+MAX_MODES = 32
 """The largest number of components in the mixture. Each has a vector lane."""
 
 _UNITS_PER_LOG = 8 * LINE  # this many factors, each below 128, cannot overflow
@@ -31,7 +31,7 @@ class Proposals(NamedTuple):
     """A proposed hidden layer for each chain of a block.
 
     Attributes:
-        mixture: (hidden + 1, `MOST_MODES`), a column for each component of q: the units' logits,
+        mixture: (hidden + 1, `MAX_MODES`), a column for each component of q: the units' logits,
             and last the log-probability of that component with all its units off.
         hidden: (chain, word), packed draws from q.
         noise: (chain,), the uniform numbers that decide on acceptance.
@@ -80,8 +80,8 @@ def _summed_out(logits: Array, n_units: int, n_bits: int) -> float:
 
 @inlined
 def _log_mixture(mixture: Array, units: Array, n_on: int) -> float:
-    all_off = load(mixture, (len(mixture) - 1, 0), MOST_MODES)
-    logs = add_rows(all_off, mixture, units, 0, n_on, MOST_MODES)
+    all_off = load(mixture, (len(mixture) - 1, 0), MAX_MODES)
+    logs = add_rows(all_off, mixture, units, 0, n_on, MAX_MODES)
     return largest(logs) + math.log(total(exp_negative(logs - largest(logs))))
 
 

@@ -19,7 +19,7 @@ ROWS_AHEAD = 8
 """How far ahead a pass over a panel asks for the rows that it will write."""
 
 
-class Rounded(NamedTuple):
+class RoundedWeights(NamedTuple):
     """Weights rounded to fixed point at a guess of the `scale`, and their sums from `measure`."""
 
     weights: Annotated[Array, writes(int32, 3)]

@@ -7,7 +7,7 @@ import numpy as np
 from ..data import Data, row_chunks
 from ..kernels import bits, philox
 from ..kernels.jit import Array
-from ..models.rbm_statistics import Factors
+from ..models.rbm_statistics import WeightedStates
 from ..settings.training import TrainSettings
 
 
@@ -63,18 +63,18 @@ class Batches:
         self._data = data
         self._settings = settings
         self._epoch, self._order = -1, np.empty(0, np.int64)
-        self._latest: tuple[int, Factors] | None = None
+        self._latest: tuple[int, WeightedStates] | None = None
 
-    def at(self, step: int) -> Factors:
+    def at(self, step: int) -> WeightedStates:
         """The minibatch of a step, with weights that sum to 1."""
         if self._latest is None or self._latest[0] != step:
             self._latest = step, self._draw(step)
         return self._latest[1]
 
-    def _draw(self, step: int) -> Factors:
+    def _draw(self, step: int) -> WeightedStates:
         seed, size = self._settings.seed, self._settings.batch_size
         epoch, position = divmod(step, self.per_epoch)
         if epoch != self._epoch:
             self._epoch, self._order = epoch, epoch_of(self._data, seed, philox.SHUFFLE, epoch)
         rows = self._order[position * size : (position + 1) * size]
-        return Factors.evenly(binarise(self._data, rows, seed, philox.BINARISE, step))
+        return WeightedStates.evenly(binarise(self._data, rows, seed, philox.BINARISE, step))

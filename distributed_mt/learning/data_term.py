@@ -9,7 +9,7 @@ from functools import partial
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from ..models.parameters import Panels
-from ..models.rbm_statistics import Accumulator, Factors
+from ..models.rbm_statistics import Accumulator, WeightedStates
 from ..models.rbm_target import RBMTarget
 from .batches import Batches
 
@@ -51,6 +51,6 @@ class DataTerm:
         return self._wait()
 
 
-def _add(target: RBMTarget, batch: Factors, sums: Panels, accumulator: Accumulator) -> Array:
+def _add(target: RBMTarget, batch: WeightedStates, sums: Panels, accumulator: Accumulator) -> Array:
     accumulator.add(target, batch, sums)
     return accumulator.collect_positive()

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..coding import Coding
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
+from ..layers import Layer
 from ..models.parameters import Panels
 from ..settings.training import TrainSettings
 from .optimiser import Arrays, Optimiser, OptimiserState
@@ -26,7 +26,7 @@ class FastWeights:
         self,
         state: OptimiserState,
         settings: TrainSettings,
-        coding: Coding,
+        coding: Layer,
         visible_centres: Array,
         threads: Threads,
     ) -> None:

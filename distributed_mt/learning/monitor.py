@@ -14,7 +14,7 @@ from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from ..layers import Layer
 from ..models.parameters import Panels
-from ..models.rbm_statistics import Accumulator, Factors
+from ..models.rbm_statistics import Accumulator, WeightedStates
 from ..models.rbm_target import RBMTarget
 from ..settings.training import TrainSettings
 from .batches import binarise, epoch_of, shuffled
@@ -73,7 +73,7 @@ class Probe:
     def hidden_rates(self, target: RBMTarget, threads: Threads) -> Array:
         """The mean of p(h | v) over the first rows of the sample: (hidden,)."""
         visible = self._visible[:_ROWS_FOR_RATES]
-        factors = Factors.evenly(visible)
+        factors = WeightedStates.evenly(visible)
         sums = Panels.zeros(target.n_visible, target.n_hidden, np.int32)
         Accumulator(target.n_visible, target.n_hidden, threads).add(target, factors, sums)
         return np.minimum(sums.to_arrays()[2] / ONE, 1.0)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..coding import Coding
 from ..kernels.ascent import (
     Centring,
     Moments,
@@ -22,8 +21,9 @@ from ..kernels.gauge import fix_gauge
 from ..kernels.gradient import ONE
 from ..kernels.jit import Array
 from ..kernels.memory import aligned
-from ..kernels.panels import Rounded
+from ..kernels.panels import RoundedWeights
 from ..kernels.threads import Threads
+from ..layers import Layer
 from ..models.parameters import Panels, padded_units
 from ..settings.training import TrainSettings
 
@@ -76,7 +76,7 @@ class Optimiser:
         self,
         state: OptimiserState,
         settings: TrainSettings,
-        coding: Coding,
+        coding: Layer,
         visible_centres: Array,
         threads: Threads,
     ) -> None:
@@ -99,7 +99,9 @@ class Optimiser:
         self._weight_moments = Moments(velocity.pairs.reshape(-1), squares.pairs.reshape(-1))
         self._bias_moments = Moments(velocity.units, squares.units)
 
-    def step(self, gradient: Panels, on_data: Array, epoch: int, scale: float) -> Rounded | None:
+    def step(
+        self, gradient: Panels, on_data: Array, epoch: int, scale: float
+    ) -> RoundedWeights | None:
         """Move the parameters along the int32 `gradient`, which is left at zero.
 
         `on_data` is the data's part of the hidden biases' gradient. Returns the new weights
@@ -113,22 +115,22 @@ class Optimiser:
         if settings.centred:
             share = np.float32(max(_CENTRES_RATE, 1 / self._n_updates))
             self._centres[split:] += share * (on_data / ONE - self._centres[split:])
-        rounded = Rounded(self._rounded, scale, self._row_sums, self._column_sums)
+        rounded = RoundedWeights(self._rounded, scale, self._row_sums, self._column_sums)
         threshold, centring = rule.l1_threshold, self._centring
-        if coding.alphabet is not None:  # the penalty is applied along with the gauge
+        if coding.is_one_hot:  # the penalty is applied along with the gauge
             rule = rule._replace(l1_threshold=0.0)
 
         def step_share(_: int, part: slice) -> None:
             step = WeightStep(weights, part.start, part.stop, coding.n_bits, gradient.pairs, slopes)
             ascend_weights(step, self._weight_moments, rule, centring, rounded)
-            if coding.alphabet is not None:
+            if coding.is_one_hot:
                 n_units, n_states = coding.n_units, coding.bits_per_unit
                 fix_gauge(weights, part.start, part.stop, n_units, n_states, threshold, centring)
 
         self._threads.split(len(weights), step_share, cost=16 * WORD * split)
         ascend_biases(biases, slopes, self._bias_moments, rule, centring)
         self._update_average(epoch)
-        return rounded if coding.alphabet is None else None
+        return None if coding.is_one_hot else rounded
 
     def state(self) -> OptimiserState:
         """A copy of the optimiser's state."""

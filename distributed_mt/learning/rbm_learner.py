@@ -9,10 +9,10 @@ import numpy as np
 
 from ..data import Data
 from ..kernels.jit import Array
+from ..kernels.panels import RoundedWeights
 from ..kernels.threads import Threads
 from ..models.fixed_point import FieldOverflowError
 from ..models.parameters import Panels
-from ..models.rbm_target import Rounded
 from ..models.rbm_trainable import TrainableRBM
 from ..models.reference import Reference
 from ..settings.training import TrainSettings
@@ -90,13 +90,13 @@ class RBMLearner:
         rates = self._probes[0].hidden_rates(target, self._threads)
         return LearnerReport(state, self.overflowed, fits, rates)
 
-    def _refresh_targets(self, rounded: Rounded | None) -> None:
+    def _refresh_targets(self, rounded: RoundedWeights | None) -> None:
         """Bring up to date the model, and the one that the chains sample."""
         parameters = self._optimiser.parameters
         self._target = self._sampled = self._target_of(parameters, rounded)
         if self._fast is not None:
             self._sampled = self._target_of(self._fast.added_to(parameters))
 
-    def _target_of(self, parameters: Panels, rounded: Rounded | None = None) -> TrainableRBM:
+    def _target_of(self, parameters: Panels, rounded: RoundedWeights | None = None) -> TrainableRBM:
         target = TrainableRBM.from_parameters(parameters, self._reference, self._threads, rounded)
         return cast(TrainableRBM, target)

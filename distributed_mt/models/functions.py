@@ -5,9 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from ..kernels.jit import Array
-from ..layers.functions import sigmoid, softplus
-
-__all__ = ["log_sum_exp", "sigmoid", "softplus"]
 
 
 def log_sum_exp(values: Array) -> float:

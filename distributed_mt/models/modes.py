@@ -9,7 +9,7 @@ import numpy as np
 
 from ..kernels import bits, philox
 from ..kernels.jit import Array
-from ..kernels.jumps import MOST_MODES
+from ..kernels.jumps import MAX_MODES
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Modes:
     def mixture(self) -> Array:
         """The table of logits that `kernels.jumps.Proposals` describes."""
         rates, count = self.rates.T.astype(np.float64), len(self.chances)
-        table = np.zeros((len(rates) + 1, MOST_MODES))
+        table = np.zeros((len(rates) + 1, MAX_MODES))
         table[:-1, :count], table[-1] = np.log(rates) - np.log1p(-rates), -np.inf
         table[-1, :count] = np.log(self.chances) + np.log1p(-rates).sum(axis=0)
         return table

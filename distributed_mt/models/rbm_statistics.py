@@ -18,7 +18,7 @@ from .rbm_workspace import blocks
 
 
 @dataclass(frozen=True, eq=False)
-class Factors:
+class WeightedStates:
     """Weighted visible states, whose statistics an `Accumulator` can sum.
 
     Attributes:
@@ -32,21 +32,21 @@ class Factors:
     dither: Array
 
     @classmethod
-    def of(cls, visible: Array, weights: Array, dither: Array) -> Factors:
+    def of(cls, visible: Array, weights: Array, dither: Array) -> WeightedStates:
         """Keep the rows that round to anything. `weights` are signed fractions of 1."""
         scaled, dither = (weights * gradient.ONE).astype(np.float32), dither.astype(np.float32)
         kept = np.abs(scaled) + dither >= 1
         return cls(visible[kept], scaled[kept], dither[kept])
 
     @classmethod
-    def evenly(cls, visible: Array) -> Factors:
+    def evenly(cls, visible: Array) -> WeightedStates:
         """The mean over some rows, rounded to the nearest."""
         count = len(visible)
         weights = np.full(count, 1 / count * gradient.ONE, np.float32)
         return cls(visible, weights, np.full(count, 0.5, np.float32))
 
     @classmethod
-    def join(cls, parts: list[Factors]) -> Factors:
+    def join(cls, parts: list[WeightedStates]) -> WeightedStates:
         """All the rows of `parts`."""
         if len(parts) == 1:
             return parts[0]
@@ -84,7 +84,7 @@ class Accumulator:
             part.fill(0)
         return sums
 
-    def add(self, target: RBMTarget, factors: Factors, sums: Panels) -> None:
+    def add(self, target: RBMTarget, factors: WeightedStates, sums: Panels) -> None:
         """Add `factors` to the int32 `sums`."""
         rbm, n_rows, n_panels = target.fixed_point, len(factors.weights), len(sums.pairs)
 

@@ -15,7 +15,7 @@ from ..kernels.fields import BLOCK, new_lists
 from ..kernels.free_energy import free_energies
 from ..kernels.jit import Array
 from ..kernels.memory import LINE, aligned
-from ..kernels.panels import Rounded as Rounded
+from ..kernels.panels import RoundedWeights
 from ..kernels.threads import Threads
 from .bit_form import BitForm
 from .fixed_point import scale_for
@@ -66,7 +66,7 @@ class RBMTarget(PackedTarget):
         parameters: Panels,
         reference: Reference,
         threads: Threads,
-        ready: Rounded | None = None,
+        ready: RoundedWeights | None = None,
     ) -> RBMTarget:
         """Round the parameters to the finest fixed point in which no field can overflow."""
         weights = parameters.pairs

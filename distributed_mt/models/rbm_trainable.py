@@ -9,7 +9,7 @@ import numpy as np
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from .parameters import Panels
-from .rbm_statistics import Accumulator, Factors
+from .rbm_statistics import Accumulator, WeightedStates
 from .rbm_target import RBMTarget
 from .rbm_workspace import FieldCache
 from .target import Sweeps, WeightedChains
@@ -36,5 +36,5 @@ class RBMStatistics(Accumulator):
         return Panels.zeros(*self._shape, np.int32)
 
     def add_chains(self, target: RBMTarget, parts: Sequence[WeightedChains], sums: Panels) -> None:
-        rows = [Factors.of(target.visible(x.states), x.weights, x.dither) for x in parts]
-        self.add(target, Factors.join(rows), sums)
+        rows = [WeightedStates.of(target.visible(x.states), x.weights, x.dither) for x in parts]
+        self.add(target, WeightedStates.join(rows), sums)

@@ -31,7 +31,7 @@ def unit_name(model: Model, unit: int) -> str:
 
 
 def _unit_word(model: Model) -> str:
-    return "unit" if model.coding.alphabet is None else "site"
+    return model.coding.unit_noun
 
 
 def name_ticks(axis: Axis, names: Sequence[str], **style: Any) -> None:

@@ -9,7 +9,7 @@ from html import escape
 from importlib.resources import files
 
 from ..results.verdict import Verdict
-from ..storage.run_folder import opening_of
+from ..storage.run_folder import report_prefix
 from ..version import __version__
 from . import facts
 from .figures import Panel
@@ -60,7 +60,7 @@ def page_of(
         _tag("footer", f"Written on {written} by distributed_mt {__version__}."),
     )
     return (
-        f'{opening_of(identity)}">\n<head>\n<meta charset="utf-8">\n'
+        f'{report_prefix(identity)}">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
         f"{_tag('title', f'{title} · dmt report')}\n"

@@ -35,7 +35,7 @@ def write_pictures(result: Result, store: Store) -> tuple[str, ...]:
     samples, filters = PICTURES
     with store.writing(samples) as file:
         _write_sheet(file, images_of(model, bits.unpack(packed, model.coding.n_bits)))
-    if not isinstance(model, RBM) or model.alphabet is not None:
+    if not isinstance(model, RBM) or model.coding.has_alphabet:
         return (samples,)
     with store.writing(filters) as file:
         _write_sheet(file, 0.5 + filter_images(model, _TILES) / 2)

@@ -58,7 +58,7 @@ def cooled(
     """Anneal chains from noise, so that they cannot be copying the data."""
     reference = reference_for("fitted", model, None, seed, Threads())
     start = reference.draw(seed, philox.streams(range(n_chains)))
-    betas = Schedule.usual().betas(n_steps)
+    betas = Schedule.default().betas(n_steps)
     job = Annealing(RBMTarget.from_model(model, reference), None, start, betas, seed)
     drive(job, Placement(), progress=progress)
     return job.particles

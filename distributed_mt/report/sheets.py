@@ -24,7 +24,7 @@ def strongest_filters(model: RBM, count: int) -> tuple[Array, Array]:
     A categorical unit's weights lose their mean, which the hidden bias could take over.
     """
     filters = np.moveaxis(model.weights, -1, 0)
-    if model.alphabet is not None:
+    if model.coding.has_alphabet:
         filters = filters - filters.mean(axis=2, keepdims=True)
     sizes = np.square(filters).reshape(len(filters), -1).sum(axis=1)
     hidden = np.argsort(-sizes, kind="stable")[:count]

@@ -10,13 +10,14 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .. import checks
 from ..data import Data
 from ..data.writing import require_place
 from ..errors import Error, InputError
 from ..models.rows import rows_for
 from ..results.draws import Draws
 from ..results.run import Run
+from ..settings.options.declaring import documented
+from ..settings.options.files import ReportOptions
 from ..storage.files import PathLike
 from ..storage.run_folder import REPORT, RunFolder, is_report
 from ..storage.store import Store
@@ -49,23 +50,20 @@ class Report:
     missing: Mapping[str, str]
 
 
+@documented(ReportOptions)
 def write_report(
     run: Run | Draws | PathLike,
     *,
-    out: PathLike | None = None,
-    data: Data | ArrayLike | PathLike | None = None,
-    overwrite: bool = False,
-    progress: bool = True,
+    out: PathLike | None = ReportOptions.out,
+    data: Data | ArrayLike | PathLike | None = ReportOptions.data,
+    overwrite: bool = ReportOptions.overwrite,
+    progress: bool = ReportOptions.progress,
 ) -> Report:
     """Write one self-contained HTML page on a run, which may still be going.
 
     Args:
         run: The result of `train` or `sample`, or its folder or URI.
-        out: A path or URI that ends in .html. By default, report.html in the run's folder.
-        data: For training, the run's data if it has moved or did not come from a file; a folder
-            checks it by its fingerprint. For sampling, any rows to compare the draws with.
-        overwrite: Whether to replace a file that is not an earlier report on this run.
-        progress: Whether to show progress while a trained model's samples are drawn.
+        {options}
     """
     return report_on(run, out=out, data=data, overwrite=overwrite, progress=progress, worded=str)
 
@@ -80,14 +78,16 @@ def report_on(
     progress: bool = True,
 ) -> Report:
     """`write_report`, with all advice passed through `worded`."""
+    options = ReportOptions(out=out, data=data, overwrite=overwrite, progress=progress)
     require_matplotlib()
     result = as_result(run)
+    result.model.coding.require_tuned("shown in a report")
     folder = folder_of(run)
     identity = _identity(result, folder)
     store = _destination(out, folder)
     # A report in the run's folder is its own, even if the folder has moved since.
     is_refresh = is_report(store, "" if out is None else identity)
-    require_place(store, overwrite=checks.switch("overwrite", overwrite) or is_refresh)
+    require_place(store, overwrite=options.overwrite or is_refresh)
 
     rows, samples = _data_for(result, folder, data), _samples_for(result, progress)
     verdict = verdict_on(result, samples, rows)

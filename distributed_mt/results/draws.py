@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from ..data import Data, row_chunks
 from ..errors import InputError
 from ..evaluation.estimate import Estimate
-from ..kernels import bits
 from ..kernels.jit import Array
 from ..models.ising import Ising
 from ..models.model import Model
@@ -283,5 +282,5 @@ class Draws:
         rows = packed.reshape(-1, packed.shape[-1])
         states = np.empty((len(rows), coding.n_units), np.int8)
         for chunk in row_chunks(len(rows), coding.n_bits):
-            states[chunk] = coding.from_bits(bits.unpack(rows[chunk], coding.n_bits))
+            states[chunk] = coding.unpack(rows[chunk])
         return states.reshape(*packed.shape[:-1], -1)

@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..coding import Coding
 from ..evaluation.estimate import STANDARD_ERRORS, Estimate
 from ..kernels.bits import WORD, words
 from ..kernels.jit import Array
+from ..layers import Layer
 from ..settings.sampling import SampleSettings
 from .precision import Cells
 from .tallies import Totals
@@ -30,7 +30,7 @@ class Sums:
     """
 
     settings: SampleSettings
-    coding: Coding
+    coding: Layer
     n_draws: int
     totals: Totals
     marks: Sequence[tuple[int, Array]]
@@ -52,8 +52,7 @@ class Sums:
 
     def standard_error(self) -> Array:
         """The standard error of `mean`, by the method of batch means."""
-        span = 2 if self.coding.visible == "spin" else 1
-        return span * self.coding.by_unit(self._bits.standard_error())
+        return self.coding.mean_span * self.coding.by_unit(self._bits.standard_error())
 
     def ess(self) -> Array:
         """The effective sample size: how many independent draws would have that error."""

@@ -22,13 +22,13 @@ class Demand:
     """How many workers a job can use.
 
     Attributes:
-        usual: How many it takes by default if the CPUs allow.
-        most: How many it can keep busy at all.
+        default: How many it takes by default if the CPUs allow.
+        maximum: How many it can keep busy at all.
         shareable: A count that it may have even if the workers must share CPUs.
     """
 
-    usual: int
-    most: int
+    default: int
+    maximum: int
     shareable: int | None = None
 
 

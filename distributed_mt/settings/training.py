@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from ..coding import Coding
 from ..errors import InputError
+from ..layers import Layer, layer_of
 from .chains import ChainSettings, resolve_chains
 from .options.training import (
     DEFAULT_AVERAGE,
@@ -62,7 +62,7 @@ class TrainSettings(LearningOptions, ChainSettings):
 
 
 def resolve_training(
-    options: TrainOptions, n_rows: int, coding: Coding, *, init_hidden: int | None = None
+    options: TrainOptions, n_rows: int, coding: Layer, *, init_hidden: int | None = None
 ) -> TrainSettings:
     """Refuse options that contradict each other, and fill in those that were left out.
 
@@ -104,7 +104,7 @@ def resolve_training(
 
 def require_resolvable(options: TrainOptions, *, init_hidden: int | None = None) -> None:
     """Raise whatever `resolve_training` would for any data, without waiting to read it."""
-    resolve_training(options, 1, Coding("binary", 1), init_hidden=init_hidden)
+    resolve_training(options, 1, layer_of("binary", 1), init_hidden=init_hidden)
 
 
 def _require_consistent(options: TrainOptions, init_hidden: int | None) -> None:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ..data import row_chunks
 from ..kernels.jit import Array
-from ..models.functions import softplus
+from ..layers.functions import softplus
 from ..models.rbm import RBM
 
 MOST_UNITS = 64

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..data import Data
 from ..engine.driver import drive
-from ..engine.jobs.states import TrainingState
 from ..engine.jobs.training import Training, first_training_state
+from ..engine.jobs.training_state import TrainingState
 from ..errors import DivergenceError
 from ..kernels.jit import Array
 from ..learning.batches import rows_per_epoch

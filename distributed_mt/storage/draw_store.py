@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..coding import Coding
+from ..layers import Layer
 from . import draws_file
 from .draws_file import DrawArrays
 from .run_folder import RunFolder
@@ -27,7 +27,7 @@ class DrawStore:
     """
 
     def __init__(
-        self, folder: RunFolder | None, coding: Coding, index: Mapping[str, Any] | None = None
+        self, folder: RunFolder | None, coding: Layer, index: Mapping[str, Any] | None = None
     ) -> None:
         self._folder, self._coding = folder, coding
         self._run: str = secrets.token_hex(8) if index is None else index["run"]
@@ -83,6 +83,6 @@ class DrawStore:
         return [block for first, block in self._in_memory.items() if start <= first < n_draws]
 
 
-def _read_part(folder: RunFolder, coding: Coding, run: str, first_draw: int) -> DrawArrays:
+def _read_part(folder: RunFolder, coding: Layer, run: str, first_draw: int) -> DrawArrays:
     name = draws_file.part_name(first_draw)
     return draws_file.read_draws(folder.store.read(name), f"{folder.name}/{name}", coding, run=run)

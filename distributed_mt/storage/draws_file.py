@@ -12,21 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ..coding import Coding
 from ..errors import InputError
-from ..kernels import bits
 from ..kernels.jit import Array
+from ..layers import Layer
 from .files import Format
 
 FORMAT = Format("distributed_mt draws", 2)
 FOLDER = "draws"
 _KEY = b"distributed_mt"
 _VALUES_PER_ROW_GROUP = 1 << 24
-_TYPES = {
-    "binary": pa.bool_(),
-    "spin": pa.int8(),
-    "categorical": pa.dictionary(pa.int8(), pa.string()),
-}
 
 
 class DrawArrays(NamedTuple):
@@ -52,7 +46,7 @@ def write_draws(
     file: IO[bytes],
     block: DrawArrays,
     first_draw: int,
-    coding: Coding,
+    coding: Layer,
     unit_names: Sequence[str] | None,
     *,
     weighted: bool,
@@ -68,7 +62,7 @@ def write_draws(
     kinds = [pa.int64(), pa.int64(), pa.float64(), pa.int64(), pa.float64()]
     schema = pa.schema(
         [pa.field(name, kind, nullable=False) for name, kind in zip(leading, kinds, strict=False)]
-        + [pa.field(name, _TYPES[coding.visible], nullable=False) for name in units],
+        + [pa.field(name, _type_of(coding), nullable=False) for name in units],
         {_KEY: json.dumps(header)},
     )
     visible = block.visible.reshape(block.energies.size, -1)
@@ -88,7 +82,7 @@ def write_draws(
             out.write_batch(pa.record_batch(arrays + _columns(visible[rows], coding), schema))
 
 
-def read_draws(file: IO[bytes], source: str, coding: Coding, *, run: str) -> DrawArrays:
+def read_draws(file: IO[bytes], source: str, coding: Layer, *, run: str) -> DrawArrays:
     """The inverse of `write_draws`."""
     try:
         parquet = pq.ParquetFile(file, page_checksum_verification=True)
@@ -100,7 +94,7 @@ def read_draws(file: IO[bytes], source: str, coding: Coding, *, run: str) -> Dra
         visible, energies, weights = [], [], []
         for group in range(parquet.num_row_groups):
             columns = [_values(column, coding) for column in parquet.read_row_group(group).columns]
-            visible.append(bits.pack(coding.to_bits(np.stack(columns[leading:], axis=1))))
+            visible.append(coding.pack(np.stack(columns[leading:], axis=1)))
             energies.append(columns[2])
             weights.append(columns[4] if header["weighted"] else np.ones(len(columns[2])))
     except (pa.ArrowException, OSError) as error:
@@ -113,12 +107,18 @@ def read_draws(file: IO[bytes], source: str, coding: Coding, *, run: str) -> Dra
     )
 
 
-def _columns(visible: Array, coding: Coding) -> list[pa.Array]:
-    by_unit = coding.from_bits(bits.unpack(visible, coding.n_bits)).T.copy()
-    if coding.alphabet is not None:
+def _type_of(coding: Layer) -> pa.DataType:
+    if coding.has_alphabet:
+        return pa.dictionary(pa.int8(), pa.string())
+    return pa.bool_() if coding.values == (0, 1) else pa.int8()
+
+
+def _columns(visible: Array, coding: Layer) -> list[pa.Array]:
+    by_unit = coding.unpack(visible).T.copy()
+    if coding.has_alphabet:
         symbols = pa.array(coding.alphabet)
         return [pa.DictionaryArray.from_arrays(column, symbols) for column in by_unit]
-    if coding.visible == "spin":
+    if _type_of(coding) != pa.bool_():
         return [pa.array(column) for column in by_unit]
     return [
         pa.Array.from_buffers(pa.bool_(), len(visible), [None, pa.py_buffer(column)])
@@ -126,7 +126,7 @@ def _columns(visible: Array, coding: Coding) -> list[pa.Array]:
     ]
 
 
-def _values(column: pa.ChunkedArray, coding: Coding) -> Array:
+def _values(column: pa.ChunkedArray, coding: Layer) -> Array:
     if pa.types.is_dictionary(column.type):
         column = pc.index_in(column, pa.array(coding.alphabet)).cast(pa.int8())
     return column.to_numpy()

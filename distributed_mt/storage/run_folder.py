@@ -35,10 +35,10 @@ _NUMBERED_FILE = re.compile(
 
 def is_report(file: Store, identity: str = "") -> bool:
     """Whether a file is a page that `write_report` wrote, on the run of this identity if given."""
-    return file.is_file() and file.read().getvalue().startswith(opening_of(identity).encode())
+    return file.is_file() and file.read().getvalue().startswith(report_prefix(identity).encode())
 
 
-def opening_of(identity: str) -> str:
+def report_prefix(identity: str) -> str:
     """The first characters of the report on the run of this identity."""
     return f'<!DOCTYPE html>\n<html lang="en" data-distributed-mt-report="{identity}'
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Protocol
 
 from ..errors import InputError
 from . import model_file
@@ -17,10 +16,6 @@ from .writer_lock import lock_for_writing
 
 STACK = "dbn.npz"
 _LAYER = re.compile(r"layer-(0|[1-9]\d*)")
-
-
-class _Layer(Protocol):
-    def _contents(self) -> Contents: ...
 
 
 class StackFolder:
@@ -92,10 +87,10 @@ class StackFolder:
                 finally:
                     folder.unlock()
 
-    def write_stack(self, layers: Sequence[_Layer]) -> None:
+    def write_stack(self, layers: Sequence[Contents]) -> None:
         """Write the finished stack."""
         with self._store.writing(STACK) as file:
-            model_file.write(file, model_file.stacked([layer._contents() for layer in layers]))
+            model_file.write(file, model_file.stacked(layers))
 
     def read_stack(self) -> Contents:
         """Read the finished stack."""

@@ -34,8 +34,6 @@ class Method:
 
 
 PAIRINGS = {"alternating": ALTERNATING_NEIGHBOURS, "random": RANDOM_NEIGHBOURS}
-TRAINING_METHODS = ("mtw", "mt", "pt", "pcd", "cd", "fpcd", "tt")
-SAMPLING_METHODS = ("mtw", "mt", "pt", "gibbs")
 
 
 def method_named(name: str, pairing: str | None) -> Method:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..coding import Coding
 from ..kernels.jit import Array
+from ..layers import Layer
 from ..models.model import Model
 
 
@@ -33,7 +33,7 @@ class ChainState:
     from_hot: Array
     step: int
     shape: tuple[int, ...]
-    coding: Coding
+    coding: Layer
     betas: tuple[float, ...]
     levels: tuple[float, ...] | None = None
 

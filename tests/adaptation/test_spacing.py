@@ -8,7 +8,7 @@ from scipy.special import erf
 
 from distributed_mt.adaptation.barrier import Barrier
 from distributed_mt.adaptation.spacing import retuned
-from distributed_mt.coding import Coding
+from distributed_mt.layers import layer_of
 from distributed_mt.tempering.state import ChainState
 from tests.settings.test_chains import resolved
 
@@ -43,7 +43,7 @@ def test_a_measured_barrier_is_cut_short_or_continued_by_a_rough_one():
 def test_the_count_follows_the_barrier_and_chains_keep_their_clamp_and_their_heat(total, count):
     packed = np.stack(np.meshgrid(range(6), range(20), indexing="ij"), axis=2).astype(np.uint64)
     betas = tuple(np.linspace(1, 0, 20))
-    state = ChainState(packed, np.ones((6, 20), bool), 9, (64, 64), Coding("binary", 64), betas)
+    state = ChainState(packed, np.ones((6, 20), bool), 9, (64, 64), layer_of("binary", 64), betas)
     settings = resolved(n_chains=120)
     after = retuned(state, even(total), settings, n_clamps=3, may_recount=True)
     ladders, temperatures = after.packed.astype(int).transpose(2, 0, 1)

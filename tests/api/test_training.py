@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.tempering.methods import TRAINING_METHODS
+from distributed_mt.settings.options.chains import TRAINING_METHODS
 from tests import oracles
 
 ROWS, HELD_OUT = oracles.prototype_rows(300), oracles.prototype_rows(200, seed=1)

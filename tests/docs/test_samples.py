@@ -9,7 +9,7 @@ import pytest
 
 import distributed_mt as dmt
 from distributed_mt import cli
-from distributed_mt.runtime.connection import connect
+from distributed_mt.runtime.ray.connection import connect
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -16,7 +16,7 @@ from tests.settings.test_chains import resolved
 )
 def test_every_chain_gets_one_worker_and_every_worker_some_chains(ladders, count, layout, data):
     settings = resolved(n_chains=ladders * count, n_temperatures=count)
-    n_workers = data.draw(st.integers(1, demand_of(settings, layout).most))
+    n_workers = data.draw(st.integers(1, demand_of(settings, layout).maximum))
     workers = [slots for ladder_set in plan(settings, layout, n_workers) for slots in ladder_set]
     assert len(workers) == n_workers
     assert all(workers)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from distributed_mt.coding import Coding
 from distributed_mt.kernels import bits, philox
 from distributed_mt.kernels.threads import Threads
+from distributed_mt.layers import layer_of
 from distributed_mt.models.rbm_target import RBMTarget
 from distributed_mt.models.reference import Reference
 from distributed_mt.models.target import Sweeps
@@ -120,7 +120,7 @@ def test_fields_from_tables_can_be_updated_from_flips():
 def test_cached_fields_are_dropped_when_the_model_changes():
     old, new = (
         RBMTarget.from_model(
-            oracles.random_rbm(90, 70, seed), Reference.uniform(Coding("binary", 90), 70)
+            oracles.random_rbm(90, 70, seed), Reference.uniform(layer_of("binary", 90), 70)
         )
         for seed in (0, 1)
     )

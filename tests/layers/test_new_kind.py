@@ -52,7 +52,7 @@ def test_it_passes_the_exact_check():
 
 
 def test_a_kind_with_fewer_parameters_than_values_passes_it_too():
-    assert dmt.check_exact(toy("quinary"), n_samples=4000, warmup=20, tune=False)
+    assert dmt.check_exact(toy("quinary"), n_samples=4000, warmup=20)
 
 
 def test_it_passes_the_exact_check_with_a_clamp():

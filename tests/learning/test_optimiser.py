@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.coding import Coding
 from distributed_mt.kernels.gradient import ONE
 from distributed_mt.kernels.threads import Threads
+from distributed_mt.layers import layer_of
 from distributed_mt.learning.optimiser import Optimiser, OptimiserState
 from distributed_mt.models.parameters import Panels
 from distributed_mt.models.rbm_target import RBMTarget
 from distributed_mt.models.reference import Reference
 
-CODING, SHAPES = Coding("binary", 70), [(70, 130), (70,), (130,)]
+CODING, SHAPES = layer_of("binary", 70), [(70, 130), (70,), (130,)]
 MEANS = np.linspace(0, 1, 70)
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.coding import Coding
 from distributed_mt.kernels.gradient import ONE
 from distributed_mt.kernels.threads import Threads
+from distributed_mt.layers import layer_of
 from distributed_mt.learning.optimiser import Optimiser, OptimiserState
 from distributed_mt.learning.preconditioner import Preconditioner
 from distributed_mt.learning.principal_directions import Directions
@@ -55,7 +55,7 @@ def test_the_optimiser_then_takes_the_preconditioned_step(settings, centred, cou
     assert np.count_nonzero(sums.units) == 70 + 130
 
     state = OptimiserState(tuple(np.zeros_like(values) for values in gradients))
-    optimiser = Optimiser(state, settings, Coding("binary", 70), c_v, Threads())
+    optimiser = Optimiser(state, settings, layer_of("binary", 70), c_v, Threads())
     optimiser.step(sums, np.pad(c_h, (0, 62)) * ONE, 0, 2.0**22)
 
     p_v, p_h = as_matrix(visible), as_matrix(hidden)

@@ -5,7 +5,7 @@ from distributed_mt.kernels import bits
 from distributed_mt.kernels.gradient import ONE
 from distributed_mt.kernels.threads import Threads
 from distributed_mt.models.parameters import Panels
-from distributed_mt.models.rbm_statistics import Accumulator, Factors
+from distributed_mt.models.rbm_statistics import Accumulator, WeightedStates
 from distributed_mt.models.rbm_target import RBMTarget
 from distributed_mt.models.reference import Reference
 from tests import oracles
@@ -33,7 +33,7 @@ def random_rows(count, n_units):
 def test_sums_are_those_of_the_cold_model_whatever_the_reference(shape):
     model = oracles.random_rbm(*shape, scale=0.3)
     visible, weights, dither = random_rows(300, shape[0])
-    ours = summed(model, [Factors.of(bits.pack(visible), weights, dither)])
+    ours = summed(model, [WeightedStates.of(bits.pack(visible), weights, dither)])
     for sums, expected in zip(ours, oracles.statistics(model, visible, weights), strict=True):
         np.testing.assert_allclose(sums / ONE, expected, atol=1e-7)
 
@@ -44,7 +44,7 @@ def test_sums_depend_on_neither_order_nor_grouping_nor_threads(count):
     visible, weights, dither = random_rows(count, 200)
     order = np.random.default_rng(1).permutation(count)
     whole, *parts = (
-        Factors.of(bits.pack(visible[rows]), weights[rows], dither[rows])
+        WeightedStates.of(bits.pack(visible[rows]), weights[rows], dither[rows])
         for rows in (slice(None), order[:77], order[77:])
     )
     for ours, theirs in zip(summed(model, parts, threads=3), summed(model, [whole]), strict=True):
@@ -56,7 +56,7 @@ def test_dither_keeps_terms_below_the_resolution_from_vanishing():
     visible, weights = np.ones((count, 3)), np.full(count, 0.3 / ONE)
     expected = oracles.statistics(model, visible, weights)[0] * ONE
     dithered, plain = (
-        summed(model, [Factors.of(bits.pack(visible), weights, dither)])[0]
+        summed(model, [WeightedStates.of(bits.pack(visible), weights, dither)])[0]
         for dither in (np.random.default_rng(0).random(count), np.full(count, 0.5))
     )
     np.testing.assert_allclose(dithered, expected, rtol=0.05)
@@ -72,7 +72,7 @@ def test_rows_of_long_runs_give_the_same_bits_in_a_block_as_one_by_one(n_units):
     visible = np.cumsum(np.random.default_rng(1).random(flips.shape) < 0.08, axis=1) % 2
     visible[:10], visible[10:20], visible[20:25] = 1 - visible[:10], flips[10:20], 1
     whole, *rows = (
-        Factors.of(bits.pack(visible[part]), shares[part], dither[part])
+        WeightedStates.of(bits.pack(visible[part]), shares[part], dither[part])
         for part in (slice(None), *([row] for row in range(100)))
     )
     expected = oracles.statistics(model, visible, shares)

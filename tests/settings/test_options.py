@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.coding import Coding
+from distributed_mt.layers import layer_of
 from distributed_mt.report import write_report
 from distributed_mt.settings.options.common import MAX_THREADS, ThreadOptions
 from distributed_mt.settings.options.declaring import declared
@@ -67,7 +67,7 @@ def test_a_signature_has_the_declared_options_with_their_types_and_defaults(func
 
 @pytest.mark.parametrize(
     "function",
-    [x for x in DECLARATIONS if x not in (dmt.exact_expectations, dmt.resume, write_report)],
+    [x for x in DECLARATIONS if x is not dmt.exact_expectations],
 )
 def test_help_describes_every_option(function):
     text = " ".join(function.__doc__.split())
@@ -107,6 +107,7 @@ def test_numbers_and_numpy_s_booleans_are_good_as_flags(value):
         lambda path, **x: dmt.train_dbn(ROWS, out=path, **QUICK | {"n_hidden": [2]}, **x),
         lambda path, **x: dmt.sample(MODEL, out=path, n_draws=2, warmup=0, method="gibbs", **x),
         DBN.save,
+        lambda path, **x: dmt.write_data(ROWS, f"{path}.csv", **x),
     ],
 )
 def test_a_string_for_overwrite_leaves_what_is_stored(write, tmp_path):
@@ -116,6 +117,17 @@ def test_a_string_for_overwrite_leaves_what_is_stored(write, tmp_path):
         write(tmp_path / "result", overwrite="False")
     assert contents(tmp_path) == before
     write(tmp_path / "result", overwrite=np.True_)
+
+
+@pytest.mark.parametrize("function", [dmt.resume, write_report])
+def test_a_function_on_a_stored_run_refuses_a_value_of_the_wrong_type(function, tmp_path):
+    dmt.train(ROWS, out=tmp_path, **QUICK)
+    before = contents(tmp_path)
+    for name, option in declared(DECLARATIONS[function]).items():
+        if option.types != ("Any",):
+            with pytest.raises(dmt.InputError, match=name):
+                function(tmp_path, **{name: ["no"]})
+    assert contents(tmp_path) == before
 
 
 def test_too_many_threads_are_refused_but_as_many_actors_are_not():
@@ -132,7 +144,7 @@ def test_contradictions_are_refused_before_the_data_is_read():
 
 def test_defaults_fill_only_what_was_left_out():
     def resolved(**options):
-        settings = resolve_training(TrainOptions(**options), 30, Coding("binary", 4))
+        settings = resolve_training(TrainOptions(**options), 30, layer_of("binary", 4))
         return settings.optimiser, settings.learning_rate, settings.batch_size, settings.average
 
     assert resolved() == ("sgd", 0.2, 100, 0.25)

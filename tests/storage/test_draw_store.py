@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from distributed_mt.coding import Coding
+from distributed_mt.layers import layer_of
 from distributed_mt.storage.draw_store import DrawStore
 from distributed_mt.storage.draws_file import DrawArrays
 from distributed_mt.storage.run_folder import RunFolder
 
-CODING = Coding("binary", 4)
+CODING = layer_of("binary", 4)
 
 
 @pytest.fixture

@@ -24,12 +24,15 @@ from distributed_mt.data.readers.table import to_data
 from distributed_mt.data.readers.text import fasta, sequences
 from distributed_mt.data.values import KEEP_HINT
 from distributed_mt.errors import InputError
+from distributed_mt.settings.options.declaring import documented
+from distributed_mt.settings.options.files import ReadingOptions
 
 _READING_OPTION = re.compile(
     r"\b(max_value|drop_columns|weight_column)\b|\b(header|missing|variable|transpose)="
 )
 
 
+@documented(ReadingOptions)
 def read_data(
     path: Any,
     *,
@@ -50,20 +53,11 @@ def read_data(
         path: A file of delimited text, FASTA, Parquet, Arrow, .npy, .npz, .mat or IDX, plain or
             gzip, whose content decides the format; a folder of Parquet files; or an array, a
             pandas, pyarrow or SciPy sparse table, or a list of aligned sequences.
-        max_value: Every value is divided by this. By default it is 255 for IDX bytes, else 1.
-        drop_columns: Names or positions (from 0; negative from the end) of columns to leave out.
-            Giving it, even empty, also says that the remaining columns are not labels.
-        header: Whether a text file has a line of column names. By default this is detected.
-        image_shape: (height, width), if each row is an image and the file does not say so.
         visible: "binary", "spin" or "categorical". By default, values that are all ±1 are spins,
             symbols are categorical, and the rest are binary.
         alphabet: The symbols of categorical units, as a list or as one string such as "ACGT".
             Numbers are positions in it. By default it is inferred.
-        missing: "drop" leaves out the rows with a missing value, "keep" keeps the gaps, and a
-            number fills them. By default they are refused.
-        weight_column: The name or position of a column that holds each row's weight.
-        variable: The name of the array to read from an .npz or .mat file.
-        transpose: Whether an array is stored as (units, rows).
+        {options}
 
     Raises:
         InputError: The data cannot be read, or can be read in more than one way.

@@ -47,7 +47,7 @@ class Annealing:
 
     def demand(self, layout: str) -> Demand:
         n_chains = len(self.particles.states)
-        return Demand(usual=-(-n_chains // _CHAINS_PER_WORKER), most=n_chains)
+        return Demand(default=-(-n_chains // _CHAINS_PER_WORKER), maximum=n_chains)
 
     def launch(self, runtime: Runtime, layout: str) -> None:
         self._runtime, target = runtime, runtime.share(self._target)

@@ -18,7 +18,7 @@ from ...models.model import Model
 from ...models.modes import Modes
 from ...models.reference import Reference
 from ...runtime.placement import Placement
-from ...settings.ladder import usual_count
+from ...settings.ladder import default_temperatures
 from ...settings.sampling import SampleSettings
 from ...tempering.state import ChainState
 from ..driver import drive
@@ -63,7 +63,7 @@ class Bracketing:
         self._model, self._data, self._effort = model, data, effort
         self._modes = modes
         self._placement, self._progress = placement, progress
-        self._target, self._schedule = target_of(model, reference), Schedule.usual()
+        self._target, self._schedule = target_of(model, reference), Schedule.default()
         self._at_zero = reference.log_partition - self._target.offset
         self._streams = philox.streams(range(effort.n_chains))
         self._seed, self._n_seeds = seed, 0
@@ -137,13 +137,14 @@ class Bracketing:
 
     def _tempered(self, forward: Annealing, count: int, n_steps: int) -> Array:
         """Packed cold draws from tuned ladders that start where the forward runs ended."""
-        seed, n_temperatures = self._next_seed(), usual_count(_TEMPERED_CHAINS)
+        seed, n_temperatures = self._next_seed(), default_temperatures(_TEMPERED_CHAINS)
         length = int(_TEMPERED_SWEEPS * n_steps * self._effort.n_chains / _TEMPERED_CHAINS)
         n_draws = max(1, min(count, length // 2))
         settings = SampleSettings(
             method="mt", n_chains=_TEMPERED_CHAINS, reference="fitted", n_sweeps=1, pairing=None,
             betas=tuple(np.linspace(1, 0, n_temperatures).tolist()), n_exchanges=n_temperatures,
-            seed=seed, tuning="ladder", exchanges_follow=True,
+            seed=seed, tuning="ladder", exchanges_follow=True, n_weighings=1, path=(),
+            first_step=0, n_clamps=0, most_groups=1,
             n_draws=n_draws, warmup=length // 2, thin=max(1, length // 2 // n_draws), keep="cold",
         )  # fmt: skip
         sums = np.cumsum(np.exp(forward.particles.works - forward.particles.works.max()))

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ...coding import Coding, checked_kind
 from ...kernels.jit import Array
+from ...layers import checked_kind, layer_of
 from ...models.modes import Modes
 from ...models.reference import Reference
 from ...results.timing import Timing
@@ -57,7 +57,7 @@ class RunState:
         logits = arrays["reference_visible"], arrays["reference_hidden"]
         shape = logits[0].shape[-1], logits[1].shape[-1]
         visible, alphabet = checked_kind(facts["visible"], facts["alphabet"])
-        coding = Coding(str(visible), shape[0] // len(alphabet or "1"), alphabet)
+        coding = layer_of(str(visible), shape[0] // len(alphabet or "1"), alphabet)
         betas, levels = tuple(facts["betas"]), facts["levels"]
         modes = None
         if "mode_rates" in arrays:

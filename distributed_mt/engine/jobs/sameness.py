@@ -11,12 +11,11 @@ from ...data import Data
 from ...errors import InputError
 from ...settings.training import TrainSettings
 from ...storage.run_folder import SETTINGS, RunFolder
-from .stored import stored_settings
 
 
 def require_same_settings(folder: RunFolder, settings: TrainSettings) -> None:
     """Raise unless the run in `folder` began with these, wherever tuning has taken them."""
-    stored = _fixed_settings(stored_settings(TrainSettings, folder.read_json(SETTINGS)))
+    stored = _fixed_settings(TrainSettings.from_stored(folder.read_json(SETTINGS)))
     for name, value in _fixed_settings(settings).items():
         if stored[name] != value:
             raise _mismatch(folder, f"{name}={stored[name]!r:.80}, not {value!r:.80}")

@@ -32,7 +32,7 @@ def filter_panels(source: Result | Model) -> list[Panel]:
         raise InputError("this model has no hidden units, and so no filters")
     if isinstance(source, Run):
         require_progress(source)
-    if model.alphabet is not None:
+    if model.coding.has_alphabet:
         return [
             site_panel(model, f"Hidden unit {hidden}", weights, "weight")
             for hidden, weights in zip(*strongest_filters(model, _MAX_LOGOS), strict=True)

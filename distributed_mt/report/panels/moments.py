@@ -46,7 +46,7 @@ def _means(model: Model, samples: Rows, data: Rows) -> Panel:
     remark = (
         f"The furthest off is {place}: {sampled[worst]:.3f}, and {observed[worst]:.3f} in the data."
     )
-    title = "Means" if coding.alphabet is None else "Site frequencies"
+    title = coding.means_title
     return _scatter_panel(title, observed.ravel(), sampled.ravel(), remark)
 
 
@@ -55,7 +55,7 @@ def _pairs(model: Model, samples: Rows, data: Rows, chosen: Array, observed: Arr
     pairs = units[:, None] < units
     if not pairs.any():
         return []
-    scale = 4 if model.coding.visible == "spin" else 1
+    scale = model.coding.mean_span**2
     again = np.random.default_rng(0).integers(len(data.bits), size=len(samples.bits))
     ceiling = _pearson(observed[pairs], _covariance(data.bits[:, chosen][again])[pairs])
     remark = f"As many independent draws from the data itself give {ceiling:.3f}."

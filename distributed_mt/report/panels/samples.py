@@ -26,7 +26,7 @@ def sample_panels(model: Model, samples: Rows, data: Rows | None) -> list[Panel]
     sets = {"Samples": samples} if data is None else {"Samples": samples, "Data": data}
     if model.image_shape is not None:
         panels = [_images(model, title, rows.bits) for title, rows in sets.items()]
-    elif model.coding.alphabet is not None:
+    elif model.coding.has_alphabet:
         panels = [
             site_panel(model, f"{title}, site by site", model.coding.means(rows.rates), "frequency")
             for title, rows in sets.items()

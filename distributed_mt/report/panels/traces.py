@@ -33,9 +33,8 @@ def trace_panels(draws: Result) -> list[Panel]:
     # Ladders under different clamps sample different distributions, so only the first's are shown.
     packed, energies = (x[-_MAX_DRAWS:, ::n_clamps] for x in draws._latest_cold())
     panels = _traced("Energy", energies, draws.n_draws)
-    if coding.alphabet is None:
+    if name := coding.activity_title:
         rates = np.array([bits.unpack(rows, coding.n_bits).mean(axis=1) for rows in packed])
-        name = "Magnetisation" if coding.visible == "spin" else "Share of units on"
         panels += _traced(name, coding.means(rates), draws.n_draws)
     return panels
 

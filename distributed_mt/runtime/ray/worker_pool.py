@@ -46,7 +46,7 @@ class PoolPlanner:
         if cut_off:
             avoid = {_NODE_LABEL: f"!in({','.join(node.id for node in cut_off)})"}
             options["label_selector"] = {**avoid, **options.get("label_selector", {})}
-        count = self._wanted or max(1, min(demand.usual, room))
+        count = self._wanted or max(1, min(demand.default, room))
         if count > room > 0 and count == demand.shareable and "num_cpus" not in self._options:
             options["num_cpus"] = math.floor(1e4 / math.ceil(count / room)) / 1e4
         elif count > room and self._private:
@@ -58,7 +58,7 @@ class PoolPlanner:
     def could_grow(self, pool: WorkerPool, demand: Demand) -> bool:
         """Whether a node has joined that would take work off `pool`."""
         sharing = pool.options["num_cpus"] < self._need["CPU"]
-        if self._private or not (sharing or pool.count < (self._wanted or demand.usual)):
+        if self._private or not (sharing or pool.count < (self._wanted or demand.default)):
             return False
         new = [
             node for node in living_nodes() if node.id not in pool.nodes and self._capacity_of(node)

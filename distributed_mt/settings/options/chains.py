@@ -15,6 +15,8 @@ from .declaring import one_of, option, real, whole
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+TRAINING_METHODS = ("mtw", "mt", "pt", "pcd", "cd", "fpcd", "tt")
+SAMPLING_METHODS = ("mtw", "mt", "pt", "gibbs")
 DEFAULT_CHAINS = 100
 DEFAULT_TEMPERATURES = 20
 DEFAULT_PAIRING = "alternating"
@@ -44,17 +46,9 @@ def checked_betas(name: str, value: Any) -> tuple[float, ...]:
 
 
 def _sampling_method(name: str, value: Any) -> str:
-    from ...tempering.methods import SAMPLING_METHODS, TRAINING_METHODS
-
     if isinstance(value, str) and value in TRAINING_METHODS and value not in SAMPLING_METHODS:
         raise InputError(f"{name}={value!r} only trains; choose from {', '.join(SAMPLING_METHODS)}")
     return checks.choice(name, value, SAMPLING_METHODS)
-
-
-def _pairing(name: str, value: Any) -> str:
-    from ...tempering.methods import PAIRINGS
-
-    return checks.choice(name, value, PAIRINGS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +97,7 @@ class ChainOptions(SeedOptions):
         when_left_out=1,
     )  # fmt: skip
     pairing: str | None = option(
-        None, _pairing, 'For "pt": "alternating" pairs, or "random" ones as in the paper',
+        None, one_of(("alternating", "random")),
+        'For "pt": "alternating" pairs, or "random" ones as in the paper',
         when_left_out=DEFAULT_PAIRING,
     )  # fmt: skip

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ... import checks
 from ...errors import InputError
-from .chains import DEFAULT_CHAINS, DEFAULT_TEMPERATURES, ChainOptions
+from .chains import DEFAULT_CHAINS, DEFAULT_TEMPERATURES, TRAINING_METHODS, ChainOptions
 from .common import OutputOptions, PlacementOptions, ProgressOptions, SeedOptions, ThreadOptions
 from .declaring import Options, checked_when_read, one_of, option, real, same_as, whole
 
@@ -28,12 +28,6 @@ DEFAULT_AVERAGE = 0.25
 DEFAULT_BETA_MIN = 0.95
 DEFAULT_WEIGHINGS = 3  # they steady a single step, which is of no use in sampling
 DEFAULT_TRANSITION_LENGTH, DEFAULT_TRANSITION_BETA_MIN = 10, 0.9
-
-
-def _training_method(name: str, value: Any) -> str:
-    from ...tempering.methods import TRAINING_METHODS
-
-    return checks.choice(name, value, TRAINING_METHODS)
 
 
 def _identity(name: str, value: Any) -> float:
@@ -72,7 +66,7 @@ class TrainingChainOptions(ChainOptions):
     """The options of the chains, with the defaults and the methods that training has."""
 
     method: str = option(
-        "mtw", _training_method,
+        "mtw", one_of(TRAINING_METHODS),
         '"mtw", "mt" or "pt", which exchange; "tt" for tempered transitions; or "pcd", "fpcd" '
         '(with fast weights) or "cd", which do not temper',
     )  # fmt: skip
