@@ -49,7 +49,7 @@ def follow_model(
     """Fit the reference, and then the ladder, to the model `form`. `rates` are the data's."""
     chains, reference, gaps = ladder
     measured = None
-    if gaps.count:
+    if gaps.count and settings.n_exchanges:  # without exchanges, no rejection is measured
         measured = Barrier.from_rejections(np.array(chains.betas), gaps.rejections)
     if settings.reference == "fitted" or settings.finds_beta_min:
         target = RBMTarget.from_form(form, reference, threads)

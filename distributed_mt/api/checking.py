@@ -58,7 +58,7 @@ def check_exact(
     model, seed = as_model(model), checks.seed(seed)
     n_samples = CheckOptions(n_samples=n_samples, clamp=clamp, seed=seed).n_samples
     checks.left_out(options, _RESERVED_OPTIONS, "the check sets {} itself")
-    options, n_temperatures = on_short_ladders(options)
+    options, n_temperatures = on_short_ladders(options, model)
     clamps = clamps_for(model, clamp, seed)
     check = _Check(model, None if clamps is None else clamps.only_row(), n_samples, seed)
     p_values: dict[str, float] = {}

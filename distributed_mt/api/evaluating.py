@@ -20,16 +20,22 @@ from ..evaluation.brute_force import BruteForce, free_units
 from ..evaluation.estimate import Estimate
 from ..evaluation.exact import Enumeration, Expectations, is_enumerable
 from ..evaluation.likelihood import GREY_NOTE, mean_free_energy
+from ..evaluation.routes import Route, TemperatureRoute, TrajectoryRoute
 from ..evaluation.states import MAX_BITS, log2_states
 from ..kernels.jit import Array
-from ..models.clamps import clamps_for
+from ..kernels.threads import Threads
+from ..models.clamps import Clamps, clamps_for
+from ..models.kinds import target_of
 from ..models.model import Model
 from ..models.rbm import RBM
 from ..models.rows import rows_for
+from ..models.trajectory import Interpolation
 from ..runtime.placement import Placement
+from ..settings.options.chains import ChainOptions
 from ..settings.options.common import ThreadOptions
 from ..settings.options.declaring import documented
 from ..settings.options.evaluating import PartitionOptions
+from ..settings.sampling import is_on_trajectory
 from ..storage.files import PathLike
 from .given_models import as_model, as_rbm
 
@@ -41,6 +47,7 @@ def log_partition(
     data: Data | ArrayLike | PathLike | None = PartitionOptions.data,
     clamp: Any = PartitionOptions.clamp,
     method: str = PartitionOptions.method,
+    tempering: str | None = PartitionOptions.tempering,
     n_chains: int = PartitionOptions.n_chains,
     n_steps: int | None = PartitionOptions.n_steps,
     tolerance: float = PartitionOptions.tolerance,
@@ -65,6 +72,7 @@ def log_partition(
         data=data, clamp=clamp, method=method, n_chains=n_chains, n_steps=n_steps,
         tolerance=tolerance, max_sweeps=max_sweeps, seed=seed, cluster=cluster, n_workers=n_workers,
         worker_options=worker_options, startup_timeout=startup_timeout, progress=progress,
+        tempering=tempering,
     )  # fmt: skip
     model, seed, progress = as_model(model), checks.seed(seed), options.progress
     effort = Effort(
@@ -78,9 +86,8 @@ def log_partition(
         row = None if clamps is None else clamps.only_row()
         if exact := _enumeration(model, row, method, threads.count):
             return _enumerated(exact, progress)
-        reference = reference_for(default_reference_for(model), model, data, seed, threads, clamps)
-        reference, modes = balanced_for(reference, model, data, seed, threads)
-        bracketing = Bracketing(model, reference, modes, data, effort, seed, placement, progress)
+        route = _route(model, options.tempering, data, clamps, seed, threads)
+        bracketing = Bracketing(model, route, data, effort, seed, placement, progress)
         estimate = bracketing.estimate()
     if not estimate.reliable:
         longer = f"n_steps={4 * n_steps}" if n_steps else f"max_sweeps={4 * max_sweeps}"
@@ -92,6 +99,24 @@ def log_partition(
             stacklevel=2,
         )
     return estimate
+
+
+def _route(
+    model: Model,
+    tempering: str | None,
+    data: Data | None,
+    clamps: Clamps | None,
+    seed: int,
+    threads: Threads,
+) -> Route:
+    """The model's trajectory if it has one, unless `tempering` says otherwise."""
+    if is_on_trajectory(ChainOptions(tempering=tempering), model._n_rungs):
+        assert isinstance(model, RBM)
+        uniform = reference_for("uniform", model, None, seed, threads, clamps)
+        return TrajectoryRoute(Interpolation(model, uniform))
+    reference = reference_for(default_reference_for(model), model, data, seed, threads, clamps)
+    reference, modes = balanced_for(reference, model, data, seed, threads)
+    return TemperatureRoute(target_of(model, reference), modes)
 
 
 def _enumeration(

@@ -60,7 +60,7 @@ def impute(
         )
     own = ImputeOptions(n_ladders=n_ladders, n_draws=n_draws, warmup=warmup, seed=seed)
     checks.left_out(options, _RESERVED_OPTIONS, "{} does not apply to filling in values")
-    options, n_temperatures = on_short_ladders(options)
+    options, n_temperatures = on_short_ladders(options, model)
     chains_per_row = own.n_ladders * n_temperatures
     coding, doubts = model.coding, []
     with notices(options.get("progress", True)):

@@ -145,6 +145,13 @@ def _sampling(
         raise InputError(
             "the model is not the one that this run began with; pass the original as model=..."
         )
+    if (
+        settings.is_on_trajectory
+        and model._trajectory_fingerprint() != description["model"]["trajectory"]
+    ):
+        raise InputError(
+            "the model lacks the trajectory that this run began on; pass the original as model=..."
+        )
     require_feasible(settings, model._shape, placement, stored=True)
     stored = output.folder.read_checkpoint()
     draws = DrawStore(output.folder, model.coding, stored.facts)

@@ -39,6 +39,7 @@ def sample(
     thin: int = SampleOptions.thin,
     method: str = SampleOptions.method,
     keep: str = SampleOptions.keep,
+    tempering: str | None = SampleOptions.tempering,
     n_chains: int | None = SampleOptions.n_chains,
     n_temperatures: int | None = SampleOptions.n_temperatures,
     beta_min: float | None = SampleOptions.beta_min,
@@ -79,6 +80,7 @@ def sample(
         pairing=pairing, init=init, clamp=clamp, seed=seed, cluster=cluster, n_workers=n_workers,
         layout=layout, worker_options=worker_options, startup_timeout=startup_timeout, out=out,
         overwrite=overwrite, checkpoint_every=checkpoint_every, progress=progress,
+        tempering=tempering,
     )  # fmt: skip
     model, progress = as_model(model), options.progress
     with notices(progress):
@@ -87,6 +89,7 @@ def sample(
     settings = resolve_sampling(
         options, model._shape, default_reference=default_reference_for(model), start=start,
         n_clamps=len(clamps.bits) if clamps is not None and clamps.is_table else 0,
+        n_rungs=model._n_rungs,
     )  # fmt: skip
     placement = Placement.of(options)
     output = Output.for_new_run(out, options.checkpoint_every, options.overwrite)
@@ -97,7 +100,9 @@ def sample(
         modes = None
         if settings.is_tuned and settings.reference == "fitted":
             hot_end, modes = balanced_for(hot_end, model, None, settings.seed, threads)
-        state = first_sampling_state(first_chains(settings, model, hot_end, start), hot_end, modes)
+        state = first_sampling_state(
+            first_chains(settings, model, hot_end, start, threads), hot_end, modes
+        )
         job = Sampling(settings, state, model, output)
         del state  # the job drops it after a step, and it may be large
         drive(job, placement, progress=progress)

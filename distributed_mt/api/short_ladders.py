@@ -5,13 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..models.model import Model
 from ..settings.chains import resolve_chains
 from ..settings.options.sampling import DEFAULT_SHORT_LADDER, SampleOptions
+from ..settings.sampling import is_on_trajectory
 
 
-def on_short_ladders(options: Mapping[str, Any]) -> tuple[dict[str, Any], int]:
+def on_short_ladders(options: Mapping[str, Any], model: Model) -> tuple[dict[str, Any], int]:
     """Check options of `sample`. Returns them with the length of a ladder fixed, and the length."""
     given, fixed = SampleOptions(**options), dict(options)
+    if is_on_trajectory(given, model._n_rungs):
+        return fixed, model._n_rungs
     if given.n_temperatures is None and given.betas is None and given.method != "gibbs":
         fixed["n_temperatures"] = DEFAULT_SHORT_LADDER
     return fixed, resolve_chains(SampleOptions(**fixed)).n_temperatures

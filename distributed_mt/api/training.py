@@ -33,6 +33,7 @@ def train(
     *,
     n_hidden: int | None = TrainOptions.n_hidden,
     method: str = TrainOptions.method,
+    tempering: str | None = TrainOptions.tempering,
     n_chains: int | None = TrainOptions.n_chains,
     n_temperatures: int | None = TrainOptions.n_temperatures,
     beta_min: float | None = TrainOptions.beta_min,
@@ -95,6 +96,7 @@ def train(
         callback=callback, init=init, seed=seed, cluster=cluster, n_workers=n_workers,
         layout=layout, worker_options=worker_options, startup_timeout=startup_timeout, out=out,
         overwrite=overwrite, checkpoint_every=checkpoint_every, progress=progress,
+        tempering=tempering,
     )  # fmt: skip
     init = None if init is None else as_rbm(init, "init")
     init_hidden = None if init is None else init.n_hidden
@@ -110,7 +112,7 @@ def train(
         model = starting_model(data, settings, init)
         if validation is not None:
             validation = rows_for(model, validation, "validation")
-        state = first_training_state(settings, model, data)
+        state = first_training_state(settings, model, data, placement.local_threads())
         job = Training(settings, state, data, validation, callback, output)
         del state  # the job drops it after a step, and it may be large
         drive(job, placement, progress=progress)

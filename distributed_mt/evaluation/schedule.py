@@ -24,6 +24,11 @@ class Schedule:
         remaining = np.linspace(1.0, 0.0, _STRETCHES + 1)
         return cls(1 - remaining * remaining)
 
+    @classmethod
+    def even(cls) -> Schedule:
+        """Equal steps in β."""
+        return cls(np.linspace(0.0, 1.0, _STRETCHES + 1))
+
     def betas(self, n_steps: int) -> Array:
         """The `n_steps` + 1 inverse temperatures, from 0 to 1."""
         return np.interp(np.linspace(0, _STRETCHES, n_steps + 1), range(_STRETCHES + 1), self.knots)

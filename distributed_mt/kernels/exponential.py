@@ -1,4 +1,4 @@
-"""Exponentials of vectors, from plain additions and multiplications.
+"""Exponentials and a logarithm, from plain additions and multiplications.
 
 The C library's `exp` is scalar, and its last bit differs between processors.
 """
@@ -8,10 +8,11 @@ from __future__ import annotations
 from numba import float32, float64, int32, int64
 
 from .jit import inlined
-from .simd import reinterpret, select
+from .simd import reinterpret, repeat, select, total
 from .vector import Vector
 
 _LOG2_E = 1.4426950408889634
+_SQRT_2 = 1.4142135623730951
 # ln 2 in two parts. The first has 32 bits, so its product with an exponent is exact.
 _LN2_HIGH = float.fromhex("0x1.62e42feep-1")
 _LN2_LOW = 1.9082149292705877e-10
@@ -58,3 +59,16 @@ def exp_negative(x: Vector) -> Vector:
     series = 1.0 + (r + r2 * ((terms2 + r4 * terms6) + (r4 * r4) * terms10))
     scaled = reinterpret(series, int64) + (reinterpret(rounded, int64) << 52)
     return select(in_range, reinterpret(scaled, float64), 0.0)
+
+
+@inlined
+def logarithm(x: float) -> float:
+    """log(x) for a positive float64 that is not subnormal, to within 1e-12."""
+    bits = reinterpret(repeat(x, float64, 1), int64)
+    mantissa = total(reinterpret((bits & (2**52 - 1)) | (1023 << 52), float64))
+    # log m = log √2 + 2 artanh(s), and |s| < 0.18.
+    s = (mantissa - _SQRT_2) / (mantissa + _SQRT_2)
+    series = 0.0
+    for power in range(15, 0, -2):
+        series = series * (s * s) + 2.0 / power
+    return (total(bits >> 52) - 1022.5) * (_LN2_HIGH + _LN2_LOW) + s * series

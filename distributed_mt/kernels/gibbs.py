@@ -17,7 +17,8 @@ from .simd import convert, lane_numbers, load, repeat, select, total
 
 
 @inlined
-def _sum_where_on(state: Array, layer: range, values: Array) -> int:
+def sum_where_on(state: Array, layer: range, values: Array) -> int:
+    """The sum of the values at the bits that are on, in the words `layer` of a state."""
     # Masks read every value, but still beat a loop over the bits and its mispredicted ends.
     sums = repeat(0, int64, 8)
     for word in layer:
@@ -28,6 +29,41 @@ def _sum_where_on(state: Array, layer: range, values: Array) -> int:
                 chosen = select(on, load(values, WORD * word + 32 * half + lane, 8), 0)
                 sums += convert(chosen, int64)
     return total(sums)
+
+
+@inlined
+def sum_fields(
+    rbm: FixedPointRBM, is_hidden: bool, states: Array,
+    cache: CachedFields, rows: Array, scratch: SweepScratch,
+) -> None:  # fmt: skip
+    """Bring one layer's fields up to date with the other layer's state."""
+    split = rbm.to_hidden.shape[1] // WORD
+    needs_transpose = not is_hidden and not len(rbm.to_visible)
+    panels = rbm.to_hidden if is_hidden or needs_transpose else rbm.to_visible
+    source, target = (0, split) if is_hidden else (split, 0)
+    n_bits = rbm.n_hidden if is_hidden else rbm.n_visible
+    n_words = len(panels) if needs_transpose else panels.shape[1] // WORD
+    weights = LayerWeights(panels, needs_transpose, rbm.bias, source, n_words, target, n_bits)
+    refresh(weights, states, cache, rows, scratch)
+
+
+@inlined
+def draw_layer(
+    rbm: FixedPointRBM, is_hidden: bool, chains: Chains, tick: int,
+    cache: CachedFields, rows: Array, scratch: SweepScratch,
+) -> None:  # fmt: skip
+    """Draw one layer of each chain from its fields."""
+    states, split = chains.states, rbm.to_hidden.shape[1] // WORD
+    layer = range(split, states.shape[1]) if is_hidden else range(split)
+    n_bits = rbm.n_hidden if is_hidden else rbm.n_visible
+    for chain in range(len(states)):
+        gain = float32(chains.betas[chain] * rbm.quantum)
+        inputs = LayerInputs(cache.fields[rows[chain]], rbm.reference[scratch.clamps[chain]], gain)
+        key = NoiseKey(chains.seed, tick, chains.streams[chain])
+        if is_hidden or len(scratch.softmax_sums) == 1:
+            draw_binary(states[chain], layer, n_bits, inputs, key, scratch.noise)
+        else:
+            draw_categorical(states[chain], layer, rbm.n_units, inputs, key, scratch)
 
 
 @kernel(
@@ -53,27 +89,12 @@ def sweep(
         clamps[chain] = ladder_of(chains.streams[chain]) % len(rbm.bias)
     for tick in range(chains.first_tick, chains.first_tick + chains.n_sweeps):
         for half in range(1 if hidden_only else 0, 2):
-            needs_transpose = not half and not len(rbm.to_visible)
-            panels = rbm.to_hidden if half or needs_transpose else rbm.to_visible
-            source, layer = (visible, hidden) if half else (hidden, visible)
-            n_bits = rbm.n_hidden if half else rbm.n_visible
-            n_words = len(panels) if needs_transpose else panels.shape[1] // WORD
-            weights = LayerWeights(
-                panels, needs_transpose, rbm.bias, source.start, n_words, layer.start, n_bits
-            )
-            refresh(weights, states, cache, rows, scratch)
-            for chain in range(len(states)):
-                gain = float32(chains.betas[chain] * rbm.quantum)
-                inputs = LayerInputs(cache.fields[rows[chain]], rbm.reference[clamps[chain]], gain)
-                key = NoiseKey(chains.seed, tick, chains.streams[chain])
-                if half or len(scratch.softmax_sums) == 1:
-                    draw_binary(states[chain], layer, n_bits, inputs, key, scratch.noise)
-                else:
-                    draw_categorical(states[chain], layer, rbm.n_units, inputs, key, scratch)
+            sum_fields(rbm, half == 1, states, cache, rows, scratch)
+            draw_layer(rbm, half == 1, chains, tick, cache, rows, scratch)
         for chain in range(len(states)):
             cache.clamps[rows[chain]] = -1 if hidden_only else clamps[chain]
     # The hidden fields are those of the final visible layer, so they hold the coupling energy.
     for chain in range(len(states)):
-        from_hidden = _sum_where_on(states[chain], hidden, cache.fields[rows[chain]])
-        from_visible = _sum_where_on(states[chain], visible, rbm.bias[clamps[chain]])
+        from_hidden = sum_where_on(states[chain], hidden, cache.fields[rows[chain]])
+        from_visible = sum_where_on(states[chain], visible, rbm.bias[clamps[chain]])
         energies[chain] = -rbm.quantum * (from_hidden + from_visible)

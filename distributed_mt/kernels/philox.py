@@ -34,6 +34,7 @@ RESAMPLE = 10
 CHECK = 11
 JUMP = 12
 LANDING = 13
+RESERVOIR = 14
 
 # Branches of `derived_seed`, never renumbered either. One that ends in S is the first of a series.
 PACKING = 0
@@ -42,9 +43,13 @@ CHECKS = 2
 RESHUFFLE = 7
 STREAMING = 8
 BALANCING = 9
+DIRECTIONS = 10
+ENERGIES = 11
+FIRST_CHAINS = 12
 IMPUTATIONS = 16
 TUNINGS = 1 << 32
 ANNEALINGS = 1 << 33
+POPULATIONS = 1 << 42
 LAYERS = 1 << 40
 DESCENTS = 1 << 41
 

@@ -1,4 +1,4 @@
-"""Stochastic gradient ascent: plain or by Adam, centred or not, with penalties and averaging."""
+"""Stochastic gradient ascent: plain, preconditioned or by Adam, with penalties and averaging."""
 
 from __future__ import annotations
 
@@ -26,6 +26,8 @@ from ..kernels.threads import Threads
 from ..layers import Layer
 from ..models.parameters import Panels, padded_units
 from ..settings.training import TrainSettings
+from .preconditioner import Preconditioner
+from .principal_directions import MAX_VARIANCE, Directions, hidden_directions
 
 Arrays = tuple[Array, Array, Array]
 """One value for each weight, visible bias and hidden bias."""
@@ -45,6 +47,8 @@ class OptimiserState:
         average: The mean of the late parameters, over `n_averaged` steps.
         hidden_centres: (hidden,), the running mean of the hidden units on the data.
         fast: The `FastWeights`.
+        directions: The principal directions of the visible and of the hidden layer.
+        rate_factor: The share of the scheduled rate that is used, after any backing off.
     """
 
     parameters: Arrays
@@ -55,6 +59,8 @@ class OptimiserState:
     n_updates: int = 0
     n_averaged: int = 0
     fast: Arrays | None = None
+    directions: tuple[Directions, Directions] | None = None
+    rate_factor: float = 1.0
 
     @property
     def result(self) -> Arrays:
@@ -98,6 +104,18 @@ class Optimiser:
         velocity, squares = self._velocity, self._squares
         self._weight_moments = Moments(velocity.pairs.reshape(-1), squares.pairs.reshape(-1))
         self._bias_moments = Moments(velocity.units, squares.units)
+        self._rate_factor, self._directions = state.rate_factor, state.directions
+        self._preconditioner = state.directions and Preconditioner(*state.directions, threads)
+
+    def refresh_directions(self, rows: Array) -> None:
+        """Fit the preconditioner to the hidden units' means on some packed rows."""
+        assert self._directions is not None
+        visible, previous = self._directions
+        hidden = hidden_directions(
+            self.parameters, rows, MAX_VARIANCE, previous, self._settings.seed, self._threads
+        )
+        self._directions = visible, hidden
+        self._preconditioner = Preconditioner(visible, hidden, self._threads)
 
     def step(
         self, gradient: Panels, on_data: Array, epoch: int, scale: float
@@ -111,10 +129,13 @@ class Optimiser:
         weights, biases = self.parameters.pairs, self.parameters.units
         self._n_updates += 1
         rule, slopes = self._rule(epoch), self._bias_gradient
-        take_gradient(gradient.units, slopes)
         if settings.centred:
             share = np.float32(max(_CENTRES_RATE, 1 / self._n_updates))
             self._centres[split:] += share * (on_data / ONE - self._centres[split:])
+        if self._preconditioner is not None:
+            centres = self._centres if settings.centred else np.zeros_like(self._centres)
+            self._preconditioner.apply(gradient, centres)
+        take_gradient(gradient.units, slopes)
         rounded = RoundedWeights(self._rounded, scale, self._row_sums, self._column_sums)
         threshold, centring = rule.l1_threshold, self._centring
         if coding.is_one_hot:  # the penalty is applied along with the gauge
@@ -146,6 +167,8 @@ class Optimiser:
             self._centres[hidden].copy() if settings.centred else None,
             self._n_updates,
             self._n_averaged,
+            directions=self._directions,
+            rate_factor=self._rate_factor,
         )
 
     @property
@@ -161,7 +184,7 @@ class Optimiser:
 
     def _rule(self, epoch: int) -> UpdateRule:
         settings, count = self._settings, self._n_updates
-        rate, momentum = settings.rate_in(epoch), settings.momentum
+        rate, momentum = settings.rate_in(epoch) * self._rate_factor, settings.momentum
         weight_decay = min(settings.weight_decay, _MAX_COEFFICIENT)
         l1_threshold = min(rate * settings.l1_in(epoch), _MAX_COEFFICIENT)
         squares_rate = _SQUARES_RATE if settings.optimiser == "adam" else 0.0

@@ -19,9 +19,11 @@ from ..kernels.memory import aligned
 from ..kernels.threads import Threads
 from ..models.parameters import Panels
 
+MAX_VARIANCE = 0.8
+"""The tau of training: steps are shortened along directions whose variance is above it."""
+
 MAX_DIRECTIONS = 32
 
-_SEED_BRANCH = 10
 _MIN_SPARE_VECTORS = 8  # a subspace this much wider than the answer converges quickly
 _MIN_ITERATIONS = 2
 _MAX_ITERATIONS = 16
@@ -109,7 +111,7 @@ def _search(
 ) -> Directions:
     """Iterate on the `start` and some random vectors, and add more while too few are spare."""
     vectors, n_units = start.vectors, start.vectors.shape[1]
-    seed = philox.derived_seed(seed, _SEED_BRANCH)
+    seed = philox.derived_seed(seed, philox.DIRECTIONS)
     while True:
         n_known = len(vectors)
         width = LANES * -(-(n_known + _MIN_SPARE_VECTORS) // LANES)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
@@ -22,6 +21,13 @@ from .fast_weights import FastWeights
 from .learner import LearnerReport
 from .monitor import Probe
 from .optimiser import Optimiser, OptimiserState
+
+_ROWS_FOR_DIRECTIONS = 1000
+
+
+def _is_due(step: int) -> bool:
+    """Whether to find the hidden units' principal directions again. They turn fastest at first."""
+    return step % (8 if step < 256 else 32) == 0
 
 
 class RBMLearner:
@@ -42,7 +48,7 @@ class RBMLearner:
         probes: tuple[Probe, ...],
         remote: bool,
     ) -> None:
-        self.overflowed = False
+        self.overflowed, self._preconditions = False, settings.optimiser == "preconditioned"
         self._reference, self._probes, self._threads = reference, probes, threads
         self._batches = Batches(data, settings)
         self._optimiser = Optimiser(state, settings, data.coding, rates, threads)
@@ -70,6 +76,8 @@ class RBMLearner:
 
     def ascend(self, step: int) -> None:
         on_data, epoch = self._hidden_on_data, step // self._batches.per_epoch
+        if self._preconditions and _is_due(step):
+            self._optimiser.refresh_directions(self._probes[0].some_rows(_ROWS_FOR_DIRECTIONS, 0))
         if self._fast is not None:
             self._fast.step(self._gradient, on_data)
         rounded = self._optimiser.step(self._gradient, on_data, epoch, 1 / self._target.quantum)
@@ -98,5 +106,4 @@ class RBMLearner:
             self._sampled = self._target_of(self._fast.added_to(parameters))
 
     def _target_of(self, parameters: Panels, rounded: RoundedWeights | None = None) -> TrainableRBM:
-        target = TrainableRBM.from_parameters(parameters, self._reference, self._threads, rounded)
-        return cast(TrainableRBM, target)
+        return TrainableRBM.from_parameters(parameters, self._reference, self._threads, rounded)

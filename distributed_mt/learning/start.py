@@ -9,13 +9,17 @@ import numpy as np
 from ..data import Data
 from ..kernels import philox
 from ..kernels.jit import Array
+from ..kernels.threads import Threads
 from ..layers import Layer
 from ..models.bit_form import BitForm
 from ..models.rbm import RBM
 from ..models.reference import visible_logits
 from ..settings.training import TrainSettings
+from .batches import binarise, epoch_of
 from .optimiser import Arrays
+from .principal_directions import MAX_VARIANCE, Directions, visible_directions
 
+_ROWS_FOR_DIRECTIONS = 4000
 _WEIGHT_SPREAD = 0.01
 _INPUT_SPREAD = 1.5  # of a unit's input from the other layer, at most
 _MIN_VARIANCE = 36.0  # so that in a small model the weights' own spread is at most 0.25
@@ -30,9 +34,23 @@ def starting_model(data: Data, settings: TrainSettings, init: RBM | None) -> RBM
         visible=coding.visible,
         alphabet=coding.alphabet,
         base_rates=coding.means(rates),
+        trajectory=init.trajectory if init and settings.is_on_trajectory else (),
         image_shape=data.image_shape or (init.image_shape if init else None),
         columns=data.columns or (init.columns if init else None),
     )
+
+
+def first_directions(
+    settings: TrainSettings, data: Data, threads: Threads
+) -> tuple[Directions, Directions] | None:
+    """Those of the data, if the gradient is preconditioned. The first update finds the others."""
+    if settings.optimiser != "preconditioned":
+        return None
+    seed = settings.seed
+    rows = epoch_of(data, seed, philox.MONITOR, 0)[:_ROWS_FOR_DIRECTIONS]
+    packed = binarise(data, rows, seed, philox.MONITOR, 1)
+    visible = visible_directions(packed, data.coding.n_bits, MAX_VARIANCE, seed, threads)
+    return visible, Directions.none(settings.n_hidden)
 
 
 def parameters_of(model: RBM) -> Arrays:

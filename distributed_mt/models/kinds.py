@@ -18,7 +18,7 @@ from .ising import Ising, sparse_couplings
 from .ising_target import IsingTarget
 from .layer_target import LayerTarget
 from .model import Model
-from .rbm import RBM
+from .rbm import RBM, rungs_in
 from .rbm_target import RBMTarget
 from .reference import Reference
 from .target import Target
@@ -82,9 +82,8 @@ def _rbm_from(contents: Contents) -> RBM:
     given: dict[str, Any] = {
         name: arrays[name] for name in (*RBM_PARAMETERS, *RBM_RATES) if name in arrays
     }
-    return RBM(
-        **given, **_labels(contents), visible=facts.get("visible"), alphabet=facts.get("alphabet")
-    )
+    units: dict[str, Any] = {name: facts.get(name) for name in ("visible", "alphabet")}
+    return RBM(**given, **_labels(contents), **units, trajectory=rungs_in(arrays, **units))
 
 
 def _labels(contents: Contents) -> dict[str, Any]:

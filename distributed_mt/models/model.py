@@ -84,6 +84,15 @@ class Model(ABC):
         return self.coding.n_bits, self.n_hidden
 
     @property
+    def _n_rungs(self) -> int:
+        """The length of a ladder on its trajectory, which ends at the model itself."""
+        return 1
+
+    def _trajectory_fingerprint(self) -> str:
+        """A hash of the earlier models on its trajectory."""
+        return ""
+
+    @property
     def _offset(self) -> float:
         """The constant that its energy gains on being written in bits."""
         return 0.0

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import checks
 from ..data import Data
 from ..errors import InputError
 from ..kernels.jit import Array
 from ..layers import KINDS, Binary, Layer, Parameters, checked_kind, layer_of
-from ..storage.model_file import RBM_PARAMETERS, RBM_RATES, Contents
+from ..storage.files import PathLike
+from ..storage.model_file import RBM_PARAMETERS, RBM_RATES, RUNG_PARAMETERS, Contents
 from .bit_form import BitForm
 from .model import Model, digest_of, frozen_array
 from .rows import by_rows
@@ -38,6 +41,8 @@ class RBM(Model):
         hidden_base_rates: (hidden,), likewise, given that data.
         reference_rates: Like `base_rates`: the means under the reference that training arrived at,
             from which tempering is known to reach the data's modes.
+        trajectory: Earlier models that training passed through, from one with zero weights on.
+            Sampling and annealing go along them. It is empty if there are none.
         image_shape: (height, width), if the visible units are pixels.
         columns: The visible units' names, if they have any.
     """
@@ -51,6 +56,7 @@ class RBM(Model):
     base_rates: Array | None = None
     hidden_base_rates: Array | None = None
     reference_rates: Array | None = None
+    trajectory: Sequence[RBM] = ()
     image_shape: tuple[int, int] | None = None
     columns: Sequence[str] | None = None
 
@@ -78,6 +84,7 @@ class RBM(Model):
                     f"{name} has values outside [{low}, {high}]; give each unit's mean"
                 )
         self._settle(weights=weights, **checked)
+        self._settle(trajectory=_checked_trajectory(self))
 
     def __repr__(self) -> str:
         kind = "" if self.visible == "binary" else f" {self.visible}"
@@ -118,10 +125,25 @@ class RBM(Model):
         arrays = (self.weights, *visible.values(), *hidden.values())
         return digest_of(repr(self.weights.shape) + kind, arrays)
 
+    def save(self, path: PathLike, *, trajectory: bool = True) -> None:
+        """Write the model to exactly `path`, or to a URI, as a NumPy archive that `load` opens.
+
+        Without its `trajectory` the file is far smaller, and the model harder to sample.
+        """
+        is_whole = checks.switch("trajectory", trajectory) or not self.trajectory
+        Model.save(self if is_whole else replace(self, trajectory=()), path)
+
     @property
     def _is_tuned(self) -> bool:
         """Whether the compiled kernels can draw both layers."""
         return self.coding.is_tuned and self._hidden_kind is Binary
+
+    @property
+    def _n_rungs(self) -> int:
+        return len(self.trajectory) + 1
+
+    def _trajectory_fingerprint(self) -> str:
+        return digest_of("".join(rung.fingerprint() for rung in self.trajectory), ())
 
     @property
     def _offset(self) -> float:
@@ -146,7 +168,39 @@ class RBM(Model):
                 "ones; keep the script that makes this model, and leave out `out`"
             )
         arrays = {name: getattr(self, name) for name in (*RBM_PARAMETERS, *RBM_RATES)}
+        arrays |= rung_arrays(self.trajectory)
         return Contents("rbm", self._labels(), {k: x for k, x in arrays.items() if x is not None})
+
+
+def rung_arrays(rungs: Sequence[RBM]) -> dict[str, Array]:
+    """The parameters of some models as they are stored, with a first axis for the models."""
+    names = zip(RUNG_PARAMETERS, RBM_PARAMETERS, strict=True) if rungs else ()
+    return {stored: np.stack([getattr(rung, name) for rung in rungs]) for stored, name in names}
+
+
+def rungs_in(arrays: Mapping[str, Array], visible: str | None, alphabet: Any) -> tuple[RBM, ...]:
+    """The inverse of `rung_arrays`."""
+    if RUNG_PARAMETERS[0] not in arrays:
+        return ()
+    rungs = zip(*(arrays[name] for name in RUNG_PARAMETERS), strict=True)
+    return tuple(RBM(*parameters, visible=visible, alphabet=alphabet) for parameters in rungs)
+
+
+def _checked_trajectory(model: RBM) -> tuple[RBM, ...]:
+    rungs, units = model.trajectory, (model.coding, model.n_hidden)
+    if not isinstance(rungs, tuple | list) or not all(
+        isinstance(rung, RBM) and (rung.coding, rung.n_hidden) == units for rung in rungs
+    ):
+        raise InputError(
+            f"trajectory does not fit {model!r}; give a list of RBMs with the same units, or "
+            "trajectory=() for none"
+        )
+    if rungs and (rungs[0].weights.any() or not model._is_tuned):
+        raise InputError(
+            "trajectory does not start at a model whose draws are exact; begin it with one that "
+            "has zero weights, and binary, spin or categorical units"
+        )
+    return tuple(rungs)
 
 
 def _by_name(side: str, layer: Layer, given: Any) -> dict[str, Any]:

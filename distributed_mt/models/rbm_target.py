@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -49,13 +49,13 @@ class RBMTarget(PackedTarget):
     _fixed_point: FixedPointRBM | None = field(default=None, init=False, repr=False)
 
     @classmethod
-    def from_model(cls, model: RBM, reference: Reference) -> RBMTarget:
+    def from_model(cls, model: RBM, reference: Reference) -> Self:
         """The path from `reference` to `model`."""
         with np.errstate(over="ignore"):
             return cls.from_form(model._in_bits(), reference, Threads())
 
     @classmethod
-    def from_form(cls, form: BitForm, reference: Reference, threads: Threads) -> RBMTarget:
+    def from_form(cls, form: BitForm, reference: Reference, threads: Threads) -> Self:
         """The path from `reference` to a model that is already in bits."""
         parameters = Panels.from_arrays(form.weights, form.visible, form.hidden)
         return replace(cls.from_parameters(parameters, reference, threads), offset=form.offset)
@@ -67,7 +67,7 @@ class RBMTarget(PackedTarget):
         reference: Reference,
         threads: Threads,
         ready: RoundedWeights | None = None,
-    ) -> RBMTarget:
+    ) -> Self:
         """Round the parameters to the finest fixed point in which no field can overflow."""
         weights = parameters.pairs
         bias = parameters.units.astype(np.float64) - reference.free_table
@@ -127,9 +127,7 @@ class RBMTarget(PackedTarget):
         """Gibbs sweeps, h → v → h, in place. Returns U: (chain,)."""
         threads, ticks = workspace.threads, order.ticks
         if self._to_visible is None and not hidden_only:
-            self._n_passes += len(ticks) * math.ceil(len(states) / (BLOCK * threads.count))
-            if self._n_passes > _MAX_PASSES_UNTRANSPOSED:
-                self._transpose(threads)
+            self._count_passes(len(states), len(ticks), threads)
         workspace.claim(self.bias)
         rbm, energies = self.fixed_point, np.empty(len(states))
 
@@ -175,6 +173,12 @@ class RBMTarget(PackedTarget):
                 jumps.jump(self.fixed_point, proposals, states[block], order.betas[block], scratch)
 
         threads.split(len(states), jump_share, cost=4 * self.chain_cost)
+
+    def _count_passes(self, n_chains: int, n_sweeps: int, threads: Threads) -> None:
+        """Transpose the weights once they have been read often enough for that to pay."""
+        self._n_passes += n_sweeps * math.ceil(n_chains / (BLOCK * threads.count))
+        if self._n_passes > _MAX_PASSES_UNTRANSPOSED:
+            self._transpose(threads)
 
     def _transpose(self, threads: Threads) -> None:
         source = self.to_hidden

@@ -1,4 +1,4 @@
-"""An RBM as training needs it."""
+"""An RBM as training and its trajectory need it."""
 
 from __future__ import annotations
 
@@ -6,20 +6,51 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..kernels import marginal
+from ..kernels.arguments import Chains
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from .parameters import Panels
 from .rbm_statistics import Accumulator, WeightedStates
 from .rbm_target import RBMTarget
-from .rbm_workspace import FieldCache
+from .rbm_workspace import FieldCache, blocks
 from .target import Sweeps, WeightedChains
 
 
 class TrainableRBM(RBMTarget):
-    """Implements `TrainableTarget`."""
+    """Implements `TrainableTarget` and `MarginalTarget`."""
 
     def draw_hidden(self, states: Array, order: Sweeps, workspace: FieldCache) -> Array:
         return self.sweep(states, order, workspace, hidden_only=True)
+
+    def sweep_marginal(self, states: Array, order: Sweeps, workspace: FieldCache) -> Array:
+        return self._sweep_marginal(states, order, workspace, np.empty(0))
+
+    def anneal(self, states: Array, order: Sweeps, workspace: FieldCache) -> tuple[Array, Array]:
+        """`sweep_marginal`, at least once. Returns the free energies before and after."""
+        before = np.empty(len(states))
+        after = self._sweep_marginal(states, order, workspace, before)
+        return before + self.offset, after
+
+    def _sweep_marginal(
+        self, states: Array, order: Sweeps, workspace: FieldCache, before: Array
+    ) -> Array:
+        threads, ticks = workspace.threads, order.ticks
+        if self._to_visible is None:
+            self._count_passes(len(states), len(ticks), threads)
+        rbm, energies = self.fixed_point, np.empty(len(states))
+
+        def sweep_share(thread: int, part: slice) -> None:
+            cache, scratch = workspace.cache, workspace.scratch[thread]
+            for block in blocks(part):
+                betas, streams = order.betas[block], order.streams[block]
+                chains = Chains(states[block], betas, streams, order.seed, ticks.start, len(ticks))
+                rows = workspace.rows(thread, block)
+                marginal.sweep(rbm, chains, cache, rows, scratch, before[block], energies[block])
+
+        workspace.claim(self.bias)
+        threads.split(len(states), sweep_share, cost=self.chain_cost * (2 * len(ticks) + 1))
+        return energies + self.offset
 
     def statistics(self, threads: Threads) -> RBMStatistics:
         return RBMStatistics(self.n_visible, self.n_hidden, threads)

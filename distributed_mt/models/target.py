@@ -128,3 +128,10 @@ class TrainableTarget(Target[Space], Protocol):
 
     def statistics(self, threads: Threads) -> Statistics:
         """What sums its statistics, and those of the targets that learning makes of it."""
+
+
+class MarginalTarget(TrainableTarget[Space], Protocol):
+    """A target whose hidden units can be summed out. Its reference is uniform, but for clamps."""
+
+    def sweep_marginal(self, states: Array, order: Sweeps, workspace: Space) -> Array:
+        """Sweep v → h → v in place, perhaps no times. Returns the free energies F(v): (chain,)."""

@@ -12,6 +12,7 @@ from ..engine.driver import drive
 from ..engine.jobs.annealing import Annealing
 from ..engine.roles.annealer import Particles
 from ..errors import InputError
+from ..evaluation.routes import TemperatureRoute
 from ..evaluation.schedule import Schedule
 from ..kernels import bits, philox
 from ..kernels.jit import Array
@@ -59,7 +60,7 @@ def cooled(
     reference = reference_for("fitted", model, None, seed, Threads())
     start = reference.draw(seed, philox.streams(range(n_chains)))
     betas = Schedule.default().betas(n_steps)
-    job = Annealing(RBMTarget.from_model(model, reference), None, start, betas, seed)
+    job = Annealing(TemperatureRoute(RBMTarget.from_model(model, reference)), start, betas, seed)
     drive(job, Placement(), progress=progress)
     return job.particles
 

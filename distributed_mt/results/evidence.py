@@ -42,6 +42,9 @@ class Evidence:
         acceptance: The share of exchanges, or of tempered transitions, that were accepted in it.
         hot_beta: The β of the hot end. If tuning moved it, this is the coldest that it was.
         r_hats: The R-hat of each mean that has one, as a flat array.
+        missed_share, drift: In training on the trajectory, the worst of these metrics from the
+            kept epoch on.
+        rate_share: Likewise, the share of the scheduled learning rate that was used.
         comparison: None unless a report has made one.
     """
 
@@ -55,6 +58,9 @@ class Evidence:
     acceptance: float = math.nan
     hot_beta: float
     r_hats: Array = field(default_factory=lambda: np.empty(0))
+    missed_share: float = 0.0
+    drift: float = 0.0
+    rate_share: float = 1.0
     comparison: Comparison | None = None
 
     @property
@@ -64,8 +70,13 @@ class Evidence:
 
     @property
     def has_ladder(self) -> bool:
-        """Whether the chains exchange temperatures."""
+        """Whether the chains exchange rungs."""
         return self.settings.n_temperatures > 1
+
+    @property
+    def has_reservoir(self) -> bool:
+        """Whether they only swap with draws of the last rung, and so never cross a ladder."""
+        return self.is_training and self.settings.is_on_trajectory
 
     def crossing_rates(self) -> Array:
         """(gap,): the swaps across each gap of the ladder, for each ladder and step.

@@ -35,6 +35,10 @@ class EpochMetrics:
     n_temperatures: int | None = None
     beta_min: float | None = None
     validation_likelihood: float | None = None
+    likelihood: float | None = None
+    n_rungs: int | None = None
+    log_partition_drift: float | None = None
+    missed_share: float | None = None
 
 
 def metrics_table(rows: Sequence[EpochMetrics]) -> pa.Table:
@@ -98,8 +102,9 @@ class Run:
         if self.kept_epoch < self.metrics.num_rows:
             lines.append(f"Kept:    epoch {self.kept_epoch}, the best on validation data")
         for last in self.metrics.to_pylist()[: self.kept_epoch][-1:]:
-            fit = f"Fit:     pseudo-likelihood {last['pseudo_likelihood']:.2f} nats per row"
-            held_out = last["validation_pseudo_likelihood"]
+            name = "pseudo_likelihood" if last.get("likelihood") is None else "likelihood"
+            fit = f"Fit:     {name.replace('_', '-')} {last[name]:.2f} nats per row"
+            held_out = last[f"validation_{name}"]
             lines.append(fit if held_out is None else f"{fit}, {held_out:.2f} on validation data")
         lines += chain_lines(self.settings, self.diagnostics)
         lines += [f"Doubt:   {doubt}" for doubt in self.doubts]
@@ -113,6 +118,7 @@ class Run:
             for name in ("returns", "acceptance", "beta_min")
         )
         count, path = len(returns), self.settings.path
+        scheduled = self.settings.rate_in(self.metrics.num_rows - 1)
         return Evidence(
             settings=self.settings,
             status=self.status,
@@ -122,7 +128,14 @@ class Run:
             returns=int(returns.sum()),
             acceptance=float(acceptance.mean()) if count else np.nan,
             hot_beta=path[-1] if path else float(np.nanmax([self.settings.betas[-1], *hot_betas])),
+            missed_share=self._worst("missed_share"),
+            drift=self._worst("log_partition_drift"),
+            rate_share=self._metric("learning_rate")[-1] / scheduled if count else 1.0,
         )
+
+    def _worst(self, name: str) -> float:
+        """The largest size of a metric from the kept epoch on, or 0 if it was not measured."""
+        return float(np.nanmax(np.abs([0, *self._metric(name)[max(0, self.kept_epoch - 1) :]])))
 
     def _metric(self, name: str) -> Array:
         """(epoch,): a column of the metrics, with NaN for what was not measured."""

@@ -20,11 +20,14 @@ def chain_lines(settings: ChainSettings, diagnostics: Diagnostics) -> list[str]:
         return [*lines, accepted] if diagnostics.proposals.any() else lines
     if settings.n_temperatures == 1:
         return [f"Chains:  {settings.n_chains:,}, untempered"]
-    tuned = "" if not settings.is_tuned else " (tuned)"
-    lines = [
-        f"Chains:  {settings.n_chains:,} = {settings.n_ladders:,} × {settings.n_temperatures} "
+    tuned = " (tuned)" if settings.is_tuned else ""
+    rungs = (
         f"temperatures{tuned}, β from 1 to {settings.betas[-1]:g}, {settings.reference} reference"
-    ]
+    )
+    if settings.is_on_trajectory:
+        rungs = "rungs of the trajectory"
+    count = f"{settings.n_ladders:,} × {settings.n_temperatures}"
+    lines = [f"Chains:  {settings.n_chains:,} = {count} {rungs}"]
     if diagnostics.proposals.any():
         lines.append(
             f"Mixing:  {diagnostics.acceptance:.0%} of exchanges accepted, "

@@ -19,6 +19,7 @@ from .evidence import Evidence
 MIN_RETURNS = 10
 MIN_CROSSING_RATE = 0.005  # a lower rate rounds to 0%
 MIN_ACCEPTANCE = 0.01
+MAX_MISSED_SHARE, MAX_DRIFT, MIN_RATE_SHARE = 0.05, 1.0, 0.05
 MAX_R_HAT = 1.1
 R_HAT_QUANTILE = 0.99  # among many means, a few exceed `MAX_R_HAT` by chance
 MIN_DRAWS_FOR_R_HAT = 50
@@ -110,11 +111,13 @@ def check_returns(evidence: Evidence) -> Iterator[Finding]:
     The first needs `MIN_RETURNS` in all. The second needs one for each ladder, and warm-up counts
     towards it at the rate measured afterwards, so that many ladders may give few draws each.
     """
-    if not evidence.has_ladder:
+    if not evidence.has_ladder or evidence.has_reservoir:
         return
     count, n_ladders = evidence.returns, evidence.settings.n_ladders
     product, longer = ("the model", "epochs") if evidence.is_training else ("these draws", "draws")
     advice = f"use more temperatures, a higher beta_min or more {longer}"
+    if evidence.settings.is_on_trajectory:
+        advice = "use more draws, or more n_sweeps"
     if not evidence.settings.n_exchanges:
         advice = "leave n_exchanges out"
     trip = "travelled from the hot end to the cold end"
@@ -139,13 +142,44 @@ def check_gaps(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("note", "no exchanges were attempted")
     elif rates.size and rates.min() < MIN_CROSSING_RATE:
         colder, hotter = evidence.settings.betas[rates.argmin() :][:2]
+        ends, advice = f"β = {colder:.3g} and β = {hotter:.3g}", "more temperatures, or closer ones"
+        if evidence.settings.is_on_trajectory:
+            ends = f"rungs {rates.argmin()} and {rates.argmin() + 1}"
+            advice = "tempering='temperature' if the model was changed after training"
         yield Finding(
             "doubtful",
-            f"chains crossed the gap between β = {colder:.3g} and β = {hotter:.3g} in "
-            f"{100 * rates.min():.2g}% of the steps, so the hotter ones hardly help the cold one "
-            "to change modes; use more temperatures, or closer ones",
+            f"chains crossed the gap between {ends} in {100 * rates.min():.2g}% of the steps, so "
+            f"the hotter ones hardly help the cold one to change modes; use {advice}",
             "The ladder is cut in two",
         )
+
+
+def check_reservoir(evidence: Evidence) -> Iterator[Finding]:
+    """The reservoir must hold the data's modes, and agree with one that is drawn from noise."""
+    if not evidence.has_reservoir:
+        return
+    advice = "lower learning_rate, or raise batch_size and n_chains"
+    if evidence.missed_share > MAX_MISSED_SHARE:
+        text = (
+            f"{evidence.missed_share:.0%} of the chains that started from the data stayed where "
+            "the model's draws are not, so a mode was lost and the likelihoods may be too high"
+        )
+        yield Finding("poor", f"{text}; {advice}", "Training lost a mode of the data")
+    elif evidence.drift > MAX_DRIFT:
+        text = (
+            f"log Z moved by {evidence.drift:.1f} nats when it was found again from noise, so the "
+            "likelihoods and the weights of the modes may be off by as much"
+        )
+        yield Finding("doubtful", f"{text}; {advice}", "Two estimates of log Z disagree")
+    else:
+        text = (
+            "the model's draws cover the modes that the data is in, and its log Z moved by only "
+            f"{evidence.drift:.2f} nats when it was found again from noise"
+        )
+        yield Finding("good", text, _MIXED)
+    if evidence.rate_share < MIN_RATE_SHARE:
+        text = f"the learning rate backed off to {100 * evidence.rate_share:.2g}% of its schedule"
+        yield Finding("caveat", f"{text}, so the model may be undertrained; {advice}")
 
 
 def check_transitions(evidence: Evidence) -> Iterator[Finding]:
@@ -174,7 +208,9 @@ def check_hot_end(evidence: Evidence) -> Iterator[Finding]:
         advice = "to test the model itself, run dmt evaluate"
     easy = f"trips along so short a ladder are easy, and do not show a change of mode; {advice}"
     too_short = "The ladder is too short to prove mixing"
-    if beta == 0:
+    if settings.is_on_trajectory:
+        yield Finding("note", "the trajectory starts at zero weights, where draws are exact")
+    elif beta == 0:
         yield Finding("note", "the hot end is β = 0, where a chain forgets everything")
     elif settings.path:
         text = f"a transition too cold to leave a mode is accepted all the more easily; {advice}"
@@ -280,6 +316,7 @@ def check_against_data(evidence: Evidence) -> Iterator[Finding]:
     else:
         is_tempered = evidence.has_ladder or evidence.settings.path
         heat = "a lower beta_min" if is_tempered else "method='mtw'"
+        heat = "more n_chains" if evidence.has_reservoir else heat
         text += (
             ", which is far beyond chance; either chains weighed the modes wrongly or learning "
             f"has not settled, so try {heat}, or more epochs"
@@ -304,6 +341,7 @@ def check_samples(evidence: Evidence) -> Iterator[Finding]:
 
 CHECKS: tuple[Callable[[Evidence], Iterator[Finding]], ...] = (
     check_against_data,
+    check_reservoir,
     check_returns,
     check_gaps,
     check_transitions,

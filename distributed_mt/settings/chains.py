@@ -29,6 +29,7 @@ class ChainSettings(ChainOptions):
     """
 
     seed: int = field()
+    tempering: str = field()
     n_chains: int = field()
     n_temperatures: int = field(init=False)
     beta_min: float = field(init=False)
@@ -65,6 +66,11 @@ class ChainSettings(ChainOptions):
     def n_ladders(self) -> int:
         """The number of independent ladders."""
         return self.n_chains // len(self.betas)
+
+    @property
+    def is_on_trajectory(self) -> bool:
+        """Whether the rungs are earlier models. `betas` then only label them, from 1 to 0."""
+        return self.tempering == "trajectory"
 
     @property
     def is_tuned(self) -> bool:
@@ -122,12 +128,35 @@ def resolve_chains(
     return replace(
         unresolved,
         seed=checks.seed(options.seed),
+        tempering="temperature",
         n_chains=n_chains,
         reference=options.reference or (default_reference if has_no_beta else "uniform"),
         pairing=pairing,
         n_exchanges=n_exchanges,
         n_weighings=options.n_weighings or n_weighings,
     )
+
+
+def allows_trajectory(options: ChainOptions) -> bool:
+    """Whether nothing in the options asks for temperatures, or for no tempering at all."""
+    exchanges = method_named(options.method, options.pairing).rule is not None
+    return exchanges and options.tempering != "temperature" and not _ladder_options(options)
+
+
+def resolve_on_trajectory(
+    options: ChainOptions, n_rungs: int, default_ladders: int
+) -> ChainSettings:
+    """Chains on ladders of `n_rungs`. Their number is rounded up to fill the last ladder."""
+    n_ladders = -(-options.n_chains // n_rungs) if options.n_chains else default_ladders
+    evenly = {"n_chains": n_ladders * n_rungs, "n_temperatures": n_rungs, "beta_min": 0.0}
+    given: dict[str, Any] = {**options.values_of(ChainOptions), **evenly, "tempering": None}
+    chains = resolve_chains(ChainOptions(**given))
+    return replace(chains, tempering="trajectory")
+
+
+def _ladder_options(options: ChainOptions) -> list[str]:
+    names = ("betas", "beta_min", "n_temperatures", "reference", "tune")
+    return [name for name in names if getattr(options, name) is not None]
 
 
 def _default_exchanges(method: str, pairing: str | None, n_temperatures: int) -> int:
@@ -151,6 +180,13 @@ def _require_consistent(options: ChainOptions) -> None:
             betas=options.betas is not None,
             n_exchanges=bool(options.n_exchanges),
         )
+    if options.tempering == "trajectory":
+        _refuse_given(name, "does not exchange", tempering=method.rule is None)
+        if names := _ladder_options(options):
+            raise InputError(
+                f"tempering='trajectory' has no temperatures; leave out {' and '.join(names)}, or "
+                "use tempering='temperature'"
+            )
     if options.tune and options.betas is not None:
         raise InputError("tune=True would move the betas that were given; leave one of the two out")
     if options.n_weighings is not None and name != "mtw":

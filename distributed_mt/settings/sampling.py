@@ -8,8 +8,14 @@ from dataclasses import dataclass, replace
 from ..errors import InputError
 from ..kernels import bits
 from ..tempering.state import ChainState
-from .chains import ChainSettings, resolve_chains
-from .options.sampling import DrawOptions, SampleOptions
+from .chains import ChainSettings, allows_trajectory, resolve_chains, resolve_on_trajectory
+from .options.chains import ChainOptions
+from .options.sampling import (
+    DEFAULT_TRAJECTORY_CHAINS,
+    MIN_TRAJECTORY_LADDERS,
+    DrawOptions,
+    SampleOptions,
+)
 
 _MAX_GROUPS = 16
 _MAX_SMALL_MODEL_WEIGHTS = 50_000  # up to here, a sweep costs little more than its exchanges
@@ -60,6 +66,7 @@ def resolve_sampling(
     default_reference: str,
     start: ChainState | Sized | None,
     n_clamps: int,
+    n_rungs: int,
 ) -> SampleSettings:
     """Refuse options that contradict each other, and fill in those that were left out.
 
@@ -69,7 +76,47 @@ def resolve_sampling(
         default_reference: The reference that suits this kind of model.
         start: The chains or the rows that `init` gives.
         n_clamps: The rows of a table of clamps, or 0.
+        n_rungs: The length of a ladder on the model's trajectory, which is 1 if it has none.
     """
+    if is_on_trajectory(options, n_rungs, start):
+        if isinstance(start, ChainState) and options.n_chains is None:
+            options = replace(options, n_chains=start.from_hot.size)
+        n_ladders = max(MIN_TRAJECTORY_LADDERS, DEFAULT_TRAJECTORY_CHAINS // n_rungs)
+        chains = resolve_on_trajectory(options, n_rungs, n_ladders)
+        chains = _shared_among(n_clamps, chains, may_add_chains=True)
+    else:
+        chains = _on_temperatures(options, shape, default_reference, start, n_clamps)
+    return SampleSettings(
+        **chains.arguments(),
+        **options.values_of(DrawOptions),
+        first_step=start.step if isinstance(start, ChainState) else 0,
+        n_clamps=n_clamps,
+        most_groups=_MAX_GROUPS,
+    )
+
+
+def is_on_trajectory(
+    options: ChainOptions, n_rungs: int, start: ChainState | Sized | None = None
+) -> bool:
+    """By default, whether there is a trajectory, and no option or `start` is for temperatures."""
+    if options.tempering == "trajectory":
+        resolve_chains(options)  # it refuses options that contradict this one
+        if n_rungs == 1:
+            raise InputError(
+                "tempering='trajectory' needs a model that has one, as from train; leave it out"
+            )
+        return True
+    fits = len(start.betas) == n_rungs if isinstance(start, ChainState) else len(start or ()) <= 1
+    return n_rungs > 1 and fits and allows_trajectory(options)
+
+
+def _on_temperatures(
+    options: SampleOptions,
+    shape: tuple[int, int],
+    default_reference: str,
+    start: ChainState | Sized | None,
+    n_clamps: int,
+) -> ChainSettings:
     if isinstance(start, ChainState):
         options = _sized_like(start, options)
     chains = resolve_chains(options, default_reference=default_reference)
@@ -81,14 +128,7 @@ def resolve_sampling(
         chains = replace(chains, tuning="spacing")  # the rows may be one for each ladder
     elif chains.tunes_length and options.n_chains is None:
         chains = replace(chains, n_chains=_default_chains(*shape))
-    chains = _shared_among(n_clamps, chains, may_add_chains=options.n_chains is None)
-    return SampleSettings(
-        **chains.arguments(),
-        **options.values_of(DrawOptions),
-        first_step=start.step if isinstance(start, ChainState) else 0,
-        n_clamps=n_clamps,
-        most_groups=_MAX_GROUPS,
-    )
+    return _shared_among(n_clamps, chains, may_add_chains=options.n_chains is None)
 
 
 def _sized_like(start: ChainState, options: SampleOptions) -> SampleOptions:

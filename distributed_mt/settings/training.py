@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ..errors import InputError
 from ..layers import Layer, layer_of
-from .chains import ChainSettings, resolve_chains
+from .chains import ChainSettings, resolve_chains, resolve_on_trajectory
 from .options.training import (
     DEFAULT_AVERAGE,
     DEFAULT_BATCH_SIZE,
@@ -76,7 +76,11 @@ def resolve_training(
         options, default_beta_min=DEFAULT_BETA_MIN, default_weighings=DEFAULT_WEIGHINGS
     )
     batch_size = options.batch_size or DEFAULT_BATCH_SIZE
-    optimiser = options.optimiser or DEFAULT_OPTIMISER
+    optimiser, average = options.optimiser or DEFAULT_OPTIMISER, DEFAULT_AVERAGE
+    if options.tempering == "trajectory":
+        chains = resolve_on_trajectory(options, 2, 400)
+        batch_size = options.batch_size or 400
+        optimiser, average = options.optimiser or "preconditioned", 0.0
     rate = options.learning_rate or DEFAULT_RATES[optimiser]
     fast_rate = options.fast_learning_rate
     if options.method == "fpcd" and fast_rate is None:
@@ -98,7 +102,7 @@ def resolve_training(
         learning_rate=rate,
         fast_learning_rate=fast_rate,
         schedule=options.schedule or DEFAULT_SCHEDULE,
-        average=DEFAULT_AVERAGE if options.average is None else options.average,
+        average=average if options.average is None else options.average,
     )
 
 

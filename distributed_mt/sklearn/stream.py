@@ -12,6 +12,7 @@ from ..engine.jobs.training import Training, first_training_state
 from ..engine.jobs.training_state import TrainingState
 from ..errors import DivergenceError
 from ..kernels.jit import Array
+from ..kernels.threads import Threads
 from ..learning.batches import rows_per_epoch
 from ..learning.learner import LearnerReport
 from ..learning.start import starting_model
@@ -71,10 +72,10 @@ class Stream:
 
     def _state_for(self, settings: TrainSettings, data: Data) -> TrainingState:
         if self.state is None or self.settings is None:
-            return first_training_state(settings, self.model, data)
+            return first_training_state(settings, self.model, data, Threads())
         if _ladders(settings) == _ladders(self.settings):
             return self.state
-        fresh = first_training_state(settings, self.model, data)
+        fresh = first_training_state(settings, self.model, data, Threads())
         chains = replace(fresh.chains, step=self.state.chains.step)
         return replace(fresh, chains=chains, optimiser=self.state.optimiser)
 

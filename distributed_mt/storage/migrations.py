@@ -32,6 +32,8 @@ def upgrade_summary(summary: Json, description: Mapping[str, Any], n_epochs: int
     """A training run's summary in the current format. `n_epochs` have finished."""
     if summary["version"] < 2:  # there was no tuning, and the last epoch was always the kept one
         summary = {"kept_epoch": n_epochs, "betas": description["settings"]["betas"], **summary}
+    if summary["version"] < 3:
+        summary = {**summary, "diagnostics": _diagnostics_2_to_3(summary["diagnostics"])}
     return summary
 
 
@@ -57,13 +59,22 @@ def _checkpoint_1_to_2(checkpoint: Checkpoint, description: Mapping[str, Any]) -
 
 
 def _checkpoint_2_to_3(checkpoint: Checkpoint, _: Mapping[str, Any]) -> Checkpoint:
-    """Version 3 adds only entries that a checkpoint may lack."""
-    return checkpoint
+    names = {"diagnostics", "this_epoch"} & set(checkpoint.facts)
+    upgraded = {name: _diagnostics_2_to_3(checkpoint.facts[name]) for name in names}
+    return replace(checkpoint, facts=checkpoint.facts | upgraded)
 
 
-def _checkpoint_3_to_4(checkpoint: Checkpoint, _: Mapping[str, Any]) -> Checkpoint:
-    """Version 3 measures every gap at every step, and has a level for each temperature."""
+def _diagnostics_2_to_3(diagnostics: Json) -> Json:
+    """Version 2 follows neither the weights nor the first ladder's chains."""
+    return {"weight_sums": [0] * len(diagnostics["swaps"]), "sources": [], **diagnostics}
+
+
+def _checkpoint_3_to_4(checkpoint: Checkpoint, description: Mapping[str, Any]) -> Checkpoint:
+    """Version 3 measures every gap at every step, has a level for each temperature, and never
+    backs the learning rate off."""
     facts = dict(checkpoint.facts)
+    if description["kind"] == "train":
+        facts["rate_factor"] = 1.0
     rejections, energies = facts["gaps"]["sums"]
     facts["gaps"] = {**facts["gaps"], "sums": [rejections, energies, [0] * len(energies)]}
     if facts["levels"] is not None:

@@ -13,12 +13,12 @@ from ..kernels.jit import Array
 from .archive import open_archive, write_archive
 from .files import DAMAGE, Format
 
-FORMAT = Format("distributed_mt model", 3)
-_BEFORE_DBNS = replace(FORMAT, version=2)  # all that one model needs, so older releases open it
+FORMAT = Format("distributed_mt model", 4)
 RBM_PARAMETERS = ("weights", "visible_bias", "hidden_bias")
+RUNG_PARAMETERS = tuple(f"trajectory_{name}" for name in RBM_PARAMETERS)
 RBM_RATES = ("base_rates", "hidden_base_rates", "reference_rates")
 _REQUIRED = {"rbm": RBM_PARAMETERS, "ising": ("couplings",), "custom": (), "dbn": ()}
-_OPTIONAL = (*RBM_RATES, "fields", "pairs")
+_OPTIONAL = (*RBM_RATES, *RUNG_PARAMETERS, "fields", "pairs")
 _IN_LAYER = re.compile(r"layer-\d+/")
 
 
@@ -52,8 +52,9 @@ def unstacked(stack: Contents) -> list[Contents]:
 
 
 def write(file: IO[bytes], contents: Contents) -> None:
-    """Write a model."""
-    written = FORMAT if contents.kind == "dbn" else _BEFORE_DBNS
+    """Write a model, as the lowest version that can hold it, so that older releases open it."""
+    has_rungs = any(name.endswith(RUNG_PARAMETERS) for name in contents.arrays)
+    written = replace(FORMAT, version=4 if has_rungs else 3 if contents.kind == "dbn" else 2)
     header = {**written.header(), "kind": contents.kind, **contents.facts}
     write_archive(file, header, contents.arrays, as_text=True)
 

@@ -17,7 +17,7 @@ from .model_file import Contents
 from .store import Store
 from .writer_lock import WriterLock, lock_for_writing
 
-FORMAT = Format("distributed_mt run", 3)
+FORMAT = Format("distributed_mt run", 4)
 SETTINGS = "settings.json"
 MODEL = "model.npz"
 METRICS = "metrics.parquet"

@@ -16,6 +16,8 @@ _CHAINS: dict[str, Any] = {
     "n_weighings": 1,
     # Added in version 3.
     "path": (),
+    # Added in version 4.
+    "tempering": "temperature",
 }
 _TRAINING: dict[str, Any] = {
     # Added in version 2.

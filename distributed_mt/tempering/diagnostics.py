@@ -134,10 +134,10 @@ class Diagnostics:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Diagnostics:
-        """The inverse of `to_json`. Arrays that an earlier version lacks are empty."""
+        """The inverse of `to_json`."""
         count = len(stored["swaps"])
         arrays: dict[str, Any] = {
-            name: np.array(stored[name], np.int64) for name in _BY_TEMPERATURE if name in stored
+            name: np.array(stored[name], np.int64) for name in _BY_TEMPERATURE
         }
-        arrays["sources"] = np.array(stored.get("sources", ()), np.int16).reshape(-1, count)
-        return replace(cls.empty(count), **stored | arrays)
+        arrays["sources"] = np.array(stored["sources"], np.int16).reshape(-1, count)
+        return cls(**stored | arrays)

@@ -52,7 +52,9 @@ def gradient_error(**options):
     """The worst error of the model term, from chains that all start in the lighter mode."""
     model, settings = oracles.two_mode_rbm(), resolved(n_chains=2000, **options)
     reference = Reference.uniform(model.coding, model.n_hidden)
-    state = first_chains(settings, model, reference, dmt.Data.from_array(np.zeros((1, 12))))
+    state = first_chains(
+        settings, model, reference, dmt.Data.from_array(np.zeros((1, 12))), Threads()
+    )
     slots = Slots(range(settings.n_ladders), range(settings.n_temperatures))
     path = linear_path(TrainableRBM.from_model(model, reference), settings.betas)
     ladders = WholeLadders(slots, Sampler(settings, path, gibbs), state, True, Threads())

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import distributed_mt as dmt
+from distributed_mt.storage.migrations import upgrade_summary
 from distributed_mt.tempering.diagnostics import Diagnostics
 from tests import oracles
 from tests.tempering.test_exchanger import exchanger
@@ -59,7 +60,9 @@ def test_counts_from_before_paths_and_weights_were_recorded_go_on():
     stored = json.loads(json.dumps(counts.to_json()))
     assert Diagnostics.from_json(stored).to_json() == stored
     del stored["sources"], stored["weight_sums"]
-    old = Diagnostics.from_json(stored)
+    old = Diagnostics.from_json(
+        upgrade_summary({"version": 2, "diagnostics": stored}, {}, 1)["diagnostics"]
+    )
     assert old.paths.shape == (0, 4)
     assert np.isnan(old.weight_by_temperature).all()
     assert (old + counts).paths.tolist() == counts.paths.tolist()

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...evaluation.routes import Route
 from ...kernels.jit import Array
 from ...kernels.threads import shares
-from ...models.modes import Modes
-from ...models.target import Target
 from ...runtime.base import Demand, Runtime
 from ..roles.annealer import Annealer, Particles
 
@@ -28,8 +27,7 @@ class Annealing:
 
     def __init__(
         self,
-        target: Target,
-        modes: Modes | None,
+        route: Route,
         states: Array,
         betas: Array,
         seed: int,
@@ -38,9 +36,8 @@ class Annealing:
         self.steps, self.step = range(len(betas) - 1), 0
         self.label = "Annealing" if betas[0] < betas[-1] else "Annealing back"
         self.particles = Particles.at(states)
-        self._modes = modes
         self.works = {0: self.particles.works}
-        self._target, self._betas, self._seed, self._marks = target, betas, seed, marks
+        self._route, self._betas, self._seed, self._marks = route, betas, seed, marks
 
     def next_stop(self) -> int:
         return min((mark for mark in self._marks if mark > self.step), default=self.steps.stop)
@@ -50,10 +47,10 @@ class Annealing:
         return Demand(default=-(-n_chains // _CHAINS_PER_WORKER), maximum=n_chains)
 
     def launch(self, runtime: Runtime, layout: str) -> None:
-        self._runtime, target = runtime, runtime.share(self._target)
+        self._runtime, route = runtime, runtime.share(self._route)
         self._annealers = [
             runtime.host(
-                Annealer, chains, self.particles.of_chains(chains), target, self._modes, self._seed,
+                Annealer, chains, self.particles.of_chains(chains), route, self._seed,
                 runtime.worker_threads, worker=True,
             )
             for chains in shares(len(self.particles.states), runtime.n_workers)

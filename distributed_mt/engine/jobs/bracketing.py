@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from ...adaptation.population import Population, PopulationAnnealer
 from ...data import Data
 from ...evaluation.bracket import Bracket
 from ...evaluation.estimate import Estimate
+from ...evaluation.routes import Route, TemperatureRoute
 from ...evaluation.schedule import Schedule
 from ...kernels import philox
 from ...kernels.jit import Array
 from ...learning.batches import binarise, epoch_of
-from ...models.kinds import target_of
 from ...models.model import Model
-from ...models.modes import Modes
+from ...models.rbm import RBM
 from ...models.reference import Reference
 from ...runtime.placement import Placement
 from ...settings.ladder import default_temperatures
@@ -30,6 +32,7 @@ _MIN_GROWTH, _MAX_GROWTH = 2.0, 16.0
 _TARGET_WIDTH = 0.85  # of the tolerance, so that one more round is seldom needed
 _MAX_RELIABLE_WIDTH = 1.0
 _TEMPERED_CHAINS = 240
+_POPULATION = 1024
 _TEMPERED_SWEEPS = 0.3  # for each forward one
 _SETTLING = 0.05  # steps at β = 1 before a reverse run, for each of its own
 _MIN_SETTLING_STEPS = 10
@@ -52,8 +55,7 @@ class Bracketing:
     def __init__(
         self,
         model: Model,
-        reference: Reference,
-        modes: Modes | None,
+        route: Route,
         data: Data | None,
         effort: Effort,
         seed: int,
@@ -61,10 +63,9 @@ class Bracketing:
         progress: bool,
     ) -> None:
         self._model, self._data, self._effort = model, data, effort
-        self._modes = modes
         self._placement, self._progress = placement, progress
-        self._target, self._schedule = target_of(model, reference), Schedule.default()
-        self._at_zero = reference.log_partition - self._target.offset
+        self._route, self._target, self._schedule = route, route.target, route.first_schedule()
+        self._at_zero = route.log_partition_at_zero
         self._streams = philox.streams(range(effort.n_chains))
         self._seed, self._n_seeds = seed, 0
 
@@ -84,8 +85,9 @@ class Bracketing:
             if steps_left < 2.5 * n_steps:  # no room for a longer round after this one
                 n_steps = steps_left if growth > _MAX_GROWTH else min(n_steps, steps_left)
         starts = f"tempered samples{'' if self._data is None else ', the data'} and quenched noise"
+        along = "" if isinstance(self._route, TemperatureRoute) else " along the trajectory"
         note = (
-            f"by AIS over {n_steps} steps, forwards and back from {starts}; "
+            f"by AIS{along} over {n_steps} steps, forwards and back from {starts}; "
             f"{bracket.effective_runs:.0f} of {effort.n_chains} forward runs carry the weight"
         )
         is_narrow = bracket.width <= max(effort.tolerance, _MAX_RELIABLE_WIDTH)
@@ -94,16 +96,15 @@ class Bracketing:
 
     def _round(self, n_steps: int) -> Bracket:
         betas, seed = self._schedule.betas(n_steps), self._next_seed()
-        start = self._target.reference.draw(seed, self._streams)
-        forward = Annealing(self._target, self._modes, start, betas, seed, Schedule.ends(n_steps))
+        start = self._route.draw(seed, self._streams)
+        forward = Annealing(self._route, start, betas, seed, Schedule.ends(n_steps))
         drive(forward, self._placement, progress=self._progress)
         self._schedule = self._schedule.refitted(forward.works_between_marks())
 
         starts, seed = self._reverse_starts(forward, n_steps), self._next_seed()
         settling = np.ones(_MIN_SETTLING_STEPS + int(_SETTLING * n_steps))
         reverse = Annealing(
-            self._target,
-            self._modes,
+            self._route,
             np.concatenate(starts),
             np.concatenate([settling, betas[::-1]]),
             seed,
@@ -136,12 +137,15 @@ class Bracketing:
         return starts
 
     def _tempered(self, forward: Annealing, count: int, n_steps: int) -> Array:
-        """Packed cold draws from tuned ladders that start where the forward runs ended."""
+        """Packed draws of the model. On temperatures, tuned ladders go on from the forward runs."""
+        if not isinstance(route := self._route, TemperatureRoute):
+            return self._target.visible(self._population.draws(count))
         seed, n_temperatures = self._next_seed(), default_temperatures(_TEMPERED_CHAINS)
         length = int(_TEMPERED_SWEEPS * n_steps * self._effort.n_chains / _TEMPERED_CHAINS)
         n_draws = max(1, min(count, length // 2))
         settings = SampleSettings(
-            method="mt", n_chains=_TEMPERED_CHAINS, reference="fitted", n_sweeps=1, pairing=None,
+            method="mt", tempering="temperature",
+            n_chains=_TEMPERED_CHAINS, reference="fitted", n_sweeps=1, pairing=None,
             betas=tuple(np.linspace(1, 0, n_temperatures).tolist()), n_exchanges=n_temperatures,
             seed=seed, tuning="ladder", exchanges_follow=True, n_weighings=1, path=(),
             first_step=0, n_clamps=0, most_groups=1,
@@ -153,7 +157,7 @@ class Bracketing:
         chains = ChainState.fresh(states, settings.betas, self._model)
         job = Sampling(
             settings,
-            first_sampling_state(chains, self._target.reference, self._modes),
+            first_sampling_state(chains, self._target.reference, route.modes),
             self._model,
             None,
         )
@@ -161,6 +165,16 @@ class Bracketing:
         here = self._placement if self._placement.cluster is None else Placement()
         drive(job, here, progress=self._progress)
         return job.result()._some_packed(count)
+
+    @cached_property
+    def _population(self) -> Population:
+        """Draws that were annealed along the trajectory as a population, once for all rounds."""
+        model = self._model
+        assert isinstance(model, RBM)
+        threads = self._placement.local_threads()
+        annealer = PopulationAnnealer(self._target.reference, self._next_seed(), threads)
+        *_, population = annealer.along((*model.trajectory, model), _POPULATION)
+        return population
 
     def _next_seed(self) -> int:
         self._n_seeds += 1

@@ -5,16 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from ...data import Data
 from ...evaluation.exact import Enumeration
 from ...evaluation.likelihood import mean_free_energy
 from ...evaluation.states import log2_states
 from ...kernels.threads import Threads
-from ...learning.learner import LearnerReport
 from ...learning.monitor import Fit
-from ...learning.start import with_parameters
+from ...learning.scoring import ScoredRows
 from ...models.rbm import RBM
+from ...models.reference import Reference
+from ...models.trajectory import rung_target
 from ...results.run import EpochMetrics
 from ...settings.training import TrainSettings
 from ...tempering.diagnostics import Diagnostics
@@ -22,23 +24,34 @@ from .training_state import TrainingState
 
 _MAX_BITS_TO_ENUMERATE = 16
 
-
-def model_of(state: TrainingState, settings: TrainSettings, server: LearnerReport) -> RBM:
-    """The model that learning has arrived at."""
-    is_fitted = settings.is_tuned and settings.reference == "fitted"
-    return replace(
-        with_parameters(state.model, state.optimiser.result),
-        hidden_base_rates=server.hidden_rates,
-        reference_rates=state.reference.visible_means() if is_fitted else None,
-    )
+Likelihoods = tuple[float | None, float | None]
 
 
-def exact_likelihood_if_cheap(model: RBM, data: Data, seed: int, threads: Threads) -> float | None:
-    """The exact mean log-likelihood of `data`, or None if there are too many states to sum."""
-    if min(model.n_hidden, log2_states(model.coding)) > _MAX_BITS_TO_ENUMERATE:
-        return None
-    log_z = Enumeration(model._in_bits(), threads.count).log_partition()
-    return -mean_free_energy(model, data, seed) - log_z
+class Scorer:
+    """Finds an epoch's likelihoods on the training and on the validation data, if it can."""
+
+    def __init__(self, settings: TrainSettings, data: Data, validation: Data | None) -> None:
+        self._settings, self._data_sets = settings, (data, validation)
+
+    def likelihoods(self, model: RBM, log_z: float | None, threads: Threads) -> Likelihoods:
+        """Without a `log_z`, `keep_best` gets an exact one if there are few states to sum."""
+        validation, settings = self._data_sets[1], self._settings
+        if log_z is not None:
+            target = rung_target(model, Reference.uniform(model.coding, model.n_hidden))
+            own, held_out = (
+                None if x is None else -x.mean_free_energy(target, threads) - log_z
+                for x in self._rows
+            )
+            return own, held_out
+        is_small = min(model.n_hidden, log2_states(model.coding)) <= _MAX_BITS_TO_ENUMERATE
+        if validation is None or not (settings.keep_best and is_small):
+            return None, None
+        log_z = Enumeration(model._in_bits(), threads.count).log_partition()
+        return None, -mean_free_energy(model, validation, settings.seed) - log_z
+
+    @cached_property
+    def _rows(self) -> list[ScoredRows | None]:
+        return [None if x is None else ScoredRows(x, self._settings.seed) for x in self._data_sets]
 
 
 def close_epoch(
@@ -46,7 +59,7 @@ def close_epoch(
     settings: TrainSettings,
     model: RBM,
     fits: Sequence[Fit],
-    likelihood: float | None,
+    likelihoods: Likelihoods,
 ) -> TrainingState:
     """Add an epoch's row of metrics to the state, and its model unless a better one is kept."""
     mixing, held_out = state.this_epoch, fits[1] if len(fits) > 1 else None
@@ -54,7 +67,7 @@ def close_epoch(
     row = EpochMetrics(
         epoch=len(state.metrics) + 1,
         seconds=state.timing.total,
-        learning_rate=settings.rate_in(len(state.metrics)),
+        learning_rate=settings.rate_in(len(state.metrics)) * state.optimiser.rate_factor,
         pseudo_likelihood=fits[0].pseudo_likelihood,
         free_energy=fits[0].free_energy + model._offset,
         validation_pseudo_likelihood=held_out.pseudo_likelihood if held_out else None,
@@ -64,8 +77,16 @@ def close_epoch(
         effective_chains=mixing.effective_chains,
         n_temperatures=len(betas),
         beta_min=betas[-1],
-        validation_likelihood=likelihood,
+        validation_likelihood=likelihoods[1],
+        likelihood=likelihoods[0],
     )
+    if (trail := state.trail) is not None:
+        row = replace(
+            row,
+            n_rungs=len(model.trajectory),
+            log_partition_drift=trail.drift,
+            missed_share=trail.missed_share,
+        )
     must_compete = settings.keep_best and state.kept_epoch > 0
     if not must_compete or _validation_score(row) > _validation_score(
         state.metrics[state.kept_epoch - 1]

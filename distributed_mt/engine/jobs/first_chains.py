@@ -8,16 +8,22 @@ from typing import Any
 
 import numpy as np
 
+from ...adaptation.population import N_STAGES, PopulationAnnealer
 from ...data import Data
 from ...errors import InputError
 from ...kernels import philox
+from ...kernels.jit import Array
+from ...kernels.threads import Threads
 from ...learning.batches import binarise
 from ...models.kinds import target_of
 from ...models.model import Model
+from ...models.rbm import RBM
 from ...models.reference import Reference
 from ...models.rows import as_table, rows_for
 from ...settings.chains import ChainSettings
 from ...tempering.state import ChainState
+
+_MIN_POPULATION = 2048
 
 
 def rows_of(model: Model, init: Any) -> Data:
@@ -30,9 +36,13 @@ def rows_of(model: Model, init: Any) -> Data:
 
 
 def first_chains(
-    settings: ChainSettings, model: Model, reference: Reference, init: ChainState | Data | None
+    settings: ChainSettings,
+    model: Model,
+    reference: Reference,
+    init: ChainState | Data | None,
+    threads: Threads,
 ) -> ChainState:
-    """`init` as a state of every chain, or else exact draws from the reference."""
+    """`init` as a state of every chain, or else draws from the path's hot end or its rungs."""
     n_ladders, count, seed = settings.n_ladders, settings.n_temperatures, settings.seed
     if isinstance(init, ChainState):
         is_alike = (init.shape, init.coding) == (model._shape, model.coding)
@@ -45,6 +55,10 @@ def first_chains(
         is_same = init.betas == settings.betas
         return replace(init, betas=settings.betas, levels=init.levels if is_same else None)
     streams = philox.streams(range(n_ladders), range(count))
+    if init is None and settings.is_on_trajectory:
+        assert isinstance(model, RBM)
+        states = _along_trajectory(settings, model, reference, threads)
+        return ChainState.fresh(states, settings.betas, model)
     if init is None:
         return ChainState.fresh(reference.draw(seed, streams), settings.betas, model)
     if len(init) not in (1, n_ladders, settings.n_chains):
@@ -57,3 +71,21 @@ def first_chains(
     return ChainState.fresh(
         target_of(model, reference).pack(visible, seed, streams), settings.betas, model
     )
+
+
+def _along_trajectory(
+    settings: ChainSettings, model: RBM, reference: Reference, threads: Threads
+) -> Array:
+    """(ladder, rung, word), annealed from noise, so that warm-up need not cross a long ladder."""
+    seed = philox.derived_seed(settings.seed, philox.FIRST_CHAINS)
+    annealer, count = PopulationAnnealer(reference, seed, threads), settings.n_ladders
+    models = (*model.trajectory, model)
+    if len(reference.table) == 1:
+        populations = annealer.along(models, max(count, _MIN_POPULATION))
+        return np.stack([x.draws(count) for x in populations][::-1], axis=1)
+    # Ladders under different clamps cannot be resampled together.
+    states, by_rung = annealer.start(models[0], count).states, []
+    for rung in models:
+        annealer.sweep(rung, states, N_STAGES)
+        by_rung.append(states.copy())
+    return np.stack(by_rung[::-1], axis=1)

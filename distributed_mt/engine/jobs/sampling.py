@@ -30,7 +30,7 @@ from ...tempering.state import ChainState
 from ..driver import segment_seconds
 from ..ensemble import Ensemble
 from ..plan import demand_of
-from .paths import path_for
+from .paths import log_partition_at_hot_end, path_for
 from .sampling_state import SamplingState
 from .sampling_writer import SamplingWriter
 
@@ -76,7 +76,7 @@ def draws_of(
         out=out,
         _layout=layout,
         _sums=Sums(settings, model.coding, n_draws, state.sums, state.marks),
-        _log_partition_at_zero=state.reference.log_partition - model._offset,
+        _log_partition_at_zero=log_partition_at_hot_end(settings, model, state.reference),
         _lowest=state.lowest,
         _blocks=[partial(_load_block, load) for load in draws.loaders(n_draws)],
     )

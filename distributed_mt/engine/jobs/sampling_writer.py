@@ -30,6 +30,8 @@ class SamplingWriter:
 
     def description(self) -> dict[str, Any]:
         model = {"fingerprint": self._model.fingerprint()}
+        if self._settings.is_on_trajectory:
+            model["trajectory"] = self._model._trajectory_fingerprint()
         return {"kind": "sample", "settings": asdict(self._settings), "model": model}
 
     def missing_arguments(self) -> list[str]:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ...adaptation.in_training import Ladder, follow_model, next_tuning
 from ...adaptation.references import reference_for
 from ...data import Data
 from ...errors import DivergenceError
@@ -20,8 +19,7 @@ from ...learning.learner import LearnerReport
 from ...learning.monitor import Probe, against_divergence, has_collapsed
 from ...learning.optimiser import OptimiserState
 from ...learning.rbm_learner import RBMLearner
-from ...learning.start import parameters_of
-from ...models.bit_form import BitForm
+from ...learning.start import first_directions, parameters_of, with_parameters
 from ...models.parameters import Panels
 from ...models.rbm import RBM
 from ...models.rbm_target import RBMTarget
@@ -33,25 +31,27 @@ from ...settings.training import TrainSettings
 from ...storage.run_store import Output, RunStore, Status, status_after
 from ...tempering.diagnostics import Diagnostics
 from ...tempering.gaps import Gaps
-from ...tempering.paths.linear import linear_path
 from ...tempering.state import ChainState
 from ..driver import segment_seconds
 from ..ensemble import Ensemble
 from ..plan import demand_of
 from ..roles.parameter_server import ParameterServer
 from ..step import run_steps
-from .epochs import close_epoch, exact_likelihood_if_cheap, model_of
+from .epochs import Scorer, close_epoch
+from .followers import follower_for
 from .training_state import TrainingState
 from .training_writer import TrainingWriter
 
 Callback = Callable[[Epoch], object]
 
 
-def first_training_state(settings: TrainSettings, model: RBM, data: Data) -> TrainingState:
+def first_training_state(
+    settings: TrainSettings, model: RBM, data: Data, threads: Threads
+) -> TrainingState:
     """The state before the first step. Chains start from rows of the data."""
-    reference = reference_for(settings.reference, model, data, settings.seed, Threads())
+    reference = reference_for(settings.reference, model, data, settings.seed, threads)
     parameters, seed = parameters_of(model), settings.seed
-    target = RBMTarget.from_parameters(Panels.from_arrays(*parameters), reference, Threads())
+    target = RBMTarget.from_parameters(Panels.from_arrays(*parameters), reference, threads)
     rows = np.resize(epoch_of(data, seed, philox.START, 0), settings.n_chains)
     streams = philox.streams(range(settings.n_ladders), range(settings.n_temperatures))
     states = target.pack(binarise(data, rows, seed, philox.START, 1), seed, streams)
@@ -62,27 +62,13 @@ def first_training_state(settings: TrainSettings, model: RBM, data: Data) -> Tra
         diagnostics=Diagnostics.empty(settings.n_temperatures),
         gaps=Gaps.empty(settings.n_temperatures),
         timing=Timing(),
-        optimiser=OptimiserState(parameters),
+        optimiser=OptimiserState(parameters, directions=first_directions(settings, data, threads)),
         model=model,
         metrics=(),
         this_epoch=Diagnostics.empty(settings.n_temperatures),
-        first_fit=probe.fit(target, Threads()),
+        first_fit=probe.fit(target, threads),
     )
-    return _tuned(state, settings, probe, Threads()) if settings.is_tuned else state
-
-
-def _tuned(
-    state: TrainingState, settings: TrainSettings, probe: Probe, threads: Threads
-) -> TrainingState:
-    """The state with its reference and its ladder fitted to the model as it is now."""
-    coding, base_rates = state.model.coding, state.model.base_rates
-    assert base_rates is not None
-    ladder = Ladder(state.chains, state.reference, state.gaps)
-    form = BitForm(coding, *state.optimiser.parameters)
-    chains, reference, gaps = follow_model(
-        ladder, settings, form, coding.rates(base_rates), probe, threads
-    )
-    return replace(state, chains=chains, reference=reference, gaps=gaps)
+    return follower_for(settings, probe).start(state, threads)
 
 
 class Training:
@@ -106,6 +92,8 @@ class Training:
         self._state, self._callback = state, callback
         self._data, self._validation = data, validation
         self._probes = tuple(Probe(x, settings.seed) for x in (data, validation) if x is not None)
+        self._follower = follower_for(settings, self._probes[0])
+        self._scorer = Scorer(settings, data, validation)
         assert state.model.base_rates is not None
         self._rates = data.coding.rates(state.model.base_rates)
         self._per_epoch = settings.steps_per_epoch(rows_per_epoch(data))
@@ -119,8 +107,8 @@ class Training:
 
     def next_stop(self) -> int:
         end_of_epoch = (self.step // self._per_epoch + 1) * self._per_epoch
-        tuning = next_tuning(self.step) if self._settings.is_tuned else end_of_epoch
-        return self.step if self._stopped else min(end_of_epoch, tuning, self.steps.stop)
+        check = self._follower.next_check(self.step) or end_of_epoch
+        return self.step if self._stopped else min(end_of_epoch, check, self.steps.stop)
 
     def demand(self, layout: str) -> Demand:
         return demand_of(self._settings, layout)
@@ -129,7 +117,7 @@ class Training:
         state, threads = self._state, runtime.helper_threads
         parameters = Panels.from_arrays(*state.optimiser.parameters)
         target = TrainableRBM.from_parameters(parameters, state.reference, threads)
-        path = linear_path(target, state.chains.betas)
+        path = self._follower.path(state, target)
         self._runtime = runtime
         self._ensemble = Ensemble(runtime, layout, self._settings, path, state.chains)
         self._server = runtime.host(
@@ -154,11 +142,10 @@ class Training:
             this_epoch=self._state.this_epoch + ladders.diagnostics,
             gaps=Gaps.total([self._state.gaps, ladders.gaps]),
         )
-        is_tuned = self._settings.is_tuned and steps.stop == next_tuning(steps.start)
-        if is_tuned:
+        is_outdated = False
+        if steps.stop == self._follower.next_check(steps.start):
             with self._tuning:
-                threads = self._runtime.helper_threads
-                state = _tuned(state, self._settings, self._probes[0], threads)
+                state, is_outdated = self._follower.follow(state, self._runtime.helper_threads)
         worked = timing + updating + Timing(exchange=self._tuning.collect())
         state = replace(state, timing=state.timing + worked.within(time.perf_counter() - began))
         self._state = self._with_epoch_closed(state, server) if end_of_epoch else state
@@ -169,12 +156,16 @@ class Training:
                 self._callback(Epoch(metrics.epoch, self._latest_model, metrics))
             except StopIteration:
                 self._stopped = self.step < self.steps.stop
-        return is_tuned
+        return is_outdated
 
     def progress_note(self) -> str:
         if not self._state.metrics:
             return ""
         last = self._state.metrics[-1]
+        if last.likelihood is not None:
+            held_out = last.validation_likelihood
+            note = f"epoch {last.epoch}, likelihood {last.likelihood:.1f}"
+            return note if held_out is None else f"{note}, held out {held_out:.1f}"
         return f"epoch {last.epoch}, pseudo-likelihood {last.pseudo_likelihood:.1f}"
 
     def save_progress(self) -> None:
@@ -209,14 +200,18 @@ class Training:
                 f"the pseudo-likelihood fell from {state.first_fit.pseudo_likelihood:.4g} at the "
                 f"start to {fit.pseudo_likelihood:.4g}, far below that of coin flips"
             )
-        self._latest_model = model_of(state, self._settings, server)
-        likelihood = None
-        if self._validation is not None and self._settings.keep_best:
-            threads = self._runtime.helper_threads
-            likelihood = exact_likelihood_if_cheap(
-                self._latest_model, self._validation, self._settings.seed, threads
-            )
-        return close_epoch(state, self._settings, self._latest_model, server.fits, likelihood)
+        began, threads = time.perf_counter(), self._runtime.helper_threads
+        model = with_parameters(state.model, state.optimiser.result)
+        state, model, log_z = self._follower.complete(
+            state,
+            replace(model, hidden_base_rates=server.hidden_rates),
+            threads,
+            is_last=state.chains.step == self.steps.stop,
+        )
+        likelihoods = self._scorer.likelihoods(model, log_z, threads)
+        state = replace(state, timing=state.timing + Timing(update=time.perf_counter() - began))
+        self._latest_model = model
+        return close_epoch(state, self._settings, model, server.fits, likelihoods)
 
     def _divergence(self, sign: str) -> DivergenceError:
         advice, good = against_divergence(self._settings), len(self._state.metrics)

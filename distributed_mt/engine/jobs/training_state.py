@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass
 
+from ...adaptation.on_trajectory import Trail
 from ...kernels.jit import Array
 from ...learning.monitor import Fit
 from ...learning.optimiser import Arrays, OptimiserState
+from ...learning.principal_directions import Directions
 from ...models.rbm import RBM
 from ...results.run import EpochMetrics
 from ...storage.checkpoint import Checkpoint
 from ...storage.model_file import RBM_PARAMETERS, RBM_RATES
 from ...tempering.diagnostics import Diagnostics
 from .run_state import RunState
+from .trail_checkpoint import trail_in, with_trail
+
+_LAYERS = ("visible", "hidden")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,6 +28,7 @@ class TrainingState(RunState):
         this_epoch: The diagnostics since then.
         first_fit: How the starting model fitted the training data.
         kept_epoch: The epoch that `model` is from, which `keep_best` may hold at an earlier one.
+        trail: The rungs and the reservoir, if the run is on the trajectory.
     """
 
     optimiser: OptimiserState
@@ -31,6 +37,7 @@ class TrainingState(RunState):
     this_epoch: Diagnostics
     first_fit: Fit
     kept_epoch: int = 0
+    trail: Trail | None = None
 
     def to_checkpoint(self) -> Checkpoint:
         """The state as JSON facts and plain arrays."""
@@ -44,6 +51,7 @@ class TrainingState(RunState):
             "kept_epoch": self.kept_epoch,
             "n_updates": optimiser.n_updates,
             "n_averaged": optimiser.n_averaged,
+            "rate_factor": optimiser.rate_factor,
             "image_shape": model.image_shape,
             "columns": model.columns,
         }
@@ -56,7 +64,10 @@ class TrainingState(RunState):
             **_with_prefix("model", (model.weights, model.visible_bias, model.hidden_bias)),
             **{name: values for name, values in rates.items() if values is not None},
         }
-        return self._as_checkpoint(facts, arrays)
+        for layer, directions in zip(_LAYERS, optimiser.directions or (), strict=False):
+            arrays |= {f"{layer}_{name}": x for name, x in vars(directions).items()}
+        stored = self._as_checkpoint(facts, arrays)
+        return stored if self.trail is None else with_trail(stored, self.trail, model.trajectory)
 
     @classmethod
     def from_checkpoint(cls, stored: Checkpoint) -> TrainingState:
@@ -66,7 +77,15 @@ class TrainingState(RunState):
             _parameters_under(prefix, arrays) if f"{prefix}_weights" in arrays else None
             for prefix in ("velocity", "squares", "average", "fast")
         )
+        (trail, trajectory), directions = trail_in(stored), None
+        if "visible_vectors" in arrays:
+            visible, hidden = (
+                Directions(arrays[f"{layer}_vectors"], arrays[f"{layer}_scales"])
+                for layer in _LAYERS
+            )
+            directions = visible, hidden
         return cls(
+            trail=trail,
             **cls._shared_fields(stored),
             optimiser=OptimiserState(
                 _parameters_under("current", arrays),
@@ -77,6 +96,8 @@ class TrainingState(RunState):
                 facts["n_updates"],
                 facts["n_averaged"],
                 fast,
+                directions,
+                facts["rate_factor"],
             ),
             kept_epoch=facts["kept_epoch"],
             model=RBM(
@@ -84,6 +105,7 @@ class TrainingState(RunState):
                 **{name: arrays[name] for name in RBM_RATES if name in arrays},
                 visible=facts["visible"],
                 alphabet=facts["alphabet"],
+                trajectory=trajectory,
                 image_shape=facts["image_shape"],
                 columns=facts["columns"],
             ),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import pyarrow.parquet as pq
@@ -44,7 +44,9 @@ class TrainingWriter:
         )
         if not (complete or is_due):
             return
-        folder.write_model(state.model._contents())
+        # A trajectory is too large to write every few seconds.
+        model = state.model if complete else replace(state.model, trajectory=())
+        folder.write_model(model._contents())
         with folder.writing(METRICS) as file:
             pq.write_table(metrics_table(state.metrics), file)
         summary = {

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...evaluation.routes import Route
 from ...kernels import philox
 from ...kernels.jit import Array
 from ...kernels.threads import Threads
-from ...models.modes import Modes
-from ...models.target import Target
-from ...tempering.moves import Jump, Move, MoveInput, gibbs
-from ...tempering.paths.linear import LinearPath
+from ...models.target import Sweeps
 
 _CACHE_BYTES = 1 << 28
 
@@ -23,7 +21,7 @@ class Particles:
 
     Attributes:
         states: (chain, ...).
-        works: (chain,): the sum of -Δβ U so far. That is a run's log weight, less the start's.
+        works: (chain,): each run's log weight, less the start's.
     """
 
     states: Array
@@ -49,31 +47,17 @@ class Annealer:
     """Carries some chains along the path, either way (Neal's annealed importance sampling)."""
 
     def __init__(
-        self,
-        chains: range,
-        particles: Particles,
-        target: Target,
-        modes: Modes | None,
-        seed: int,
-        threads: Threads,
+        self, chains: range, particles: Particles, route: Route, seed: int, threads: Threads
     ) -> None:
         self._streams = philox.streams(chains)
         self._states = particles.states.copy()
         self._works = particles.works.copy()
-        self._target = target
-        self._move: Move = gibbs if modes is None else Jump(modes)
-        self._rungs = np.zeros(len(chains), np.int64)
-        self._seed = seed
-        self._workspace = target.workspace(len(chains), threads, cache_bytes=_CACHE_BYTES)
+        self._route, self._seed = route, seed
+        self._workspace = route.target.workspace(len(chains), threads, cache_bytes=_CACHE_BYTES)
 
     def anneal(self, first_step: int, betas: Array) -> Particles:
-        """Sweep at each of `betas` but the last, and reweigh from each to the next."""
-        for offset in range(len(betas) - 1):
-            path, step = LinearPath(self._target, betas[offset : offset + 1]), first_step + offset
-            chains = MoveInput(
-                path, self._workspace, self._states, self._rungs, self._streams, self._seed, step,
-                n_sweeps=1,
-            )  # fmt: skip
-            energies = self._move(chains).scores
-            self._works -= (betas[offset + 1] - betas[offset]) * energies
+        """Go from each of `betas` to the next, with a sweep for each."""
+        ticks = range(first_step, first_step + len(betas) - 1)
+        order = Sweeps(betas, self._streams, self._seed, ticks)
+        self._route.anneal(self._states, self._works, order, self._workspace)
         return Particles(self._states.copy(), self._works.copy())

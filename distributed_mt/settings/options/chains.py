@@ -56,6 +56,13 @@ class ChainOptions(SeedOptions):
     """The method and its ladder, as sampling describes them. None means "left out"."""
 
     method: str = option("mtw", _sampling_method, '"mtw", "mt", "pt", or "gibbs" for no tempering')
+    tempering: str | None = option(
+        None, one_of(("trajectory", "temperature")),
+        'What the rungs of a ladder are: the earlier models of the "trajectory", or the model at '
+        'each "temperature". Any of `betas`, `beta_min`, `n_temperatures`, `reference` and `tune` '
+        'implies "temperature"',
+        when_left_out='"trajectory" if the model has one',
+    )  # fmt: skip
     n_chains: int | None = option(
         None, whole(most=2**29), "All chains, over all temperatures",
         when_left_out=f"about {DEFAULT_CHAINS}, or more for a ladder that tunes its length",

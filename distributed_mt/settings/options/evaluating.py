@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...errors import InputError
+from .chains import ChainOptions
 from .common import ClusterOptions, ProgressOptions, SeedOptions
 from .declaring import checked_when_read, one_of, option, real, same_as, whole
 from .sampling import SamplingInputs
@@ -33,6 +34,10 @@ class EstimateOptions(SeedOptions):
         "auto", one_of(("auto", "exact", "ais")),
         '"exact", "ais", or "auto", which is exact if the model, or either layer of an RBM, has at '
         "most 2^25 states. Exact sums always run in this process",
+    )  # fmt: skip
+    tempering: str | None = same_as(
+        ChainOptions, "tempering",
+        help='Whether annealing goes along the model\'s "trajectory", or through "temperature"',
     )  # fmt: skip
     n_chains: int = option(
         128, whole(least=2, most=2**24), "Independent annealing runs in each direction"

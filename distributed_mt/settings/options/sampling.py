@@ -12,6 +12,7 @@ from .common import OutputOptions, PlacementOptions, ProgressOptions, SeedOption
 from .declaring import Options, checked_when_read, one_of, option, same_as, whole
 
 DEFAULT_SHORT_LADDER = 4
+DEFAULT_TRAJECTORY_CHAINS, MIN_TRAJECTORY_LADDERS = 1280, 16
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 DEFAULT_HIDDEN = 100
 DEFAULT_BATCH_SIZE = 100
 DEFAULT_OPTIMISER = "sgd"
-DEFAULT_RATES = {"adam": 0.01, "sgd": 0.2}
+DEFAULT_RATES = {"adam": 0.01, "sgd": 0.2, "preconditioned": 0.2}
 """Each optimiser, with its default learning rate."""
 DEFAULT_SCHEDULE = "linear"
 DEFAULT_AVERAGE = 0.25
@@ -70,6 +70,7 @@ class TrainingChainOptions(ChainOptions):
         '"mtw", "mt" or "pt", which exchange; "tt" for tempered transitions; or "pcd", "fpcd" '
         '(with fast weights) or "cd", which do not temper',
     )  # fmt: skip
+    tempering: str | None = same_as(ChainOptions, "tempering", when_left_out="temperature")
     n_chains: int | None = same_as(
         ChainOptions, "n_chains",
         when_left_out=f'about {DEFAULT_CHAINS}, or for "cd" one for each row of a minibatch',

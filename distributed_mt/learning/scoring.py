@@ -1,0 +1,35 @@
+"""The mean free energy of a whole data set, which with log Z is its likelihood."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..data import Data, row_chunks
+from ..kernels import bits, philox
+from ..kernels.threads import Threads
+from ..models.rbm_trainable import TrainableRBM
+from ..models.target import Sweeps
+
+
+class ScoredRows:
+    """Every row that has any weight, binarised once in the way that `log_likelihood` does."""
+
+    def __init__(self, data: Data, seed: int) -> None:
+        streams = philox.streams(np.arange(len(data)))
+        self._visible = np.concatenate(
+            [
+                bits.draw(data.probabilities(rows), seed, philox.SCORE, 0, streams[rows])
+                for rows in row_chunks(len(data), data.coding.n_bits)
+            ]
+        )
+        self._weights = None if data.weights is None else data.weights / data.weights.max()
+
+    def mean_free_energy(self, target: TrainableRBM, threads: Threads) -> float:
+        """The mean of F(v) over the rows, by their weights."""
+        count, n_words = self._visible.shape
+        states = np.zeros((count, target.n_words), np.uint64)
+        states[:, :n_words] = self._visible
+        no_sweeps = Sweeps(np.ones(count), np.zeros(count, np.int64), 0, range(0))
+        workspace = target.workspace(count, threads, cache_bytes=0)
+        energies = target.sweep_marginal(states, no_sweeps, workspace)
+        return float(np.average(energies, weights=self._weights))
