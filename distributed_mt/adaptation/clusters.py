@@ -40,6 +40,10 @@ class Clusters:
             centres, np.bincount(_nearest(rows, centres), minlength=len(centres)) / len(rows)
         )
 
+    def distances(self, states: Array) -> Array:
+        """(centre, chain): the number of visible bits in which they differ."""
+        return _distances(states, self.centres)
+
     def boosts(self, states: Array, weights: Array) -> Array:
         """(chain,): factors on the `weights` that give each cluster enough chains.
 
@@ -64,6 +68,10 @@ class Clusters:
         return float(expected[(expected >= _MIN_SHARE) & (_MIN_SHORTFALL * found < expected)].sum())
 
 
+def _distances(states: Array, centres: Array) -> Array:
+    by_word = np.ascontiguousarray(states[:, : centres.shape[1]].T)
+    return np.array([np.bitwise_count(by_word ^ x[:, None]).sum(axis=0) for x in centres])
+
+
 def _nearest(states: Array, centres: Array) -> Array:
-    visible = np.ascontiguousarray(states[:, : centres.shape[1]])
-    return np.argmin([np.bitwise_count(visible ^ centre).sum(axis=1) for centre in centres], axis=0)
+    return _distances(states, centres).argmin(axis=0)

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 from .. import checks
+from ..adaptation.separation import is_clustered
 from ..data import Data
 from ..engine.feasibility import require_feasible
 from ..errors import InputError
 from ..kernels import philox
+from ..kernels.threads import Threads
 from ..layers import layer_of
 from ..runtime.machine import usable_memory
 from ..runtime.placement import Placement
@@ -73,11 +76,15 @@ def plan_layers(
 ) -> list[LayerPlan]:
     """Raise unless every layer fits on the one below, and in memory."""
     plans, coding = [], data.coding
+    clustered = cache(partial(is_clustered, data, Threads()))
     for index, arguments in enumerate(layers):
         with _naming_layer(index):
             options = TrainOptions(**arguments, validation=stack.validation)
-            settings = resolve_training(options, len(data), coding)
-            plan = LayerPlan(arguments, settings, Placement.of(options))
+            settings = resolve_training(options, len(data), coding, is_clustered=clustered)
+            # The layers' inputs are not known yet, so the data's clusters decide for them all.
+            plan = LayerPlan(
+                {**arguments, "tempering": settings.tempering}, settings, Placement.of(options)
+            )
             n_hidden, init = settings.n_hidden, options.init
             if init is not None and (init.coding, init.n_hidden) != (coding, n_hidden):
                 raise InputError(

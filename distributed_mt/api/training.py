@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from numpy.typing import ArrayLike
 
+from ..adaptation.separation import is_clustered
 from ..data import Data
 from ..data.readers import as_data
 from ..engine.driver import drive
@@ -105,14 +107,21 @@ def train(
     output = Output.for_new_run(out, options.checkpoint_every, options.overwrite)
     with notices(progress):
         data = training_data(data, options.visible, options.alphabet, init)
-        settings = resolve_training(options, len(data), data.coding, init_hidden=init_hidden)
+        threads = placement.local_threads()
+        settings = resolve_training(
+            options,
+            len(data),
+            data.coding,
+            init_hidden=init_hidden,
+            is_clustered=partial(is_clustered, data, threads),
+        )
         shape = (data.coding.n_bits, settings.n_hidden)
         require_feasible(settings, shape, placement, stored=output is not None)
         data = weighted(data, row_weights, settings.reweight, progress=progress)
         model = starting_model(data, settings, init)
         if validation is not None:
             validation = rows_for(model, validation, "validation")
-        state = first_training_state(settings, model, data, placement.local_threads())
+        state = first_training_state(settings, model, data, threads)
         job = Training(settings, state, data, validation, callback, output)
         del state  # the job drops it after a step, and it may be large
         drive(job, placement, progress=progress)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import logging
+import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from ..data import Data
+from ..errors import ReliabilityWarning
 from ..kernels import philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
@@ -29,6 +32,7 @@ def starting_model(data: Data, settings: TrainSettings, init: RBM | None) -> RBM
     """`init`, or else nearly independent units at the data's rates."""
     coding, rates = data.coding, data.unit_means()
     form = _random_form(coding, rates, settings) if init is None else init._in_bits()
+    form = form if init is None else _set_apart(form, rates, settings)
     return RBM(
         *BitForm(coding, *_rounded(form.in_gauge())).parameters(),
         visible=coding.visible,
@@ -62,6 +66,38 @@ def with_parameters(model: RBM, parameters: Arrays) -> RBM:
     """The inverse of `parameters_of`."""
     weights, visible, hidden = BitForm(model.coding, *parameters).parameters()
     return replace(model, weights=weights, visible_bias=visible, hidden_bias=hidden)
+
+
+def _set_apart(form: BitForm, rates: Array, settings: TrainSettings) -> BitForm:
+    """`form`, with new random weights added to every hidden unit that has an exact twin before it.
+
+    Twins get the same gradient for ever. A run with a spelled-out ladder keeps its bits, and is
+    only warned.
+    """
+    columns = np.vstack([form.weights, form.hidden]).T
+    is_twin = np.ones(len(columns), np.bool_)
+    is_twin[np.unique(columns, axis=0, return_index=True)[1]] = False
+    if not is_twin.any():
+        return form
+    if not settings.is_on_trajectory and not settings.is_tuned:
+        warnings.warn(
+            f"{is_twin.sum()} hidden units of init are copies of others, and will stay so; add "
+            "small random weights to it, or leave init out",
+            ReliabilityWarning,
+            stacklevel=4,
+        )
+        return form
+    logging.getLogger("distributed_mt").info(
+        "Setting apart %d hidden units of init that were copies of others.", is_twin.sum()
+    )
+    fresh = _random_form(form.coding, rates, settings)
+    added = fresh.weights * is_twin
+    return replace(
+        form,
+        weights=form.weights + added,
+        visible=form.visible - added.sum(axis=1) / 2,
+        hidden=form.hidden + fresh.hidden * is_twin,
+    )
 
 
 def _random_form(coding: Layer, rates: Array, settings: TrainSettings) -> BitForm:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ..errors import InputError
 from ..layers import Layer, layer_of
-from .chains import ChainSettings, resolve_chains, resolve_on_trajectory
+from .chains import ChainSettings, allows_trajectory, resolve_chains, resolve_on_trajectory
 from .options.training import (
+    BITS_AT_DEFAULT_RATE,
     DEFAULT_AVERAGE,
     DEFAULT_BATCH_SIZE,
     DEFAULT_BETA_MIN,
@@ -16,9 +19,16 @@ from .options.training import (
     DEFAULT_RATES,
     DEFAULT_SCHEDULE,
     DEFAULT_WEIGHINGS,
+    MAX_TRAJECTORY_BATCH_SIZE,
+    TRAJECTORY_UPDATES,
     LearningOptions,
     TrainOptions,
 )
+
+MAX_SMALL_LAYER_BITS = 16
+"""With a layer this small, temperatures reach every mode and an exact likelihood is cheap."""
+
+_MAX_SMALL_EPOCH = 2e9  # rows × weights: a second or so
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +72,12 @@ class TrainSettings(LearningOptions, ChainSettings):
 
 
 def resolve_training(
-    options: TrainOptions, n_rows: int, coding: Layer, *, init_hidden: int | None = None
+    options: TrainOptions,
+    n_rows: int,
+    coding: Layer,
+    *,
+    init_hidden: int | None = None,
+    is_clustered: Callable[[], bool] = bool,
 ) -> TrainSettings:
     """Refuse options that contradict each other, and fill in those that were left out.
 
@@ -70,18 +85,24 @@ def resolve_training(
         options: An option is None if it was left out. Those not named below are copied.
         n_rows, coding: The size and the units of the data, which a default may depend on.
         init_hidden: The hidden units of the model to start from, if there is one.
+        is_clustered: Tells whether the data has well-separated clusters, if that matters.
     """
     _require_consistent(options, init_hidden)
     chains = resolve_chains(
         options, default_beta_min=DEFAULT_BETA_MIN, default_weighings=DEFAULT_WEIGHINGS
     )
-    batch_size = options.batch_size or DEFAULT_BATCH_SIZE
-    optimiser, average = options.optimiser or DEFAULT_OPTIMISER, DEFAULT_AVERAGE
-    if options.tempering == "trajectory":
-        chains = resolve_on_trajectory(options, 2, 400)
-        batch_size = options.batch_size or 400
-        optimiser, average = options.optimiser or "preconditioned", 0.0
+    n_hidden = options.n_hidden or init_hidden or DEFAULT_HIDDEN
+    batch_size, optimiser, average = DEFAULT_BATCH_SIZE, DEFAULT_OPTIMISER, DEFAULT_AVERAGE
+    if _is_on_trajectory(options, n_rows, coding, n_hidden, is_clustered):
+        batch_size = n_rows * options.epochs // TRAJECTORY_UPDATES
+        batch_size = min(MAX_TRAJECTORY_BATCH_SIZE, max(DEFAULT_BATCH_SIZE, batch_size))
+        chains = resolve_on_trajectory(options, 2, batch_size)
+        optimiser, average = "preconditioned", 0.0
+    batch_size, optimiser = options.batch_size or batch_size, options.optimiser or optimiser
     rate = options.learning_rate or DEFAULT_RATES[optimiser]
+    if optimiser == "preconditioned" and options.learning_rate is None:
+        # With more units, a rare cluster is further from the rest, and its weight is stiffer.
+        rate = round(min(3 * rate, rate * math.sqrt(BITS_AT_DEFAULT_RATE / coding.n_bits)), 3)
     fast_rate = options.fast_learning_rate
     if options.method == "fpcd" and fast_rate is None:
         fast_rate = rate if optimiser == "sgd" else DEFAULT_RATES["sgd"]
@@ -94,7 +115,7 @@ def resolve_training(
     )
     return replace(
         unresolved,
-        n_hidden=options.n_hidden or init_hidden or DEFAULT_HIDDEN,
+        n_hidden=n_hidden,
         visible=coding.visible,
         alphabet=coding.alphabet,
         batch_size=batch_size,
@@ -104,6 +125,26 @@ def resolve_training(
         schedule=options.schedule or DEFAULT_SCHEDULE,
         average=average if options.average is None else options.average,
     )
+
+
+def _is_on_trajectory(
+    options: TrainOptions,
+    n_rows: int,
+    coding: Layer,
+    n_hidden: int,
+    is_clustered: Callable[[], bool],
+) -> bool:
+    """By default yes, unless the model is small, or the job is large and needs no tempering.
+
+    Steps that are not preconditioned make a reservoir lose modes, so they get temperatures too.
+    """
+    if options.tempering is not None or not allows_trajectory(options):
+        return options.tempering == "trajectory"
+    if options.optimiser not in (None, "preconditioned") or not options.centred:
+        return False
+    if min(n_hidden, coding.n_units * math.log2(len(coding.values))) <= MAX_SMALL_LAYER_BITS:
+        return False
+    return n_rows * coding.n_bits * n_hidden <= _MAX_SMALL_EPOCH or is_clustered()
 
 
 def require_resolvable(options: TrainOptions, *, init_hidden: int | None = None) -> None:

@@ -241,7 +241,9 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         """The parameters that go to `train` under their own names, less those left at None."""
         values = {name: getattr(self, name) for name in _TRAINING_OPTIONS}
         given = {name: value for name, value in values.items() if value is not None}
-        return {"batch_size": checks.whole_number("batch_size", self.batch_size), **given}
+        batch_size = checks.whole_number("batch_size", self.batch_size)
+        # A stream has no fixed data for a trajectory to be checked against.
+        return {"batch_size": batch_size, "tempering": "temperature", **given}
 
     def _checked_options(self) -> TrainOptions:
         """The parameters as options of `train`. Raises before a fitted model is touched."""

@@ -18,11 +18,9 @@ from ...models.rbm import RBM
 from ...models.reference import Reference
 from ...models.trajectory import rung_target
 from ...results.run import EpochMetrics
-from ...settings.training import TrainSettings
+from ...settings.training import MAX_SMALL_LAYER_BITS, TrainSettings
 from ...tempering.diagnostics import Diagnostics
 from .training_state import TrainingState
-
-_MAX_BITS_TO_ENUMERATE = 16
 
 Likelihoods = tuple[float | None, float | None]
 
@@ -34,8 +32,7 @@ class Scorer:
         self._settings, self._data_sets = settings, (data, validation)
 
     def likelihoods(self, model: RBM, log_z: float | None, threads: Threads) -> Likelihoods:
-        """Without a `log_z`, `keep_best` gets an exact one if there are few states to sum."""
-        validation, settings = self._data_sets[1], self._settings
+        """Without a `log_z`, they are exact if there are few states to sum, and else unknown."""
         if log_z is not None:
             target = rung_target(model, Reference.uniform(model.coding, model.n_hidden))
             own, held_out = (
@@ -43,11 +40,16 @@ class Scorer:
                 for x in self._rows
             )
             return own, held_out
-        is_small = min(model.n_hidden, log2_states(model.coding)) <= _MAX_BITS_TO_ENUMERATE
-        if validation is None or not (settings.keep_best and is_small):
+        settings, n_bits = self._settings, min(model.n_hidden, log2_states(model.coding))
+        is_wanted = settings.keep_best or settings.is_tuned  # a spelled-out run stays as quick
+        if n_bits > MAX_SMALL_LAYER_BITS or not is_wanted:
             return None, None
         log_z = Enumeration(model._in_bits(), threads.count).log_partition()
-        return None, -mean_free_energy(model, validation, settings.seed) - log_z
+        own, held_out = (
+            None if x is None else -mean_free_energy(model, x, settings.seed) - log_z
+            for x in self._data_sets
+        )
+        return own, held_out
 
     @cached_property
     def _rows(self) -> list[ScoredRows | None]:

@@ -23,6 +23,9 @@ DEFAULT_BATCH_SIZE = 100
 DEFAULT_OPTIMISER = "sgd"
 DEFAULT_RATES = {"adam": 0.01, "sgd": 0.2, "preconditioned": 0.2}
 """Each optimiser, with its default learning rate."""
+BITS_AT_DEFAULT_RATE = 800
+TRAJECTORY_UPDATES, MAX_TRAJECTORY_BATCH_SIZE = 2000, 400
+"""On the trajectory, batches grow beyond the default for as long as a run has this many updates."""
 DEFAULT_SCHEDULE = "linear"
 DEFAULT_AVERAGE = 0.25
 DEFAULT_BETA_MIN = 0.95
@@ -70,10 +73,15 @@ class TrainingChainOptions(ChainOptions):
         '"mtw", "mt" or "pt", which exchange; "tt" for tempered transitions; or "pcd", "fpcd" '
         '(with fast weights) or "cd", which do not temper',
     )  # fmt: skip
-    tempering: str | None = same_as(ChainOptions, "tempering", when_left_out="temperature")
+    tempering: str | None = same_as(
+        ChainOptions, "tempering",
+        when_left_out='"trajectory", but for a layer of up to 16 units, large data without '
+        'clusters, or steps that are not both centred and preconditioned',
+    )  # fmt: skip
     n_chains: int | None = same_as(
         ChainOptions, "n_chains",
-        when_left_out=f'about {DEFAULT_CHAINS}, or for "cd" one for each row of a minibatch',
+        when_left_out=f'about {DEFAULT_CHAINS}; two for each row of a default minibatch on the '
+        'trajectory, and one for each row of a minibatch for "cd"',
     )  # fmt: skip
     n_temperatures: int | None = same_as(
         ChainOptions, "n_temperatures",
@@ -122,15 +130,18 @@ class LearningOptions(Options):
     )  # fmt: skip
     epochs: int = option(50, whole(), "Passes over the data")
     batch_size: int | None = option(
-        None, whole(), "Rows per update", when_left_out=DEFAULT_BATCH_SIZE
-    )
+        None, whole(), "Rows per update",
+        when_left_out=f"{DEFAULT_BATCH_SIZE}, or up to {MAX_TRAJECTORY_BATCH_SIZE} in a long run "
+        "on the trajectory",
+    )  # fmt: skip
     optimiser: str | None = option(
         None, one_of(DEFAULT_RATES), " or ".join(f'"{name}"' for name in DEFAULT_RATES),
-        when_left_out=DEFAULT_OPTIMISER,
+        when_left_out=f'"preconditioned" on the trajectory, and else "{DEFAULT_OPTIMISER}"',
     )  # fmt: skip
     learning_rate: float | None = option(
         None, real(positive=True), "The learning rate of the first epoch",
-        when_left_out=", ".join(f'{rate} for "{name}"' for name, rate in DEFAULT_RATES.items()),
+        when_left_out=", ".join(f'{rate} for "{name}"' for name, rate in DEFAULT_RATES.items())
+        + f" at {BITS_AT_DEFAULT_RATE} visible bits, and less with more",
     )  # fmt: skip
     fast_learning_rate: float | None = option(
         None, real(positive=True), 'For "fpcd": the constant rate of the fast weights',
@@ -147,7 +158,7 @@ class LearningOptions(Options):
     )  # fmt: skip
     average: float | None = option(
         None, real(below=1), "The last share of the epochs, over which the parameters are averaged",
-        when_left_out=DEFAULT_AVERAGE,
+        when_left_out=f"{DEFAULT_AVERAGE}, or 0 on the trajectory",
     )  # fmt: skip
     momentum: float = option(
         0.0, real(below=1),
