@@ -14,6 +14,18 @@ FILES = {
     "proteins": "proteins/WW_domain_MSA.fasta",
     "neurons": "neurons/Audition_Souris.mat",
 }
+ALIGNMENTS = {
+    "lactamase": "proteins/BLAT_ECOLX.a2m.gz",
+    "kunitz": "proteins/Kunitz_domain_MSA.fasta.gz",
+    "ww": FILES["proteins"],
+}
+
+
+def genome_split(folder: Path, seed: int) -> tuple[dmt.Data, dmt.Data]:
+    """4,000 random rows, and the other 1,008."""
+    data = dmt.read_data(folder / FILES["genomes"], drop_columns=[0, 1])
+    order = np.random.default_rng(seed).permutation(len(data))
+    return data[order[:4000]], data[order[4000:]]
 
 
 def real(folder: Path, name: str) -> tuple[dmt.Data, dmt.Data]:
