@@ -1,5 +1,6 @@
 """What a released version wrote must open for ever. Add fixtures; never write these again."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -23,6 +24,8 @@ PINNED_3 = {
     "tt": "e0a5c64ea967d65f",
     "sample": [0, 0, 0, 0, 0, 3, 3, 3],
 }
+# These are the bits of runs that were never interrupted.
+PINNED_4 = json.loads((FIXTURES / "version-4" / "pinned.json").read_text())
 
 
 @pytest.fixture
@@ -38,6 +41,15 @@ def version_2(tmp_path):
 @pytest.fixture
 def version_3(tmp_path):
     return shutil.copytree(FIXTURES / "version-3", tmp_path / "copy")
+
+
+@pytest.fixture
+def version_4(tmp_path):
+    return shutil.copytree(FIXTURES / "version-4", tmp_path / "copy")
+
+
+def fingerprints(model):
+    return [rung.fingerprint()[:16] for rung in (*model.trajectory, model)]
 
 
 @pytest.mark.parametrize("module", [checkpoint, draws_file, run_folder, model_file])
@@ -111,6 +123,41 @@ def test_version_3_draws_open_and_go_on_to_the_same_bits(version_3):
     assert dmt.load(version_3 / "sample").states.shape == (2, 5, 3)
     longer = dmt.resume(version_3 / "sample", n_draws=8)
     assert longer.states[0].sum(axis=1).tolist() == PINNED_3["sample"]
+
+
+def test_a_version_4_model_opens_with_its_trajectory(version_4):
+    model = dmt.load(version_4 / "model.npz")
+    for rung, share in zip((*model.trajectory, model), (0, 0.5, 1), strict=True):
+        np.testing.assert_array_equal(rung.weights, share * (np.arange(8).reshape(4, 2) / 4 - 1))
+        assert rung.visible_bias.tolist() == [0, 1, -1, 0.5]
+        assert rung.hidden_bias.tolist() == [1, -1]
+
+
+@pytest.mark.parametrize(
+    ("name", "tempering", "rows", "n_epochs"),
+    [("mtw", "temperature", ROWS, 2), ("trajectory-train", "trajectory", np.tile(ROWS, 6), 14)],
+)
+def test_a_version_4_training_run_opens_and_goes_on_to_the_same_bits(
+    version_4, name, tempering, rows, n_epochs
+):
+    run = dmt.load(version_4 / name)
+    assert (run.status, run.settings.tempering) == ("interrupted", tempering)
+    assert (run.metrics.num_rows, run.diagnostics.n_steps) == (n_epochs, 3 * n_epochs)
+    assert bool(run.model.trajectory) == (tempering == "trajectory")
+    assert fingerprints(run.model) == PINNED_4[name]["kept"]
+    assert fingerprints(dmt.resume(version_4 / name, data=rows).model) == PINNED_4[name]["finished"]
+
+
+@pytest.mark.parametrize(
+    ("name", "tempering"), [("sample", "temperature"), ("trajectory-sample", "trajectory")]
+)
+def test_version_4_draws_open_and_go_on_to_the_same_bits(version_4, name, tempering):
+    draws = dmt.load(version_4 / name)
+    assert (draws.settings.tempering, draws.all_states.shape) == (tempering, (2, 5, 3, 4))
+    assert fingerprints(draws.model) == fingerprints(dmt.load(version_4 / "model.npz"))
+    np.testing.assert_allclose(draws.expectation(lambda v: v), draws.mean(), atol=1e-8)
+    longer = dmt.resume(version_4 / name, n_draws=8)
+    assert (longer.states[0] @ [1, 2, 4, 8]).tolist() == PINNED_4[name]
 
 
 def test_a_run_from_a_later_release_is_refused(version_1):
