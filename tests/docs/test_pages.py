@@ -25,6 +25,14 @@ def test_links_lead_to_a_file_and_a_heading(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
+def test_every_path_that_the_architecture_page_names_exists():
+    text = prose(ROOT / "docs" / "architecture.md")
+    paths = set(re.findall(r"`((?!\.\./)[\w./-]*(?:/[\w.-]*|\.py|\.lock))`", text))
+    assert {"engine/step.py", "kernels/", "tests/test_imports.py", ".ci/run"} <= paths
+    folders = ROOT / "distributed_mt", ROOT
+    assert [x for x in paths if not any((folder / x).exists() for folder in folders)] == []
+
+
 def test_the_readme_lists_every_page():
     listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", prose(PAGES[0]), re.MULTILINE)
     assert sorted(listed) == [page.name for page in PAGES[1:]]
