@@ -3,6 +3,7 @@
 `values` decides what raw numbers mean, `storage` compacts them, and `dataset` is the public face.
 """
 
+from distributed_mt.data import old_pickles  # noqa: F401
 from distributed_mt.data.dataset import Data
 from distributed_mt.data.storage import CHUNK_VALUES, row_chunks
 

@@ -8,6 +8,7 @@ if importlib.util.find_spec("sklearn") is None:
         name="sklearn",
     )
 
+from . import old_pickles  # noqa: F401
 from .importing import from_bernoulli_rbm
 from .transformer import TemperedRBM
 
