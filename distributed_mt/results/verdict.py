@@ -15,6 +15,7 @@ import numpy as np
 from ..learning.monitor import against_divergence
 from ..settings.training import TrainSettings
 from .evidence import Evidence
+from .terms import terms_for
 
 MIN_RETURNS = 10
 MIN_CROSSING_RATE = 0.005  # a lower rate rounds to 0%
@@ -86,6 +87,11 @@ def judge(evidence: Evidence) -> Verdict:
     return Verdict(tuple(sorted(findings, key=lambda x: get_args(Level).index(x.level))))
 
 
+def reservoir_doubts(evidence: Evidence) -> list[str]:
+    """Those of the verdict's doubts that concern a lost mode or a drift of log Z in training."""
+    return Verdict(tuple(check_reservoir(evidence))).doubts
+
+
 def why_empty(evidence: Evidence) -> str | None:
     """The reason, if a run has nothing to show yet."""
     if evidence.length:
@@ -111,7 +117,7 @@ def check_returns(evidence: Evidence) -> Iterator[Finding]:
     The first needs `MIN_RETURNS` in all. The second needs one for each ladder, and warm-up counts
     towards it at the rate measured afterwards, so that many ladders may give few draws each.
     """
-    if not evidence.has_ladder or evidence.has_reservoir:
+    if not evidence.has_ladder or (evidence.has_reservoir and evidence.settings.n_exchanges):
         return
     count, n_ladders = evidence.returns, evidence.settings.n_ladders
     product, longer = ("the model", "epochs") if evidence.is_training else ("these draws", "draws")
@@ -120,7 +126,8 @@ def check_returns(evidence: Evidence) -> Iterator[Finding]:
         advice = "use more draws, or more n_sweeps"
     if not evidence.settings.n_exchanges:
         advice = "leave n_exchanges out"
-    trip = "travelled from the hot end to the cold end"
+    terms = terms_for(evidence.settings)
+    trip = f"travelled from {terms.far_end} to {terms.near_end}"
     times = "once" if count == 1 else f"{count:,} times"
     where = "its one ladder" if n_ladders == 1 else f"{n_ladders:,} ladders"
     crossed = f"chains {trip} {times} {evidence.period}, on {where}"
@@ -143,13 +150,17 @@ def check_gaps(evidence: Evidence) -> Iterator[Finding]:
     elif rates.size and rates.min() < MIN_CROSSING_RATE:
         colder, hotter = evidence.settings.betas[rates.argmin() :][:2]
         ends, advice = f"β = {colder:.3g} and β = {hotter:.3g}", "more temperatures, or closer ones"
+        effect = "the hotter ones hardly help the cold one to change modes"
         if evidence.settings.is_on_trajectory:
             ends = f"rungs {rates.argmin()} and {rates.argmin() + 1}"
+            effect = "the earlier models hardly help the last one's chains to change modes"
             advice = "tempering='temperature' if the model was changed after training"
+        if evidence.has_reservoir:
+            ends, advice = "the model and the reservoir", "a lower learning_rate"
         yield Finding(
             "doubtful",
             f"chains crossed the gap between {ends} in {100 * rates.min():.2g}% of the steps, so "
-            f"the hotter ones hardly help the cold one to change modes; use {advice}",
+            f"{effect}; use {advice}",
             "The ladder is cut in two",
         )
 
