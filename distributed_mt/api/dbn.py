@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -111,10 +112,15 @@ class DBN:
             states = downwards(model, states, branch, threads)
         return to_data(self._layers[0], states)
 
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Write the layers to exactly `path`, or to a URI, as one archive that `load` opens."""
+    def save(self, path: PathLike, *, overwrite: bool = False, trajectory: bool = True) -> None:
+        """Write the layers to exactly `path`, or to a URI, as one archive that `load` opens.
+
+        Without each layer's `trajectory` the file is far smaller, and the top one harder to sample.
+        """
         overwrite = checks.switch("overwrite", overwrite)
+        is_whole = checks.switch("trajectory", trajectory)
+        layers = [x if is_whole else replace(x, trajectory=()) for x in self._layers]
         store = Store(path)
         require_place(store, overwrite=overwrite)
         with store.writing() as file:
-            model_file.write(file, model_file.stacked([x._contents() for x in self._layers]))
+            model_file.write(file, model_file.stacked([x._contents() for x in layers]))

@@ -21,6 +21,7 @@ from ..results.run import Run
 from ..runtime.opening import open_runtime
 from ..settings.options.declaring import documented
 from ..settings.options.training import StackOptions
+from ..settings.training import TrainSettings
 from ..storage.files import PathLike
 from ..storage.run_folder import SETTINGS
 from ..storage.stack_folder import StackFolder
@@ -84,6 +85,9 @@ def train_dbn(
         init = layers[0]["init"]
         data = training_data(data, stack.visible, stack.alphabet, init)
         plans = plan_layers(layers, data, stack)
+        if resume and folder is not None and _began_on_temperatures(folder, plans):
+            layers = [{**x, "tempering": x.get("tempering") or "temperature"} for x in layers]
+            plans = plan_layers(layers, data, stack)
         if validation is not None:
             first = starting_model(data, plans[0].settings, init)
             validation = rows_for(first, validation, "validation")
@@ -99,6 +103,15 @@ def train_dbn(
                 raise
             folder.write_stack([layer._contents() for layer in dbn.layers])
     return dbn
+
+
+def _began_on_temperatures(folder: StackFolder, plans: Sequence[LayerPlan]) -> bool:
+    """Whether a layer did so against its plan, as by default in releases with no trajectory."""
+    return any(
+        plans[index].settings.is_on_trajectory
+        and not TrainSettings.from_stored(folder.layer(index).read_json(SETTINGS)).is_on_trajectory
+        for index in folder.begun()
+    )
 
 
 def _stacked(

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -131,6 +132,18 @@ def test_a_file_holds_every_layer_whole_and_is_replaced_only_on_request(tmp_path
         dmt.sample(tmp_path / "dbn")
     dmt.DBN(ABOVE).save(tmp_path / "dbn", overwrite=True)
     assert len(dmt.load(tmp_path / "dbn").layers) == 2
+
+
+@pytest.mark.parametrize(("trajectory", "version"), [(True, 4), (False, 3)])
+def test_a_file_holds_each_layer_s_trajectory_unless_it_is_left_out(tmp_path, trajectory, version):
+    layers = [replace(x, trajectory=[replace(x, weights=0 * x.weights)]) for x in ABOVE]
+    dmt.DBN(layers).save(path := tmp_path / "dbn.npz", trajectory=trajectory)
+    for stored, layer in zip(dmt.load(path).layers, layers, strict=True):
+        assert stored.fingerprint() == layer.fingerprint()
+        rungs = [rung.fingerprint() for rung in layer.trajectory]
+        assert [rung.fingerprint() for rung in stored.trajectory] == (rungs if trajectory else [])
+    with np.load(path) as archive:
+        assert json.loads(str(archive["header"]))["version"] == version
 
 
 class Trap:

@@ -163,6 +163,16 @@ def test_an_interrupted_stack_goes_on_to_the_same_bits(original, tmp_path, monke
     assert (prints(dbn), prints(dmt.load(out)), seen) == (prints(original[1]), prints(dbn), [3])
 
 
+def test_a_stack_on_the_trajectory_goes_on_to_the_same_bits(tmp_path):
+    options = {"n_hidden": [17, 17], "out": tmp_path, "resume": True}
+    with pytest.raises(KeyboardInterrupt):
+        stack(layer_options=[{}, {"callback": ctrl_c}], **options)
+    dbn = stack(**options)
+    assert [run.settings.tempering for run in dbn.runs] == ["trajectory"] * 2
+    assert prints(dbn) == prints(stack(n_hidden=[17, 17])) == prints(dmt.load(tmp_path))
+    assert all(layer.trajectory for layer in dmt.load(tmp_path).layers)
+
+
 def test_layers_are_added_on_top_of_those_that_were_stopped_early_under_a_fresh_seed(tmp_path):
     first = stack(n_hidden=[6], out=tmp_path, seed=None, callback=stop)
     taller = stack(out=tmp_path, seed=None, resume=True, layer_options=[{"callback": never}, {}])

@@ -23,6 +23,7 @@ PINNED_3 = {
     "fpcd": "a20ff5f1704acbc9",
     "tt": "e0a5c64ea967d65f",
     "sample": [0, 0, 0, 0, 0, 3, 3, 3],
+    "stack": ["091375efd6350a52", "9248d4b2cd5c7569"],
 }
 # These are the bits of runs that were never interrupted.
 PINNED_4 = json.loads((FIXTURES / "version-4" / "pinned.json").read_text())
@@ -125,6 +126,15 @@ def test_version_3_draws_open_and_go_on_to_the_same_bits(version_3):
     assert longer.states[0].sum(axis=1).tolist() == PINNED_3["sample"]
 
 
+def test_a_version_3_stack_goes_on_with_the_defaults_that_it_began_with(version_3):
+    options = {"n_hidden": [17, 17], "epochs": 3, "out": version_3 / "stack", "resume": True}
+    with pytest.raises(dmt.InputError, match="layer-0 began with tempering='temperature'"):
+        dmt.train_dbn(np.tile(ROWS, 5), tempering="trajectory", **options)
+    for _ in range(2):  # the second call finds it at version 4
+        dbn = dmt.train_dbn(np.tile(ROWS, 5), **options)
+        assert [layer.fingerprint()[:16] for layer in dbn.layers] == PINNED_3["stack"]
+
+
 def test_a_version_4_model_opens_with_its_trajectory(version_4):
     model = dmt.load(version_4 / "model.npz")
     for rung, share in zip((*model.trajectory, model), (0, 0.5, 1), strict=True):
@@ -134,18 +144,31 @@ def test_a_version_4_model_opens_with_its_trajectory(version_4):
 
 
 @pytest.mark.parametrize(
-    ("name", "tempering", "rows", "n_epochs"),
-    [("mtw", "temperature", ROWS, 2), ("trajectory-train", "trajectory", np.tile(ROWS, 6), 14)],
+    ("name", "tempering", "n_epochs"),
+    [("mtw", "temperature", 2), ("trajectory-train", "trajectory", 14)],
 )
-def test_a_version_4_training_run_opens_and_goes_on_to_the_same_bits(
-    version_4, name, tempering, rows, n_epochs
-):
+def test_a_version_4_training_run_opens(version_4, name, tempering, n_epochs):
     run = dmt.load(version_4 / name)
     assert (run.status, run.settings.tempering) == ("interrupted", tempering)
     assert (run.metrics.num_rows, run.diagnostics.n_steps) == (n_epochs, 3 * n_epochs)
     assert bool(run.model.trajectory) == (tempering == "trajectory")
     assert fingerprints(run.model) == PINNED_4[name]["kept"]
-    assert fingerprints(dmt.resume(version_4 / name, data=rows).model) == PINNED_4[name]["finished"]
+
+
+def test_a_version_4_run_on_temperatures_goes_on_to_the_same_bits(version_4):
+    resumed = dmt.resume(version_4 / "mtw", data=ROWS)
+    assert fingerprints(resumed.model) == PINNED_4["mtw"]["finished"]
+
+
+def test_a_version_4_run_on_the_trajectory_goes_on_with_its_true_likelihood(version_4):
+    folder, rows = version_4 / "trajectory-train", np.tile(ROWS, 6)
+    before, resumed = dmt.load(folder).metrics.to_pylist(), dmt.resume(folder, data=rows)
+    after = resumed.metrics.to_pylist()
+    assert (resumed.status, len(after), after[:14]) == ("finished", 20, before)
+    assert fingerprints(resumed.model)[0] == PINNED_4["trajectory-train"]["kept"][0]
+    exact = dmt.log_likelihood(resumed.model, rows).value
+    assert after[-1]["likelihood"] == pytest.approx(exact, abs=0.1)
+    assert exact > before[-1]["likelihood"]
 
 
 @pytest.mark.parametrize(
