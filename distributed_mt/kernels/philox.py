@@ -35,6 +35,7 @@ CHECK = 11
 JUMP = 12
 LANDING = 13
 RESERVOIR = 14
+GROUPING = 15
 
 # Branches of `derived_seed`, never renumbered either. One that ends in S is the first of a series.
 PACKING = 0

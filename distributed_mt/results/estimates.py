@@ -14,6 +14,7 @@ from ..kernels.bits import WORD, words
 from ..kernels.jit import Array
 from ..layers import Layer
 from ..settings.sampling import SampleSettings
+from .grouping import group_sizes
 from .precision import Cells
 from .tallies import Totals
 
@@ -95,7 +96,7 @@ class Sums:
         return Cells(
             np.diff(totals, axis=0).reshape(len(marks) + 1, n_groups, self.n_clamps, -1),
             np.diff(ends),
-            np.bincount(np.arange(self.settings.n_ladders // self.n_clamps) % n_groups),
+            group_sizes(self.settings),
         )
 
     @property

@@ -44,30 +44,48 @@ class Cells:
     def r_hat(self) -> Array:
         """Gelman and Rubin's split R-hat, for values that are 0 or 1.
 
-        The total variance of such values follows from their mean. The variance between half-ladders
-        is that between groups times the ladders in a group, and the rest is the variance within.
+        The ladders are split at the end of the batch that is nearest their middle. The variance of
+        such values follows from their mean, so sums are enough. If each group is one ladder, this
+        is the usual formula. Otherwise its two variances are estimated.
         """
-        halves, mean = self._merged(sorted({0, len(self.sums) // 2})), self.mean()
-        squares = halves._weighted_squares(
-            np.outer(halves.n_draws / self.n_draws.sum(), self.n_ladders)
-        )
-        variance, between = mean * (1 - mean), squares / len(self.n_ladders)
+        halves, mean = self._halves(), self.mean()
+        n_halves = len(halves.n_draws) * self.n_ladders.sum()
+        length = self.n_draws.sum() / len(halves.n_draws)
+        if n_halves < 2 or length < 2:
+            return np.full(mean.shape, np.nan)
+        variance, between = mean * (1 - mean), halves._variance_between(mean)
+        within, is_lone = np.maximum(variance - between, 0), self.n_ladders == 1
+        if is_lone.any():  # where `between` is the larger part, its noise would swamp `within`
+            is_direct = is_lone.all() | (between > within)
+            within = np.where(is_direct, halves._variance_within(is_lone), within)
         with np.errstate(invalid="ignore", divide="ignore"):
-            ratio = np.sqrt(variance / np.maximum(variance - between, 0))
-        return np.where((variance > 1e-9) & (halves._sizes.size > 1), ratio, np.nan)
+            ratio = (1 - 1 / length) * (1 + n_halves / (n_halves - 1) * between / within)
+        return np.where(variance > 1e-9, np.sqrt(ratio), np.nan)
 
-    @property
-    def _sizes(self) -> Array:
-        return np.outer(self.n_draws, self.n_ladders)
+    def _halves(self) -> Cells:
+        starts = np.cumsum(self.n_draws) - self.n_draws
+        return self._merged(sorted({0, int(np.abs(2 * starts - self.n_draws.sum()).argmin())}))
 
     def _merged(self, first_batches: list[int]) -> Cells:
         sums, n_draws = (np.add.reduceat(x, first_batches) for x in (self.sums, self.n_draws))
         return Cells(sums, n_draws, self.n_ladders)
 
-    def _weighted_squares(self, weights: Array) -> Array:
-        means = np.einsum("bg...,bg->bg...", self.sums, 1 / self._sizes)
-        return np.einsum("bg...,bg->...", np.square(means - self.mean()), weights)
+    def _variance_between(self, mean: Array) -> Array:
+        """The mean square distance from `mean` of one ladder's mean over one batch."""
+        count, total = self.n_ladders.sum(), np.zeros(mean.shape)
+        for sums, n_draws in zip(self.sums, self.n_draws, strict=True):
+            batch = Cells(sums[None], n_draws[None], self.n_ladders)
+            among_ladders = (count - 1) * np.nan_to_num(batch._variance())
+            total += n_draws * (np.square(batch.mean() - mean) + among_ladders)
+        return total / self.n_draws.sum()
+
+    def _variance_within(self, is_lone: Array) -> Array:
+        """The mean variance of one ladder over one batch, from the groups of one ladder."""
+        rates = np.einsum("bg...,b->bg...", self.sums[:, is_lone], 1 / self.n_draws).clip(0, 1)
+        return np.average((rates * (1 - rates)).mean(axis=1), axis=0, weights=self.n_draws)
 
     def _variance(self) -> Array:
-        degrees_of_freedom = self._sizes.size - 1 or np.nan
-        return self._weighted_squares(self._sizes / self._sizes.sum()) / degrees_of_freedom
+        """The variance of `mean`, without bias for cells of any sizes. NaN with one cell."""
+        sizes = np.outer(self.n_draws, self.n_ladders).astype(np.float64)
+        squares = np.square(self.sums - np.multiply.outer(sizes, self.mean())).sum(axis=(0, 1))
+        return squares / (sizes.sum() ** 2 - np.square(sizes).sum() or np.nan)

@@ -45,11 +45,13 @@ class Recording:
     """What some steps drew.
 
     Attributes:
+        groups: (group,), in increasing order: those that the ladders are in.
         sums: (group, column), in units of 1 / `bits.SHARE`: the weighted count of each padded
             visible bit, and then the sums of `Path.add_bridges` if the ladder has `levels`.
         lowest: None for a model with hidden units, whose energy is not that of what a draw shows.
     """
 
+    groups: Array
     sums: Array
     block: DrawBlock | None
     lowest: Lowest | None
@@ -59,8 +61,19 @@ class Recording:
         """Merge the recordings of different ladders over the same steps."""
         blocks = [part.block for part in parts if part.block is not None]
         lowest = [part.lowest for part in parts if part.lowest is not None]
+        groups = np.unique(np.concatenate([part.groups for part in parts]))
+        sums = np.zeros((len(groups), parts[0].sums.shape[1]), np.int64)
+        for part in parts:
+            sums[groups.searchsorted(part.groups)] += part.sums
         return cls(
-            np.sum([part.sums for part in parts], axis=0),
+            groups,
+            sums,
             DrawBlock.join(blocks, axis=1) if blocks else None,
             Lowest.side_by_side(lowest) if lowest else None,
         )
+
+    def sums_by_group(self, n_groups: int) -> Array:
+        """`sums`, with a row of zeros for each group that has none of the ladders."""
+        sums = np.zeros((n_groups, self.sums.shape[1]), np.int64)
+        sums[self.groups] = self.sums
+        return sums

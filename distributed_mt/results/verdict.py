@@ -13,6 +13,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from ..learning.monitor import against_divergence
+from ..settings.sampling import SampleSettings
 from ..settings.training import TrainSettings
 from .evidence import Evidence
 from .terms import terms_for
@@ -23,6 +24,7 @@ MIN_ACCEPTANCE = 0.01
 MAX_MISSED_SHARE, MAX_DRIFT, MIN_RATE_SHARE = 0.05, 1.0, 0.05
 MAX_R_HAT = 1.1
 R_HAT_QUANTILE = 0.99  # among many means, a few exceed `MAX_R_HAT` by chance
+MAX_SINGLE_R_HAT = 2.0  # but none exceeds this
 MIN_DRAWS_FOR_R_HAT = 50
 MAX_TUNED_HOT_BETA = 0.75  # tuning goes at least this hot wherever it finds chains trapped
 SHORT_LADDER_BETA = 0.9
@@ -286,11 +288,20 @@ def check_r_hat(evidence: Evidence) -> Iterator[Finding]:
     if evidence.is_training:
         return
     r_hats, which = evidence.r_hats, "ladders" if evidence.has_ladder else "chains"
+    settings = evidence.settings
+    assert isinstance(settings, SampleSettings)
+    if settings.n_groups < settings.n_ladders and not settings.pools_at_random:
+        text = f"an earlier version stored this run with its {which} pooled in turn"
+        risk = "so R-hat and the errors may not show that they started in different modes"
+        yield Finding("caveat", f"{text}, {risk}; sample again")
     if evidence.length < MIN_DRAWS_FOR_R_HAT:
         yield Finding("caveat", f"under {MIN_DRAWS_FOR_R_HAT} draws, R-hat raises no doubt")
     elif not r_hats.size:
         yield Finding("note", f"no unit ever changed, so R-hat cannot compare the {which}")
-    elif np.quantile(r_hats, R_HAT_QUANTILE, method="higher") > MAX_R_HAT:
+    elif (
+        np.quantile(r_hats, R_HAT_QUANTILE, method="higher") > MAX_R_HAT
+        or r_hats.max() > MAX_SINGLE_R_HAT
+    ):
         text = (
             f"the {which} disagree (R-hat up to {r_hats.max():.2f}), so they have not mixed and "
             "the estimates depend on where they started; use "

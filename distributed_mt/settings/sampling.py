@@ -17,7 +17,8 @@ from .options.sampling import (
     SampleOptions,
 )
 
-_MAX_GROUPS = 16
+_MAX_GROUPS, _MIN_GROUPS, _MIN_GROUPS_PER_CLAMP = 1024, 64, 16
+_MAX_SUMS = 1 << 19  # groups × bits. Each takes up to 80 bytes, with those of earlier batches
 _MAX_SMALL_MODEL_WEIGHTS = 50_000  # up to here, a sweep costs little more than its exchanges
 
 
@@ -29,15 +30,17 @@ class SampleSettings(DrawOptions, ChainSettings):
         first_step: The number of the first step, which is 0 unless `init` is a `final_state`.
         n_clamps: The rows of a table of clamps, or 0 if there is none, or just one bare row.
         most_groups: Each clamp's ladders are summed in up to this many groups, to compare them.
+        pools_at_random: Whether ladders that share a group are chosen at random, or else in turn.
     """
 
     first_step: int
     n_clamps: int
     most_groups: int
+    pools_at_random: bool = True
 
     @property
     def n_groups(self) -> int:
-        """Ladder l is summed in group l modulo this, which is a multiple of the clamps."""
+        """The groups in which ladders are summed. Their number is a multiple of the clamps."""
         return min(self.n_ladders, self.most_groups * max(1, self.n_clamps))
 
     @property
@@ -91,8 +94,13 @@ def resolve_sampling(
         **options.values_of(DrawOptions),
         first_step=start.step if isinstance(start, ChainState) else 0,
         n_clamps=n_clamps,
-        most_groups=_MAX_GROUPS,
+        most_groups=_groups_per_clamp(shape[0], max(1, n_clamps)),
     )
+
+
+def _groups_per_clamp(n_bits: int, n_clamps: int) -> int:
+    affordable = min(_MAX_GROUPS, _MAX_SUMS // (n_clamps * bits.WORD * bits.words(n_bits)))
+    return max(affordable, _MIN_GROUPS // n_clamps, _MIN_GROUPS_PER_CLAMP)
 
 
 def is_on_trajectory(

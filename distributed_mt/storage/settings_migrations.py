@@ -36,6 +36,8 @@ _SAMPLING: dict[str, Any] = {
     # Added in version 2.
     "n_clamps": 0,
     "most_groups": 1,
+    # Added in version 4.
+    "pools_at_random": False,
 }
 
 

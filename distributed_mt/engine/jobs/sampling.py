@@ -178,8 +178,8 @@ class Sampling:
         self, state: SamplingState, diagnostics: Diagnostics, recording: Recording
     ) -> SamplingState:
         settings, step = self._settings, state.chains.step
-        sums, drawn = state.sums.plus(recording.sums), settings.draws_before(step)
-        marks = state.marks
+        sums = state.sums.plus(recording.sums_by_group(settings.n_groups))
+        marks, drawn = state.marks, settings.draws_before(step)
         if drawn > settings.draws_before(step - 1):
             marks = (*marks, (drawn, sums.values()))
         return replace(

@@ -10,6 +10,7 @@ from ...kernels import philox
 from ...kernels.jit import Array
 from ...kernels.swap_odds import whole_lanes
 from ...kernels.threads import Threads
+from ...results.grouping import groups_of
 from ...results.recording import DrawBlock, Recording
 from ...results.tallies import Lowest
 from ...settings.sampling import SampleSettings
@@ -34,11 +35,13 @@ class Recorder:
         self._warm_step, self._n_kept = settings.warm_step, settings.n_kept_temperatures
         self._levels = levels
         self._streams = philox.streams(ladders, range(settings.n_temperatures))
-        self._sums = np.zeros((settings.n_groups, path.target.n_statistics), np.int64)
-        self._groups = philox.ladders_of(self._streams) % settings.n_groups
-        self._ladder_groups = np.array(ladders) % settings.n_groups
+        self._groups, self._ladder_rows = np.unique(
+            groups_of(settings, ladders), return_inverse=True
+        )
+        self._chain_rows = self._ladder_rows.repeat(settings.n_temperatures)
+        self._sums = np.zeros((len(self._groups), path.target.n_statistics), np.int64)
         n_gaps = whole_lanes(len(levels)) if levels else 0
-        self._bridges = np.zeros((settings.n_groups, 2, n_gaps), np.int64)
+        self._bridges = np.zeros((len(self._groups), 2, n_gaps), np.int64)
         self._blocks: list[DrawBlock] = []
         self._lowest: Lowest | None = None
 
@@ -53,11 +56,11 @@ class Recorder:
         is_draw = not (step + 1 - self._warm_step) % self._settings.thin
         if self._levels and (is_draw or path.skips_gaps):
             ratios = path.swap_ratios(scores)
-            path.add_bridges(ratios, self._levels, self._ladder_groups, self._bridges)
+            path.add_bridges(ratios, self._levels, self._ladder_rows, self._bridges)
         if not is_draw:
             return
         chains = states.reshape(weights.size, -1)
-        target.add_statistics(chains, weights.reshape(-1), self._groups, self._sums)
+        target.add_statistics(chains, weights.reshape(-1), self._chain_rows, self._sums)
         if kept := self._n_kept:
             self._blocks.append(
                 DrawBlock(
@@ -72,7 +75,7 @@ class Recorder:
         block = DrawBlock.join(self._blocks, axis=0) if self._blocks else None
         bridges = self._bridges[:, :, : self._settings.n_temperatures - 1]
         sums = np.hstack([self._sums, bridges.reshape(len(bridges), 2 * bridges.shape[2])])
-        recording = Recording(sums, block, self._lowest)
+        recording = Recording(self._groups, sums, block, self._lowest)
         self._sums[:], self._bridges[:], self._blocks, self._lowest = 0, 0, [], None
         return recording
 
