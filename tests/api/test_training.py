@@ -56,8 +56,13 @@ def test_the_callback_and_the_metrics_follow_the_epochs():
     assert run.status == "finished"
 
 
-@pytest.mark.parametrize("n_hidden", [12, 40])
-def test_the_best_model_on_validation_data_is_kept_through_a_resume(tmp_path, n_hidden):
+@pytest.mark.parametrize(
+    ("n_hidden", "tempering", "judge"),
+    [(12, None, "likelihood"), (40, "temperature", "pseudo_likelihood"), (40, None, "likelihood")],
+)
+def test_the_best_model_on_validation_data_is_kept_through_a_resume(
+    tmp_path, n_hidden, tempering, judge
+):
     def watch(epoch):
         models.append(epoch.model.fingerprint())
         if epoch.number == 140:
@@ -65,14 +70,15 @@ def test_the_best_model_on_validation_data_is_kept_through_a_resume(tmp_path, n_
 
     models, few = [], ROWS[:8]
     options = {"n_hidden": n_hidden, "epochs": 150, "learning_rate": 0.5, "validation": HELD_OUT}
-    dmt.train(few, keep_best=True, callback=watch, out=tmp_path, **options)
+    dmt.train(few, tempering=tempering, keep_best=True, callback=watch, out=tmp_path, **options)
     run = dmt.resume(tmp_path, data=few, validation=HELD_OUT, callback=watch)
-    exact, pseudo = (run.metrics[f"validation_{x}likelihood"].to_pylist() for x in ("", "pseudo_"))
-    assert run.kept_epoch == np.argmax(exact if n_hidden == 12 else pseudo) + 1 < 140
+    scores = run.metrics[f"validation_{judge}"].to_pylist()
+    assert run.kept_epoch == np.argmax(scores) + 1 < 140
     assert run.model.fingerprint() == models[run.kept_epoch - 1] != models[-1]
     assert dmt.load(tmp_path).kept_epoch == run.kept_epoch
-    if n_hidden == 12:
-        assert max(exact) == pytest.approx(dmt.log_likelihood(run.model, HELD_OUT).value)
+    if judge == "likelihood":
+        exact = dmt.log_likelihood(run.model, HELD_OUT).value
+        assert max(scores) == pytest.approx(exact, abs=0.1 if run.model.trajectory else None)
 
 
 def test_a_callback_can_stop_the_run():
@@ -185,7 +191,11 @@ def test_a_run_is_replaced_only_on_request_and_other_files_never(tmp_path):
         ({"average": 1}, "below 1"),
         ({"callback": 3}, "give a function"),
         ({"cluster": 3}, "cluster=3"),
-        ({"cluster": "local", "n_workers": 101}, "more than the 100 chains"),
+        (
+            {"cluster": "local", "n_workers": 101, "tempering": "temperature"},
+            "more than the 100 chains",
+        ),
+        ({"cluster": "local", "n_workers": 101, "n_chains": 100}, "more than the 100 chains"),
         ({"layout": "rows"}, "temperatures, ladders"),
         ({"worker_options": {"num_cpus": 2}}, "only on Ray"),
         ({"cluster": "local", "worker_options": {"cpus": 2}}, "num_cpus"),
@@ -212,6 +222,9 @@ print(model.fingerprint(), draws.weights.tobytes().hex(), draws.all_energies.tob
 potts = dmt.train(oracles.prototype_rows(60, 40) * 2, alphabet="xyz", n_hidden=9, l1=1e-3).model
 for model in (potts, oracles.random_ising(70)):
     print(dmt.sample(model, n_chains=60, n_draws=9, warmup=0, clamp={0: 1}).energies.data.hex())
+model = dmt.train(oracles.prototype_rows(300, 70) * 0.99, n_hidden=70, epochs=30).model
+assert len(model.trajectory) > 2
+print(model.fingerprint(), dmt.sample(model, n_chains=60, n_draws=9, warmup=9).energies.data.hex())
 assert "ray" not in sys.modules
 """
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
