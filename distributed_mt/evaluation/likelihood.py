@@ -22,9 +22,11 @@ def binary_rows(data: Data, rows: slice, seed: int) -> Array:
 def mean_free_energy(model: Model, data: Data, seed: int) -> float:
     """The mean of F(v) over the rows, by their weights."""
     formula = model._free_energy_formula()
+    weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.max()
+    counts = weights > 0  # the other rows would change how the sums round
     energies = [
-        formula(binary_rows(data, rows, seed).astype(np.float64))
+        formula(binary_rows(data, rows, seed)[counts[rows]].astype(np.float64))
         for rows in row_chunks(len(data), max(1, data.coding.n_bits // 16))
+        if counts[rows].any()
     ]
-    weights = None if data.weights is None else data.weights / data.weights.max()
-    return float(np.average(np.concatenate(energies), weights=weights))
+    return float(np.average(np.concatenate(energies), weights=weights[counts]))

@@ -22,7 +22,8 @@ class ScoredRows:
                 for rows in row_chunks(len(data), data.coding.n_bits)
             ]
         )
-        self._weights = None if data.weights is None else data.weights / data.weights.max()
+        weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.max()
+        self._visible, self._weights = self._visible[weights > 0], weights[weights > 0]
 
     def mean_free_energy(self, target: TrainableRBM, threads: Threads) -> float:
         """The mean of F(v) over the rows, by their weights."""

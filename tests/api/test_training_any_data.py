@@ -74,10 +74,11 @@ def test_l1_takes_most_weights_to_nothing_and_keeps_the_useful_ones(rows):
     assert np.abs(sparse).sum() < 0.7 * np.abs(plain).sum()
 
 
-def test_a_weight_of_zero_is_the_same_as_no_row_and_equal_weights_as_none():
+@pytest.mark.parametrize("path", [{}, {"tempering": "trajectory", "n_temperatures": None}], ids=str)
+def test_a_weight_of_zero_is_the_same_as_no_row_and_equal_weights_as_none(path):
     kept = np.arange(200) % 3 > 0
-    weighted = dmt.train(ROWS, row_weights=7.0 * kept, **SMALL)
-    assert oracles.same_run(weighted, dmt.train(ROWS[kept], **SMALL))
+    weighted = dmt.train(ROWS, row_weights=7.0 * kept, **SMALL | path)
+    assert oracles.same_run(weighted, dmt.train(ROWS[kept], **SMALL | path))
 
 
 def test_each_row_comes_up_in_proportion_to_its_weight():
