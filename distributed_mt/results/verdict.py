@@ -119,7 +119,7 @@ def check_returns(evidence: Evidence) -> Iterator[Finding]:
     The first needs `MIN_RETURNS` in all. The second needs one for each ladder, and warm-up counts
     towards it at the rate measured afterwards, so that many ladders may give few draws each.
     """
-    if not evidence.has_ladder or (evidence.has_reservoir and evidence.settings.n_exchanges):
+    if not evidence.has_ladder or evidence.has_reservoir:
         return
     count, n_ladders = evidence.returns, evidence.settings.n_ladders
     product, longer = ("the model", "epochs") if evidence.is_training else ("these draws", "draws")

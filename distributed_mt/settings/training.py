@@ -142,6 +142,8 @@ def _is_on_trajectory(
         return options.tempering == "trajectory"
     if options.optimiser not in (None, "preconditioned") or not options.centred:
         return False
+    if options.n_exchanges == 0:
+        return False
     if min(n_hidden, coding.n_units * math.log2(len(coding.values))) <= MAX_SMALL_LAYER_BITS:
         return False
     return n_rows * coding.n_bits * n_hidden <= _MAX_SMALL_EPOCH or is_clustered()
@@ -155,6 +157,11 @@ def require_resolvable(options: TrainOptions, *, init_hidden: int | None = None)
 def _require_consistent(options: TrainOptions, init_hidden: int | None) -> None:
     if options.keep_best and options.validation is None:
         raise InputError("keep_best=True needs rows to judge by; give validation too")
+    if options.tempering == "trajectory" and options.n_exchanges == 0:
+        raise InputError(
+            "tempering='trajectory' lays its rungs by the exchanges that are rejected, and "
+            "n_exchanges=0 attempts none; leave one of the two out"
+        )
     if options.fast_learning_rate is not None and options.method != "fpcd":
         raise InputError("fast_learning_rate applies only to method='fpcd'; leave it out")
     if init_hidden is not None and options.n_hidden not in (None, init_hidden):
