@@ -46,9 +46,14 @@ class Trail:
     missed_share: float = 0.0
 
 
+def reservoir_size(n_ladders: int) -> int:
+    """The number of draws that are kept of the last rung."""
+    return min(MAX_RESERVOIR, max(MIN_RESERVOIR, RESERVOIR_PER_LADDER * n_ladders))
+
+
 def first_trail(model: RBM, n_ladders: int, annealer: PopulationAnnealer) -> Trail:
     """Rungs up to the starting model: those of its own trajectory, or else a straight way."""
-    count = min(MAX_RESERVOIR, max(MIN_RESERVOIR, RESERVOIR_PER_LADDER * n_ladders))
+    count = reservoir_size(n_ladders)
     earlier = model.trajectory or (without_weights(model),)
     rungs = Rungs.of(annealer.along(earlier, count), annealer)
     return Trail(rungs=rungs.towards(bare(model), annealer))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..adaptation.on_trajectory import reservoir_size
 from ..errors import InputError
 from ..kernels.bits import WORD, words
 from ..runtime.machine import usable_cpus, usable_memory
@@ -14,6 +15,9 @@ from .plan import demand_of
 _ACTOR_BYTES = 130e6
 _BYTES_PER_CLAMPED_BIT = 80  # its reference, its biases and its sums, with their copies
 _BOOKKEEPING_BYTES = 100  # per chain: energies, weights, streams and indices
+_RUNGS_IN_TRAINING = 16  # a guess, since their number is known only afterwards
+_ANNEALING_COPIES = 10  # of the weights: three models in both layouts, and those on the way
+_RESERVOIR_COPIES = 6
 
 
 def require_feasible(
@@ -52,11 +56,25 @@ def memory_needs(
     draws = 0
     if isinstance(settings, SampleSettings):
         draws = settings.bytes_per_draw(n_visible) * (3 if stored else settings.n_draws)
-        fields = settings.n_chains * 4 * WORD * n_words if n_hidden else 0
+        has_fields = n_hidden and not settings.is_on_trajectory
+        fields = settings.n_chains * 4 * WORD * n_words if has_fields else 0
         chains += _BYTES_PER_CLAMPED_BIT * settings.n_clamps * WORD * n_words * (1 + n_local)
         chains += fields if fields <= FIELD_CACHE_BYTES * max(1, n_local) else 0
     model_copies = (8 if isinstance(settings, SampleSettings) else 14) + 3 * n_local
+    trajectory = 0
+    if isinstance(settings, SampleSettings) and settings.is_on_trajectory:
+        # Each rung is held as it was given, in fixed point and transposed, with a bias for each
+        # clamp. Each chain has a score at every rung.
+        per_rung = 4 * (n_weights + settings.n_clamps * WORD * n_words) * (3 + 3 * n_local)
+        trajectory = (settings.n_temperatures - 1) * per_rung
+        chains += copies * 8 * settings.n_chains * settings.n_temperatures
+    elif settings.is_on_trajectory:
+        rungs = _RUNGS_IN_TRAINING * (2 if stored else 1)  # a file takes them as one array
+        trajectory = 4 * n_weights * (rungs + _ANNEALING_COPIES + 3 * n_local)
+        per_draw = (_RESERVOIR_COPIES + n_local) * 8 * n_words + _BOOKKEEPING_BYTES
+        trajectory += reservoir_size(settings.n_ladders) * per_draw
     return {
+        "most is for the trajectory, so use tempering='temperature' or a smaller model": trajectory,
         "most is for the chains, so lower n_chains": chains,
         "most is for the draws, so set out to stream them to disk, or keep='none'": draws,
         "most is for the weights, so use a smaller model": 4 * n_weights * model_copies,
