@@ -23,7 +23,7 @@ from ..models.reference import Reference
 from ..models.target import Sweeps
 from ..runtime.machine import usable_cpus
 from ..settings.options.declaring import documented
-from ..settings.options.sampling import CheckOptions
+from ..settings.options.sampling import DEFAULT_CHECKING_TEMPERATURES, CheckOptions
 from ..storage.files import PathLike
 from .given_models import as_model
 from .sampling import sample
@@ -58,7 +58,7 @@ def check_exact(
     model, seed = as_model(model), checks.seed(seed)
     n_samples = CheckOptions(n_samples=n_samples, clamp=clamp, seed=seed).n_samples
     checks.left_out(options, _RESERVED_OPTIONS, "the check sets {} itself")
-    options, n_temperatures = on_short_ladders(options, model)
+    options, n_temperatures = on_short_ladders(options, model, DEFAULT_CHECKING_TEMPERATURES)
     clamps = clamps_for(model, clamp, seed)
     check = _Check(model, None if clamps is None else clamps.only_row(), n_samples, seed)
     p_values: dict[str, float] = {}

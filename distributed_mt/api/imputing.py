@@ -19,7 +19,7 @@ from ..models.model import Model
 from ..models.rows import rows_for
 from ..results.imputation import Imputation
 from ..settings.options.declaring import documented
-from ..settings.options.sampling import ImputeOptions
+from ..settings.options.sampling import DEFAULT_IMPUTING_TEMPERATURES, ImputeOptions
 from ..storage.files import PathLike
 from .given_models import as_model
 from .sampling import sample
@@ -46,8 +46,8 @@ def impute(
         model: An RBM or an Ising model, its file or its run folder.
         data: Rows with gaps: NaN, empty cells, or unknown residues such as X.
         {options}
-        options: Those of `sample` that say how chains move and where they run. A ladder has 4
-            temperatures by default, since clamped units leave few modes.
+        options: Those of `sample` that say how chains move and where they run. By default a
+            ladder is the model's trajectory, or 8 tuned temperatures if it has none.
 
     Warns:
         ReliabilityWarning: If the result's `reliable` is false.
@@ -60,13 +60,14 @@ def impute(
         )
     own = ImputeOptions(n_ladders=n_ladders, n_draws=n_draws, warmup=warmup, seed=seed)
     checks.left_out(options, _RESERVED_OPTIONS, "{} does not apply to filling in values")
-    options, n_temperatures = on_short_ladders(options, model)
+    options, n_temperatures = on_short_ladders(options, model, DEFAULT_IMPUTING_TEMPERATURES)
     chains_per_row = own.n_ladders * n_temperatures
     coding, doubts = model.coding, []
     with notices(options.get("progress", True)):
         data = rows_for(model, data, "data", missing="keep")
         chances = data.probabilities(slice(None))
         gaps, unweighted = np.isnan(chances), data.with_weights(None)
+        errors = np.zeros_like(chances)
         incomplete, stride = (
             np.flatnonzero(gaps.any(axis=1)),
             max(1, _BITS_PER_BATCH // coding.n_bits),
@@ -83,7 +84,10 @@ def impute(
                     n_draws=own.n_draws, warmup=own.warmup, keep="none",
                     seed=philox.derived_seed(seed, philox.IMPUTATIONS + start), **options,
                 )  # fmt: skip
-            chances[rows] = np.where(gaps[rows], coding.rates(draws.mean()), chances[rows])
+            rates = coding.rates(draws.mean())
+            chances[rows] = np.where(gaps[rows], rates, chances[rows])
+            spread = coding.rates(draws.mean() + draws.standard_error()) - rates
+            errors[rows] = np.where(gaps[rows], spread, 0)
             doubts += draws.doubts
     for doubt in doubts[:1]:
         warnings.warn(doubt, ReliabilityWarning, stacklevel=2)
@@ -94,5 +98,6 @@ def impute(
         visible=coding.visible, alphabet=coding.alphabet, weights=data.weights,
     )  # fmt: skip
     return Imputation(
-        probabilities=probabilities, filled=filled, missing=missing, reliable=not doubts
-    )
+        probabilities=probabilities, standard_errors=coding.by_unit(errors), filled=filled,
+        missing=missing, reliable=not doubts,
+    )  # fmt: skip

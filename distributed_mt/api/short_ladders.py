@@ -7,15 +7,17 @@ from typing import Any
 
 from ..models.model import Model
 from ..settings.chains import resolve_chains
-from ..settings.options.sampling import DEFAULT_SHORT_LADDER, SampleOptions
+from ..settings.options.sampling import SampleOptions
 from ..settings.sampling import is_on_trajectory
 
 
-def on_short_ladders(options: Mapping[str, Any], model: Model) -> tuple[dict[str, Any], int]:
+def on_short_ladders(
+    options: Mapping[str, Any], model: Model, default_temperatures: int
+) -> tuple[dict[str, Any], int]:
     """Check options of `sample`. Returns them with the length of a ladder fixed, and the length."""
     given, fixed = SampleOptions(**options), dict(options)
     if is_on_trajectory(given, model._n_rungs):
         return fixed, model._n_rungs
     if given.n_temperatures is None and given.betas is None and given.method != "gibbs":
-        fixed["n_temperatures"] = DEFAULT_SHORT_LADDER
+        fixed["n_temperatures"] = default_temperatures
     return fixed, resolve_chains(SampleOptions(**fixed)).n_temperatures

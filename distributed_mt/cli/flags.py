@@ -27,8 +27,8 @@ from ..settings.options.resuming import StoredRunOptions
 from ..settings.options.sampling import (
     DrawOptions,
     ImputeOptions,
+    ImputingChainOptions,
     SamplingInputs,
-    ShortLadderOptions,
 )
 from ..settings.options.training import LearningOptions, TrainingChainOptions, TrainingInputs
 
@@ -127,7 +127,7 @@ LEARNING = flags_of(LearningOptions, TrainingInputs)
 TRAINING_CHAINS = flags_of(TrainingChainOptions)
 DRAWING = flags_of(DrawOptions, SamplingInputs)
 SAMPLING_CHAINS = flags_of(ChainOptions)
-IMPUTING = flags_of(ImputeOptions) + flags_of(ShortLadderOptions, without=("n_chains", "seed"))
+IMPUTING = flags_of(ImputeOptions) + flags_of(ImputingChainOptions, without=("n_chains", "seed"))
 ESTIMATING = flags_of(EstimateOptions)
 RESUMING = flags_of(StoredRunOptions)
 CLUSTER = flags_of(ClusterOptions)

@@ -26,4 +26,5 @@ def impute_command(options: Options) -> Outcome:
     filled, probabilities = (Store(path).name for path in paths)
     facts = {"filled": filled, "probabilities": probabilities, "reliable": result.reliable}
     text = f"{result.summary()}\nStored:  {filled} and {probabilities}"
-    return Outcome(text, {**facts, "missing": int(result.missing.sum())})
+    error = float(result.standard_errors.max())
+    return Outcome(text, {**facts, "missing": int(result.missing.sum()), "standard_error": error})

@@ -17,12 +17,14 @@ class Imputation:
     Attributes:
         probabilities: (rows, unit), float32: the chance that a unit is 1, or +1. For categorical
             units, (rows, unit, state). Values that were there are carried over.
+        standard_errors: Those of `probabilities`, from the sampling alone.
         filled: The rows, with each missing value replaced by its most probable one.
         missing: (rows, unit): which values were missing.
         reliable: False if there is a sign that the sampling behind it should not be trusted.
     """
 
     probabilities: Array
+    standard_errors: Array
     filled: Data
     missing: Array
     reliable: bool
@@ -38,7 +40,8 @@ class Imputation:
         confidence = (
             f"the chosen ones have a mean probability of {self._chances().max(axis=1).mean():.2f}"
         )
-        return f"Filled:  {self._size()}; {confidence}{verdict}"
+        errors = f"with standard errors up to {self.standard_errors.max():.2g}"
+        return f"Filled:  {self._size()}; {confidence}, {errors}{verdict}"
 
     def _chances(self) -> Array:
         """(missing value, possible value): the missing values' probabilities, row by row."""

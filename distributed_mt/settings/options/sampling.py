@@ -11,7 +11,7 @@ from .chains import ChainOptions
 from .common import OutputOptions, PlacementOptions, ProgressOptions, SeedOptions
 from .declaring import Options, checked_when_read, one_of, option, same_as, whole
 
-DEFAULT_SHORT_LADDER = 4
+DEFAULT_IMPUTING_TEMPERATURES, DEFAULT_CHECKING_TEMPERATURES = 8, 4
 DEFAULT_TRAJECTORY_CHAINS, MIN_TRAJECTORY_LADDERS = 1280, 16
 
 
@@ -55,12 +55,12 @@ class SampleOptions(
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShortLadderOptions(ChainOptions):
-    """The options of the chains, for a caller of `sample` that counts in ladders."""
+class ImputingChainOptions(ChainOptions):
+    """The options of the chains that `impute` passes on to `sample`."""
 
     n_temperatures: int | None = same_as(
-        ChainOptions, "n_temperatures", help="The length of a ladder",
-        when_left_out=DEFAULT_SHORT_LADDER,
+        ChainOptions, "n_temperatures", help="The length of a ladder of temperatures",
+        when_left_out=DEFAULT_IMPUTING_TEMPERATURES,
     )  # fmt: skip
 
 
