@@ -33,6 +33,7 @@ from ..storage.run_store import Output
 from ..storage.stack_folder import StackFolder
 from .given_models import as_model, model_in
 from .sampling import checked
+from .training import checked_run
 
 
 @documented(ResumeOptions)
@@ -60,6 +61,9 @@ def resume(
     Args:
         path: The run's folder or URI.
         {options}
+
+    Warns:
+        ReliabilityWarning: As `train` or `sample` does.
     """
     options = ResumeOptions(
         epochs=epochs, n_draws=n_draws, data=data, validation=validation, model=model,
@@ -95,7 +99,7 @@ def resume(
         finally:
             folder.unlock()
     result = job.result()
-    return checked(result) if isinstance(result, Draws) else result
+    return checked(result) if isinstance(result, Draws) else checked_run(result)
 
 
 def _refuse(kind: str, **options: object) -> None:

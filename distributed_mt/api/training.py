@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -15,10 +16,12 @@ from ..engine.driver import drive
 from ..engine.feasibility import require_feasible
 from ..engine.jobs.training import Callback, Training, first_training_state
 from ..engine.progress import notices
+from ..errors import ReliabilityWarning
 from ..learning.start import starting_model
 from ..models.rbm import RBM
 from ..models.rows import rows_for
 from ..results.run import Run
+from ..results.verdict import reservoir_doubts
 from ..runtime.placement import Placement
 from ..settings.options.declaring import documented
 from ..settings.options.training import TrainOptions
@@ -86,6 +89,9 @@ def train(
     Raises:
         InputError: Before any work starts, if an argument cannot be used.
         DivergenceError: If learning blows up. Its `run` holds the last good model.
+
+    Warns:
+        ReliabilityWarning: If a run on the trajectory lost a mode, or its log Z drifted.
     """
     options = TrainOptions(
         n_hidden=n_hidden, method=method, n_chains=n_chains, n_temperatures=n_temperatures,
@@ -125,7 +131,14 @@ def train(
         job = Training(settings, state, data, validation, callback, output)
         del state  # the job drops it after a step, and it may be large
         drive(job, placement, progress=progress)
-    return job.result()
+    return checked_run(job.result())
+
+
+def checked_run(run: Run) -> Run:
+    """`run`, after a warning if its likelihoods cannot be trusted."""
+    for doubt in reservoir_doubts(run._evidence):
+        warnings.warn(doubt, ReliabilityWarning, stacklevel=3)
+    return run
 
 
 def training_data(

@@ -67,13 +67,13 @@ def _outcome_of(result: Run | Draws, location: str) -> Outcome:
             "returns": mixing.returns,
             "effective_chains": mixing.effective_chains,
         },
+        "doubts": result.doubts,
     }
     if isinstance(result, Run):
         facts["metrics"] = result.metrics.to_pylist()[result.kept_epoch - 1]
     else:
         facts["mean"] = result.mean().tolist()
         facts["standard_error"] = result.standard_error().tolist()
-        facts["doubts"] = result.doubts
         if not result.model.n_hidden:
             facts["lowest_energy"] = result.lowest_energy.tolist()
             facts["lowest_state"] = result.lowest_state.tolist()

@@ -31,6 +31,6 @@ def _compare(result: Result, samples: Rows | str, data: Rows | str) -> Compariso
     pooled = ((samples.rates + data.rates) / 2).clip(0, 1)
     return Comparison(
         differences=np.abs(samples.rates - data.rates),
-        standard_errors=np.sqrt(pooled * (1 - pooled) * noise),
+        standard_errors=np.maximum(np.sqrt(pooled * (1 - pooled) * noise), samples.standard_errors),
         has_uneven_weights=samples.has_uneven_weights,
     )

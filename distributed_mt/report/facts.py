@@ -14,6 +14,9 @@ from ..results.verdict import MIN_DRAWS_FOR_R_HAT
 from .sources import Result
 
 _MAX_LISTED = 200
+_OF_TEMPERATURES = (
+    "betas", "beta_min", "finds_beta_min", "n_temperatures", "reference", "tune", "tuning",
+)  # fmt: skip
 _NOTICES = {
     "running": "This run is still going, or it was killed. Only what it last stored is shown.",
     "interrupted": "This run was interrupted. dmt resume goes on with it.",
@@ -45,19 +48,25 @@ def figures(result: Result) -> dict[str, str]:
     settings, mixing = result.settings, result.diagnostics
     found = _training_figures(result) if isinstance(result, Run) else _sampling_figures(result)
     found["chains"] = f"{settings.n_chains:,}"
-    if len(betas := settings.path or settings.betas) > 1:
+    if settings.is_on_trajectory:
+        found["rungs before the model"] = f"{result.model._n_rungs - 1:,}"
+    elif len(betas := settings.path or settings.betas) > 1:
         found[f"temperatures, to β = {betas[-1]:.3g}"] = f"{len(betas):,}"
     if not math.isnan(mixing.acceptance):
         found["accepted"] = f"{mixing.acceptance:.0%}"
-    if settings.n_temperatures > 1 and mixing.n_steps:
+    if settings.n_temperatures > 1 and mixing.n_steps and not result._evidence.has_reservoir:
         found["returns in all"] = f"{mixing.returns:,}"
     return found
 
 
 def settings_of(result: Result) -> dict[str, str]:
     """Every resolved setting that applies, by its name in the settings file."""
-    settings = asdict(result.settings)
-    return {name: _format(value) for name, value in settings.items() if value not in (None, ())}
+    unused = _OF_TEMPERATURES if result.settings.is_on_trajectory else ()
+    return {
+        name: _format(value)
+        for name, value in asdict(result.settings).items()
+        if value not in (None, ()) and name not in unused
+    }
 
 
 def model_facts(result: Result) -> dict[str, str]:
@@ -75,10 +84,8 @@ def model_facts(result: Result) -> dict[str, str]:
 
 
 def _training_figures(run: Run) -> dict[str, str]:
-    labels = {
-        "pseudo_likelihood": "pseudo-likelihood",
-        "validation_pseudo_likelihood": "on validation data",
-    }
+    fit = "likelihood" if np.isfinite(run._metric("likelihood")).any() else "pseudo_likelihood"
+    labels = {fit: fit.replace("_", "-"), f"validation_{fit}": "on validation data"}
     kept = {label: run._metric(name)[: run.kept_epoch][-1:] for name, label in labels.items()}
     return {label: f"{x[0]:,.2f}" for label, x in kept.items() if np.isfinite(x).any()}
 

@@ -13,12 +13,13 @@ from ..models.rbm import RBM
 from ..results.draws import Draws
 from ..storage.run_folder import PICTURES
 from ..storage.store import Store
-from .rows import cooled
+from .annealing import along_trajectory, cooled
 from .sheets import filter_images, images_of, sheet_of
 from .sources import Result
 
 _TILES = 100
 _COOLING_STEPS = 3000
+_POPULATION = 1024
 _SHEET_PIXELS = 900
 _GUTTER = 0.25
 
@@ -30,6 +31,9 @@ def write_pictures(result: Result, store: Store) -> tuple[str, ...]:
         return ()
     if isinstance(result, Draws):
         packed = result._some_packed(_TILES, repeats=False)
+    elif result.model.trajectory:
+        (population,) = along_trajectory(result.model, 1, _POPULATION, result.settings.seed)
+        packed = population.draws(_TILES)
     else:
         packed = cooled(result.model, _TILES, _COOLING_STEPS, result.settings.seed).states
     samples, filters = PICTURES

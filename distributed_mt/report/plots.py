@@ -32,32 +32,35 @@ if TYPE_CHECKING:
 
 
 def plot_learning(run: Run | PathLike) -> Figure:
-    """The pseudo-likelihood and the free energy over the epochs."""
+    """The likelihood if it is known, the pseudo-likelihood and the free energy over the epochs."""
     return figure_of(learning_panels(as_result(run)))
 
 
 def plot_traces(draws: Draws | PathLike) -> Figure:
-    """The energy and the mean unit of the latest cold draws: traces and histograms."""
+    """The energy and the mean unit of the latest draws: traces and histograms."""
     return figure_of(trace_panels(as_result(draws)))
 
 
 def plot_ladder(run: Run | Draws | PathLike) -> Figure:
-    """The betas and the acceptance at each; for training, also how they went over the epochs."""
+    """The betas or rungs and the acceptance at each; for training, how they went over the epochs.
+
+    Training on the trajectory shows its rungs, the drift of log Z and its learning rate.
+    """
     return figure_of(ladder_panels(as_result(run)))
 
 
 def plot_swaps(run: Run | Draws | PathLike) -> Figure:
-    """The matrix of swaps between temperatures, and the sizes of the jumps."""
+    """The matrix of swaps between temperatures or rungs, and the sizes of the jumps."""
     return figure_of(swap_panels(as_result(run)))
 
 
 def plot_paths(run: Run | Draws | PathLike) -> Figure:
-    """The latest paths of a few chains through the temperatures."""
+    """The latest paths of a few chains through the temperatures or rungs."""
     return figure_of(path_panels(as_result(run)))
 
 
 def plot_weights(run: Run | Draws | PathLike) -> Figure:
-    """The share of MTw's estimate that each temperature gave."""
+    """The share of MTw's estimate that each temperature or rung gave."""
     return figure_of(weight_panels(as_result(run)))
 
 
@@ -67,7 +70,8 @@ def plot_samples(
     """Samples against data: images or site frequencies, moments, and principal components.
 
     Args:
-        source: Draws; or a training run or an RBM, for which chains are cooled from noise.
+        source: Draws; or a training run or an RBM, for which chains are annealed from noise, along
+            its trajectory if it has one.
         data: Any rows that fit the model, such as held-out ones. By default, a stored training
             run's own if their file is still there, and else none.
     """
@@ -78,8 +82,8 @@ def plot_samples(
     if rows is None and isinstance(found, Run):
         with suppress(InputError):
             rows = training_data(found, folder_of(source), None)
-    samples = samples_of(found)
-    return figure_of(sample_panels(model, samples, None if rows is None else rows_of(rows)))
+    observed = None if rows is None else rows_of(rows)
+    return figure_of(sample_panels(model, samples_of(found, data=observed), observed))
 
 
 def plot_filters(source: Run | Draws | Model | PathLike) -> Figure:

@@ -6,24 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..adaptation.references import reference_for
+from ..adaptation import clusters
+from ..adaptation.population import systematic_resampling
 from ..data import Data
-from ..engine.driver import drive
-from ..engine.jobs.annealing import Annealing
-from ..engine.roles.annealer import Particles
 from ..errors import InputError
-from ..evaluation.routes import TemperatureRoute
-from ..evaluation.schedule import Schedule
 from ..kernels import bits, philox
 from ..kernels.jit import Array
-from ..kernels.threads import Threads
 from ..learning.batches import binarise, epoch_of
 from ..models.model import Model
 from ..models.rbm import RBM
-from ..models.rbm_target import RBMTarget
 from ..results.draws import Draws
 from ..results.run import Run
-from ..runtime.placement import Placement
+from .annealing import along_trajectory, cooled
 from .sources import Result, model_of, require_progress
 
 _MAX_ROWS = 10_000
@@ -32,6 +26,11 @@ _MIN_CHAINS, _MAX_CHAINS = 100, 2000
 _MAX_WEIGHTS_PER_SWEEP = 10**8  # over all the chains
 _COOLING_STEPS = 2000
 _MIN_EFFECTIVE_SHARE = 0.25
+_N_POPULATIONS, _MIN_EFFECTIVE_POPULATIONS, _MIN_POPULATION = 4, 2, 512
+_TOO_UNEVEN = (
+    "Their importance weights were too uneven to use, so the shares of the modes here may not be "
+    "the model's."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +43,7 @@ class Rows:
         origin: Where they came from, in sentences.
         n_effective: The effective sample size of `rates`.
         has_uneven_weights: Whether they have importance weights that were too uneven to use.
+        standard_errors: Those of `rates`, if independent runs measured them.
     """
 
     bits: Array
@@ -51,29 +51,22 @@ class Rows:
     origin: str
     n_effective: float
     has_uneven_weights: bool = False
+    standard_errors: Array | float = 0.0
 
 
-def cooled(
-    model: RBM, n_chains: int, n_steps: int, seed: int, *, progress: bool = False
-) -> Particles:
-    """Anneal chains from noise, so that they cannot be copying the data."""
-    reference = reference_for("fitted", model, None, seed, Threads())
-    start = reference.draw(seed, philox.streams(range(n_chains)))
-    betas = Schedule.default().betas(n_steps)
-    job = Annealing(TemperatureRoute(RBMTarget.from_model(model, reference)), start, betas, seed)
-    drive(job, Placement(), progress=progress)
-    return job.particles
-
-
-def samples_of(source: Result | Model, *, progress: bool = False) -> Rows:
-    """A sampling run's own draws, or else new ones."""
+def samples_of(source: Result | Model, *, data: Rows | None = None, progress: bool = False) -> Rows:
+    """A sampling run's own draws, or else new ones. `data` helps those to keep its rare modes."""
     require_progress(source)
     if isinstance(source, Draws):
         return _drawn(source)
     model = model_of(source)
     if not isinstance(model, RBM):
         raise InputError(f"{model} has no samples yet; give the result of sample")
-    return _annealed(model, source.settings.seed if isinstance(source, Run) else 0, progress)
+    seed = source.settings.seed if isinstance(source, Run) else 0
+    count = min(_MAX_CHAINS, max(_MIN_CHAINS, _MAX_WEIGHTS_PER_SWEEP // model.weights.size))
+    if model.trajectory:
+        return _from_populations(model, max(_MIN_POPULATION, count), seed, data, progress)
+    return _annealed(model, count, seed, progress)
 
 
 def rows_of(data: Data) -> Rows:
@@ -101,7 +94,7 @@ def _drawn(draws: Draws) -> Rows:
     coding, settings = draws.model.coding, draws.settings
     packed = draws._some_packed(_max_rows(coding.n_bits), repeats=False)
     rates = coding.rates(draws.mean()).reshape(-1, coding.n_bits).mean(axis=0)
-    kept = "cold chains' last states" if settings.keep == "none" else "of the cold chains' draws"
+    kept = "ladders' last draws" if settings.keep == "none" else "of the run's draws"
     origin = f"The samples are {len(packed):,} {kept}"
     origin += f", pooled over {settings.n_clamps:,} clamps." if settings.n_clamps > 1 else "."
     sizes = draws.ess()
@@ -110,9 +103,8 @@ def _drawn(draws: Draws) -> Rows:
     return Rows(bits.unpack(packed, coding.n_bits), rates, origin, n_effective)
 
 
-def _annealed(model: RBM, seed: int, progress: bool) -> Rows:
+def _annealed(model: RBM, count: int, seed: int, progress: bool) -> Rows:
     """Annealed importance sampling, then systematic resampling if the weights are even enough."""
-    count = min(_MAX_CHAINS, max(_MIN_CHAINS, _MAX_WEIGHTS_PER_SWEEP // model.weights.size))
     particles = cooled(model, count, _COOLING_STEPS, seed, progress=progress)
     rows = bits.unpack(particles.states, model.coding.n_bits)
     weights = np.exp(particles.works - particles.works.max())
@@ -123,11 +115,37 @@ def _annealed(model: RBM, seed: int, progress: bool) -> Rows:
         "sweeps, so they cannot be copying the data. "
     )
     if effective < _MIN_EFFECTIVE_SHARE * count:
-        origin += (
-            "Their importance weights were too uneven to use, so the shares of the modes here may "
-            "not be the model's."
-        )
-        return Rows(rows, rows.mean(axis=0), origin, count, has_uneven_weights=True)
+        return Rows(rows, rows.mean(axis=0), origin + _TOO_UNEVEN, count, has_uneven_weights=True)
     origin += f"They count by their importance weights, as {effective:,.0f} effective draws."
-    picks = np.cumsum(weights).searchsorted((np.arange(count) + 0.5) / count)
+    picks = systematic_resampling(weights, count, 0.5)
     return Rows(rows[picks], np.einsum("r,rb->b", weights, rows), origin, effective)
+
+
+def _from_populations(model: RBM, count: int, seed: int, data: Rows | None, progress: bool) -> Rows:
+    """Population annealing. Each population counts by its estimate of Z, if those are even enough.
+
+    Resampling makes a population's chains relatives, so only the differences between populations
+    show how well the modes are weighed.
+    """
+    found = None if data is None else clusters.Clusters.of(bits.pack(data.bits[: clusters.N_ROWS]))
+    populations = along_trajectory(
+        model, _N_POPULATIONS, count, seed, clusters=found, progress=progress
+    )
+    log_zs = np.array([population.log_z for population in populations])
+    shares = np.exp(log_zs - log_zs.max())
+    is_uneven = _effective_size(shares) < _MIN_EFFECTIVE_POPULATIONS
+    shares = np.full(len(shares), 1 / len(shares)) if is_uneven else shares / shares.sum()
+    rows = np.array([bits.unpack(x.states, model.coding.n_bits) for x in populations])
+    weights = np.array([x.weights / x.weights.sum() for x in populations])
+    each = np.einsum("pr,prb->pb", weights, rows)
+    rates, squares = shares @ each, np.square(shares)
+    errors = np.sqrt(squares @ np.square(each - rates) / (1 - squares.sum()))
+    origin = (
+        f"The samples come from {len(populations)} populations of {count:,} new chains, which were "
+        "annealed from noise along the model's trajectory, so they cannot be copying the data. "
+        f"Their estimates of log Z span {np.ptp(log_zs):.2f} nats. {_TOO_UNEVEN * is_uneven}"
+    )
+    weights = (shares[:, None] * weights).ravel()
+    picks = systematic_resampling(weights, min(len(weights), _max_rows(len(rates))), 0.5)
+    chosen = rows.reshape(len(weights), -1)[picks]
+    return Rows(chosen, rates, origin.strip(), _effective_size(weights), is_uneven, errors)

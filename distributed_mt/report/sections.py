@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..errors import Error
 from ..results.run import Run
 from ..results.summary import waiting_advice
+from ..results.terms import terms_for
 from .figures import Panel
 from .panels.filters import filter_panels
 from .panels.learning import learning_panels
@@ -19,6 +20,11 @@ from .rows import Rows
 from .sources import Result
 
 _COUNTED_SINCE = "Figures by temperature count from when the ladder last changed its length."
+
+_OF_RUNGS = (
+    "A rung is an earlier model that training froze. Its reservoir is a population of its draws, "
+    "which the model's chains exchange with, and which gives log Z."
+)
 
 
 @dataclass(frozen=True)
@@ -49,31 +55,35 @@ def sections_of(result: Result, samples: Rows | str, data: Rows | str) -> list[S
         if is_training
         else section(
             "traces", "Traces", trace_panels,
-            "The latest draws of the cold chains. Ladders that mix cover the same range, and do "
-            "not drift.",
+            "The latest draws. Ladders that mix cover the same range, and do not drift.",
         )
     )  # fmt: skip
     was_tuned = is_training and result.settings.tunes_length
+    title, lead = "Ladder", _COUNTED_SINCE if was_tuned else ""
+    if result._evidence.has_reservoir:
+        title, lead = "Trajectory", _OF_RUNGS
+    terms = terms_for(result.settings)
+    wander = (
+        f"A chain can change modes at {terms.far_end}, and has to bring that back to "
+        f"{terms.near_end}. It should wander over the whole ladder."
+    )
     advice = waiting_advice(result.timing, could_use_ladders=False)
     return [
         first,
-        section("ladder", "Ladder", ladder_panels, _COUNTED_SINCE if was_tuned else ""),
+        section("ladder", title, ladder_panels, lead),
         section("swaps", "Swaps", swap_panels),
-        section(
-            "paths", "Paths", path_panels,
-            "A chain can change modes at the hot end, and has to bring that back to the cold end. "
-            "It should wander over the whole ladder.",
-        ),
+        section("paths", "Paths", path_panels, wander),
         section(
             "weights", "MTw weights", weight_panels,
-            "MTw weighs every chain by its chance of being the cold one after one more exchange.",
+            f"MTw weighs every chain by its chance of being at {terms.near_end} after one more "
+            "exchange.",
         ),
         _samples(result, samples, data),
         section("filters", "Filters", filter_panels),
         section(
             "timing", "Time", timing_panels,
-            "Exchange includes weighing and tuning. Waiting is for messages and slower workers. "
-            f"Start-up and storing are left out. {advice}".strip(),
+            "Exchange includes weighing, and any tuning or laying of rungs. Waiting is for "
+            f"messages and slower workers. Start-up and storing are left out. {advice}".strip(),
         ),
     ]  # fmt: skip
 

@@ -89,7 +89,8 @@ def report_on(
     is_refresh = is_report(store, "" if out is None else identity)
     require_place(store, overwrite=options.overwrite or is_refresh)
 
-    rows, samples = _data_for(result, folder, data), _samples_for(result, progress)
+    rows = _data_for(result, folder, data)
+    samples = _samples_for(result, rows, progress)
     verdict = verdict_on(result, samples, rows)
     sections = sections_of(result, samples, rows)
     page = page_of(result, identity, verdict, sections, worded)
@@ -126,10 +127,10 @@ def _identity(result: Result, folder: RunFolder | None) -> str:
     return hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
 
 
-def _samples_for(result: Result, progress: bool) -> Rows | str:
+def _samples_for(result: Result, data: Rows | str, progress: bool) -> Rows | str:
     """Samples, or why there are none."""
     try:
-        return samples_of(result, progress=progress)
+        return samples_of(result, data=None if isinstance(data, str) else data, progress=progress)
     except Error as error:
         return str(error)
 

@@ -13,7 +13,7 @@ from ..models.rbm import RBM
 from ..settings.training import TrainSettings
 from ..tempering.diagnostics import Diagnostics
 from .evidence import Evidence
-from .summary import chain_lines, time_lines
+from .summary import chain_lines, reservoir_lines, time_lines
 from .timing import Timing
 from .verdict import judge
 
@@ -90,7 +90,7 @@ class Run:
 
     @property
     def doubts(self) -> list[str]:
-        """Each sign that the chains did not mix late in training, with what to do about it."""
+        """Each sign that late training did not mix or lost a mode, with what to do about it."""
         return judge(self._evidence).doubts
 
     def summary(self) -> str:
@@ -106,9 +106,23 @@ class Run:
             fit = f"Fit:     {name.replace('_', '-')} {last[name]:.2f} nats per row"
             held_out = last[f"validation_{name}"]
             lines.append(fit if held_out is None else f"{fit}, {held_out:.2f} on validation data")
-        lines += chain_lines(self.settings, self.diagnostics)
-        lines += [f"Doubt:   {doubt}" for doubt in self.doubts]
+        if self.settings.is_on_trajectory:
+            lines += self._trajectory_lines()
+        else:
+            lines += chain_lines(self.settings, self.diagnostics)
+            lines += [f"Doubt:   {doubt}" for doubt in self.doubts]
         return "\n".join(lines + time_lines(self.timing, could_use_ladders=False))
+
+    def _trajectory_lines(self) -> list[str]:
+        evidence = self._evidence
+        verdict, lines = judge(evidence), reservoir_lines(self.settings, self.diagnostics)
+        if self.kept_epoch:
+            lines.append(
+                f"Rungs:   {len(self.model.trajectory):,} before the model, with a drift in log Z "
+                f"of up to {evidence.drift:.2f} nats"
+            )
+        lines += [f"Doubt:   {doubt}" for doubt in verdict.doubts]
+        return lines + [f"Caveat:  {caveat}" for caveat in verdict.caveats]
 
     @property
     def _evidence(self) -> Evidence:

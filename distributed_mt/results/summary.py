@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 
 from ..settings.chains import ChainSettings
+from ..settings.training import TrainSettings
 from ..tempering.diagnostics import Diagnostics
 from .timing import Timing
 
@@ -32,6 +33,20 @@ def chain_lines(settings: ChainSettings, diagnostics: Diagnostics) -> list[str]:
         lines.append(
             f"Mixing:  {diagnostics.acceptance:.0%} of exchanges accepted, "
             f"{diagnostics.returns:,} returns, {diagnostics.effective_chains:,.1f} effective chains"
+        )
+    return lines
+
+
+def reservoir_lines(settings: TrainSettings, diagnostics: Diagnostics) -> list[str]:
+    """`chain_lines` for training on the trajectory, whose chains never cross a ladder."""
+    lines = [
+        f"Chains:  {settings.n_chains:,} = {settings.n_ladders:,} on the model, and as many from "
+        "the reservoir at the trajectory's last rung"
+    ]
+    if diagnostics.proposals.any():
+        lines.append(
+            f"Mixing:  {diagnostics.acceptance:.0%} of exchanges accepted, "
+            f"{diagnostics.effective_chains:,.1f} effective chains"
         )
     return lines
 

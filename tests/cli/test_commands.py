@@ -23,15 +23,6 @@ def in_a_folder_with_images(tmp_path, monkeypatch):
     np.save("images.npy", oracles.prototype_rows().reshape(-1, 4, 5))
 
 
-@pytest.fixture
-def as_json(capsys):
-    def run(*arguments):
-        assert main([*arguments, "--json"]) == 0
-        return json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
-
-    return run
-
-
 def test_the_commands_give_what_the_functions_give(as_json):
     trained = as_json(*TRAIN, "--betas", "1,0.9", "--validation", "images.npy", "--out", "run")
     run = dmt.train("images.npy", n_hidden=5, epochs=3, betas=[1, 0.9])

@@ -65,7 +65,7 @@ class Annealing:
         return False
 
     def progress_note(self) -> str:
-        return f"β = {self._betas[self.step]:.2f}"
+        return f"{self._betas[self.step]:.0%} of the way to the model"
 
     def save_progress(self) -> None:
         pass

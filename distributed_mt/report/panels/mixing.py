@@ -10,27 +10,33 @@ import numpy as np
 from ...errors import InputError
 from ...kernels.jit import Array
 from ...results.run import Run
+from ...results.terms import terms_for
 from ..figures import Panel
 from ..marks import BLUE, GREY, SERIES, curve, heat_map, shares_axis, whole_ticks
 from ..sources import Result, require_progress
 from .learning import by_epoch
+from .trajectory import rung_panel, trail_panels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SLOT = "temperature (0 is cold)"
 _TOO_OLD = "this run was stored before {} were recorded; extend it with resume to record some"
+_CLOSER = "more temperatures, or closer ones"
 _STEPS_SHOWN_PER_SLOT = 25
 
 
 def ladder_panels(result: Result) -> list[Panel]:
-    """The temperatures and their acceptance; in training also over the epochs."""
+    """The temperatures or rungs and their acceptance; in training also over the epochs."""
     if isinstance(result, Run) and result.settings.path:
         require_progress(result)
-        path = np.array(result.settings.path)
-        return [_betas("The path of a transition", path), *_acceptance_by_epoch(result)]
+        return [_betas("The path of a transition", result), *_acceptance_by_epoch(result)]
     _require_ladder(result)
-    panels = [_betas("The ladder", np.array(result.settings.betas))]
+    if not result.settings.is_on_trajectory:
+        panels = [_betas("The ladder", result)]
+    elif isinstance(result, Run):
+        return [*trail_panels(result), *_acceptance_by_epoch(result)]
+    else:
+        panels = [rung_panel(result)]
     if result.diagnostics.proposals.any():
         panels.append(_acceptance(result))
     return panels + (_ladder_by_epoch(result) if isinstance(result, Run) else [])
@@ -38,10 +44,11 @@ def ladder_panels(result: Result) -> list[Panel]:
 
 def swap_panels(result: Result) -> list[Panel]:
     """The paper's Fig. 3: who swapped with whom, and how far that took them."""
-    _require_ladder(result)
-    matrix = result.diagnostics.swap_matrix
+    _require_whole_ladder(result)
+    matrix, terms = result.diagnostics.swap_matrix, terms_for(result.settings)
     if not matrix.any():
-        raise InputError("no exchange was accepted; use more temperatures, or closer ones")
+        advice = "more n_draws" if result.settings.is_on_trajectory else _CLOSER
+        raise InputError(f"no exchange was accepted; use {advice}")
     sizes = np.arange(1, len(matrix))
     jumps = np.array([np.trace(matrix, size) for size in sizes])
     shares, mean = jumps / jumps.sum(), sizes @ jumps / jumps.sum()
@@ -51,16 +58,16 @@ def swap_panels(result: Result) -> list[Panel]:
         from matplotlib.colors import PowerNorm
 
         heat_map(axes, matrix, "swaps", norm=PowerNorm(0.5, 0, matrix.max()))
-        axes.set(xlabel=_SLOT, ylabel="temperature")
+        axes.set(xlabel=terms.axis, ylabel=terms.rung)
         whole_ticks(axes.xaxis, axes.yaxis)
 
     def draw_jumps(axes: Axes) -> None:
         _bars(axes, sizes[:longest], shares[:longest])
-        axes.set(xlabel="temperatures apart", ylabel="share of swaps")
+        axes.set(xlabel=f"{terms.rung}s apart", ylabel="share of swaps")
 
     cut = "Blocks that hardly touch along the diagonal are a ladder that is cut in two."
     panel = Panel(
-        "Swap matrix", f"{jumps.sum():,} swaps among {len(matrix)} temperatures.", draw_matrix,
+        "Swap matrix", f"{jumps.sum():,} swaps among {len(matrix)} {terms.rung}s.", draw_matrix,
         cut if len(matrix) > 3 else "", 3.4 if len(matrix) > 3 else 2.4,
     )  # fmt: skip
     if longest == 1:
@@ -71,9 +78,9 @@ def swap_panels(result: Result) -> list[Panel]:
 
 
 def path_panels(result: Result) -> list[Panel]:
-    """A few chains of the first ladder, from evenly spaced temperatures."""
-    _require_ladder(result)
-    paths = result.diagnostics.paths
+    """A few chains of the first ladder, from evenly spaced places on it."""
+    _require_whole_ladder(result)
+    paths, terms = result.diagnostics.paths, terms_for(result.settings)
     if not len(paths):
         raise InputError(_TOO_OLD.format("paths"))
     if len(paths) == 1:
@@ -89,14 +96,14 @@ def path_panels(result: Result) -> list[Panel]:
             axes.step(np.arange(1 - len(path), 1), path, color=colour, lw=1.1, where="mid")
         for end in (0, count - 1):
             axes.axhline(end, color=GREY, lw=0.8, ls=":")
-        axes.set(xlabel="steps before the last", ylabel=_SLOT)
+        axes.set(xlabel="steps before the last", ylabel=terms.axis)
         axes.margins(x=0.005)
         whole_ticks(axes.xaxis, axes.yaxis)
 
     return [
         Panel(
             f"{len(starts)} of the first ladder's {count} chains",
-            f"Their temperatures over the last {len(paths)} steps.", draw,
+            f"Their {terms.rung}s over the last {len(paths)} steps.", draw,
             f"In these {len(paths)} steps, {n_crossed} of the {count} chains touched both ends.",
             3.0 if count > 4 else 2.2, is_wide=True,
         )
@@ -104,24 +111,25 @@ def path_panels(result: Result) -> list[Panel]:
 
 
 def weight_panels(result: Result) -> list[Panel]:
-    """How much the hot chains add to MTw's estimate."""
+    """How much the chains at each place on the ladder add to MTw's estimate."""
     if result.settings.method != "mtw":
         raise InputError(
             f"only method='mtw' weighs its chains, and this run used {result.settings.method}"
         )
     _require_ladder(result)
-    shares = result.diagnostics.weight_by_temperature
+    shares, terms = result.diagnostics.weight_by_temperature, terms_for(result.settings)
     if np.isnan(shares).any():
         raise InputError(_TOO_OLD.format("weights"))
 
     def draw(axes: Axes) -> None:
         _bars(axes, np.arange(len(shares)), shares)
-        axes.set(xlabel=_SLOT, ylabel="share of the estimate")
+        axes.set(xlabel=terms.axis, ylabel="share of the estimate")
 
     effective, n_chains = result.diagnostics.effective_chains, result.settings.n_chains
     panel = Panel(
         "Mean weight, by where a chain was swept",
-        f"The cold temperature gives {shares[0]:.0%} and the hottest {shares[-1]:.0%}.", draw,
+        f"{shares[0]:.0%} comes from {terms.near_end} and {shares[-1]:.0%} from {terms.far_end}.",
+        draw,
         f"A step's estimate rested on {effective:,.1f} effective chains, out of {n_chains:,}.",
     )  # fmt: skip
     if not isinstance(result, Run):
@@ -141,23 +149,34 @@ def _require_ladder(result: Result) -> None:
         raise InputError("the ladder has only just been tuned; ask again after another epoch")
 
 
-def _betas(title: str, betas: Array) -> Panel:
+def _require_whole_ladder(result: Result) -> None:
+    _require_ladder(result)
+    if result._evidence.has_reservoir:
+        raise InputError(
+            "in training, chains exchange only with the reservoir at the last rung; to see them "
+            "cross the whole trajectory, sample the model and report on that run"
+        )
+
+
+def _betas(title: str, result: Result) -> Panel:
+    betas = np.array(result.settings.path or result.settings.betas)
+
     def draw(axes: Axes) -> None:
         curve(axes, np.arange(len(betas)), betas)
-        axes.set(xlabel=_SLOT, ylabel="β")
+        axes.set(xlabel=terms_for(result.settings).axis, ylabel="β")
 
     return Panel(title, f"{len(betas)} temperatures, from β = 1 to {betas.min():.3g}.", draw)
 
 
 def _acceptance(result: Result) -> Panel:
-    shares = result.diagnostics.acceptance_by_temperature
+    shares, terms = result.diagnostics.acceptance_by_temperature, terms_for(result.settings)
 
     def draw(axes: Axes) -> None:
         _bars(axes, np.arange(len(shares)), np.nan_to_num(shares))
-        axes.set(xlabel=_SLOT, ylabel="of the attempts that involved it", ylim=(0, 1))
+        axes.set(xlabel=terms.axis, ylabel="of the attempts that involved it", ylim=(0, 1))
 
     worst = int(np.nanargmin(shares))
-    caption = f"A dip marks a gap. The lowest is {shares[worst]:.0%}, at temperature {worst}."
+    caption = f"A dip marks a gap. The lowest is {shares[worst]:.0%}, at {terms.rung} {worst}."
     if isinstance(result, Run) and shares[0] < np.nanmedian(shares) / 2:
         caption += " At the cold end, a high learning rate can also make one."
     description = f"From {shares[worst]:.0%} to {np.nanmax(shares):.0%}."
