@@ -46,6 +46,16 @@ def test_losses_change_no_bit_and_repeat_no_callback(use, caplog):
     assert "Recovered after" in caplog.text
 
 
+def test_losses_change_no_bit_of_a_trajectory(use):
+    options = {**TRAINING, "tempering": "trajectory", "epochs": 12, "learning_rate": 0.5}
+    expected = dmt.train(ROWS, **options)
+    runtime = use(Faulty(lambda call: call % 5 == 0))
+    run = dmt.train(ROWS, **options)
+    assert runtime.attempts > 2 < len(run.model.trajectory)
+    assert oracles.same_run(run, expected)
+    assert run.model._trajectory_fingerprint() == expected.model._trajectory_fingerprint()
+
+
 def test_losses_change_no_draw_and_no_estimate(use):
     model = oracles.random_rbm(30, 27, scale=0.3)
 

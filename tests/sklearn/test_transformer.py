@@ -13,6 +13,7 @@ from sklearn.utils import estimator_checks
 
 import distributed_mt as dmt
 from distributed_mt.sklearn import TemperedRBM
+from tests import oracles
 
 clipping = pytest.mark.filterwarnings("ignore::sklearn.exceptions.DataConversionWarning")
 
@@ -78,6 +79,13 @@ def test_fit_gives_the_bits_of_train(options):
     for rows in (ROWS, sparse.csc_matrix(ROWS), ROWS.astype(bool)):
         fitted = small(random_state=7, **options).fit(rows)
         assert fitted.model_.fingerprint() == run.model.fingerprint()
+
+
+def test_large_layers_are_fitted_on_temperatures_too():
+    rows, options = oracles.prototype_rows(60), {"batch_size": 10, "learning_rate": 0.1}
+    run = dmt.train(rows, n_hidden=17, epochs=2, seed=7, tempering="temperature", **options)
+    fitted = TemperedRBM(17, n_iter=2, random_state=7, **options).fit(rows)
+    assert fitted.model_.fingerprint() == run.model.fingerprint()
 
 
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])
