@@ -89,7 +89,14 @@ def log_partition(
         route = _route(model, options.tempering, data, clamps, seed, threads)
         bracketing = Bracketing(model, route, data, effort, seed, placement, progress)
         estimate = bracketing.estimate()
-    if not estimate.reliable:
+    if bracketing.misses_a_phase:
+        warnings.warn(
+            "annealing misses a phase that holds most of the probability, as it does past a "
+            f"first-order transition; rely only on log Z being at least {estimate.lower:.1f}",
+            ReliabilityWarning,
+            stacklevel=2,
+        )
+    elif not estimate.reliable:
         longer = f"n_steps={4 * n_steps}" if n_steps else f"max_sweeps={4 * max_sweeps}"
         warnings.warn(
             f"annealing leaves log Z anywhere in {estimate.upper - estimate.lower:.3g} nats, or "

@@ -9,6 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .. import checks
+from ..adaptation.phases import survey
 from ..adaptation.references import balanced_for, default_reference_for, reference_for
 from ..data import Data
 from ..engine.driver import drive
@@ -100,9 +101,11 @@ def sample(
         modes = None
         if settings.is_tuned and settings.reference == "fitted":
             hot_end, modes = balanced_for(hot_end, model, None, settings.seed, threads)
+        found = survey(model, hot_end, settings.n_chains, settings.sweeps_per_chain, seed, threads)
         state = first_sampling_state(
-            first_chains(settings, model, hot_end, start, threads), hot_end, modes
-        )
+            first_chains(settings, model, hot_end, start, threads), hot_end, modes,
+            found and found.phases,
+        )  # fmt: skip
         job = Sampling(settings, state, model, output)
         del state  # the job drops it after a step, and it may be large
         drive(job, placement, progress=progress)

@@ -42,6 +42,7 @@ class Ensemble:
         path: Path,
         state: ChainState,
         modes: Modes | None = None,
+        ceilings: tuple[float, ...] = (),
     ) -> None:
         self._runtime, self._has_whole_ladders = runtime, layout == "ladders"
         self._summed = runtime.remote and settings.n_chains > MAX_CHAINS_SENT_WHOLE
@@ -49,7 +50,7 @@ class Ensemble:
         self._coordinators: list[Coordinator] = []
         move = method_named(settings.method, settings.pairing).move(settings.path, modes)
         cache_bytes = FIELD_CACHE_BYTES if isinstance(settings, SampleSettings) else 0
-        sampler = runtime.share(Sampler(settings, path, move, cache_bytes))
+        sampler = runtime.share(Sampler(settings, path, move, cache_bytes, ceilings))
         # Tuning may have left fewer ladders than the workers were allocated for.
         n_workers = min(runtime.n_workers, demand_of(settings, layout).maximum)
         host = self._host_whole_ladders if self._has_whole_ladders else self._host_temperatures

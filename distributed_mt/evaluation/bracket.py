@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..adaptation.phases import Phases
 from ..kernels.jit import Array
 from ..models.functions import log_sum_exp
 from .estimate import STANDARD_ERRORS
@@ -21,12 +22,14 @@ class Bracket:
 
     Attributes:
         effective_runs: How many of the forward runs carry their weight.
+        misses_a_phase: Whether they are shown to have missed most of Z. `value` is then not theirs.
     """
 
     value: float
     lower: float
     upper: float
     effective_runs: float
+    misses_a_phase: bool = False
 
     @classmethod
     def of(cls, forward: Array, reverse: Sequence[Array]) -> Bracket:
@@ -45,6 +48,16 @@ class Bracket:
             uppers += [error - inverse, float(np.logaddexp(value, unseen))]
         effective = len(forward) / float(np.exp(2 * (forward - value)).mean())
         return cls(value, value - margin, max(uppers), effective)
+
+    def allowing_for(self, phases: Phases, unseen: Array) -> Bracket:
+        """With room for the largest `unseen` part of log Z, and above the phases' floor."""
+        upper = max(self.upper, float(np.logaddexp(self.value, unseen.max(initial=-math.inf))))
+        if phases.floor <= 2 * self.value - self.lower:
+            return replace(self, upper=upper)
+        upper = max(upper, log_sum_exp(np.array([*phases.log_weights, phases.sampled])))
+        return replace(
+            self, value=phases.sampled, lower=phases.floor, upper=upper, misses_a_phase=True
+        )
 
     @property
     def width(self) -> float:

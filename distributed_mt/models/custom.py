@@ -106,8 +106,10 @@ class CustomModel(Model):
         return self._energies
 
     def _energies(self, bits: Array) -> Array:
-        out, states = np.empty(len(bits)), self.coding.from_bits(bits.astype(np.uint8))
-        loops = compiled(self._user_code, check_bounds=False)
+        return self._energies_of(self.coding.from_bits(bits.astype(np.uint8)))
+
+    def _energies_of(self, states: Array) -> Array:
+        out, loops = np.empty(len(states)), compiled(self._user_code, check_bounds=False)
         loops.energies(np.ascontiguousarray(states), tuple(self.parameters), out)
         return require_finite(out)
 

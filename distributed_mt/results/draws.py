@@ -22,7 +22,7 @@ from ..tempering.diagnostics import Diagnostics
 from ..tempering.state import ChainState
 from . import arviz_layout
 from .estimates import Sums
-from .evidence import Evidence
+from .evidence import Coverage, Evidence
 from .recording import DrawBlock
 from .summary import chain_lines, time_lines
 from .tallies import Lowest
@@ -114,9 +114,8 @@ class Draws:
 
         It is None unless the ladder reaches β = 0 and had a warm-up, or with a table of clamps.
         """
-        if self.final_state.levels is None or not self.n_draws:
+        if (estimate := self._ladder_log_partition) is None:
             return None
-        estimate = self._sums.log_partition(self.final_state.levels, self._log_partition_at_zero)
         return replace(estimate, reliable=estimate.reliable and not self.doubts)
 
     @property
@@ -215,6 +214,20 @@ class Draws:
         return "\n".join(lines + times)
 
     @cached_property
+    def _ladder_log_partition(self) -> Estimate | None:
+        if self.final_state.levels is None or not self.n_draws:
+            return None
+        return self._sums.log_partition(self.final_state.levels, self._log_partition_at_zero)
+
+    @property
+    def _coverage(self) -> Coverage | None:
+        if (phases := self._sums.phases) is None or not self.n_draws:
+            return None
+        return Coverage(
+            phases=phases, visits=self._sums.visits(), log_partition=self._ladder_log_partition
+        )
+
+    @cached_property
     def _evidence(self) -> Evidence:
         """What the verdict rests on: all the steps after warm-up."""
         r_hats = self._sums.r_hat() if self.n_draws else np.empty(0)
@@ -229,6 +242,7 @@ class Draws:
             acceptance=self.diagnostics.acceptance,
             hot_beta=self.settings.betas[-1],
             r_hats=r_hats[~np.isnan(r_hats)],
+            coverage=self._coverage,
         )
 
     def _estimate(self, estimate: Callable[[], Array]) -> Array:

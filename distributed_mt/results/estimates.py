@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..adaptation.phases import Phases
 from ..evaluation.estimate import STANDARD_ERRORS, Estimate
 from ..kernels.bits import WORD, words
 from ..kernels.jit import Array
@@ -28,6 +29,7 @@ class Sums:
     Attributes:
         totals: (group, column), the sums over all the draws so far.
         marks: The number of draws and the sums at the end of each batch of draws.
+        phases: What probes found before the run, if there were any.
     """
 
     settings: SampleSettings
@@ -35,6 +37,7 @@ class Sums:
     n_draws: int
     totals: Totals
     marks: Sequence[tuple[int, Array]]
+    phases: Phases | None = None
 
     @property
     def n_clamps(self) -> int:
@@ -66,9 +69,15 @@ class Sums:
         """The split R-hat of each mean."""
         return self.coding.by_unit(self._bits.r_hat())
 
+    def visits(self) -> Cells:
+        """(batch, group, phase): the cold draws at or below the energy of each of the `phases`."""
+        return replace(self._cells, sums=self._cells.sums[:, :, 0, self._first_visit_column :])
+
     def log_partition(self, levels: Sequence[float], at_zero: float) -> Estimate:
         """Log Z by Bennett's acceptance ratio across each gap, given its value at β = 0."""
-        sums = self._cells.sums[:, :, 0, WORD * words(self.coding.n_bits) :]
+        sums = self._cells.sums[
+            :, :, 0, WORD * words(self.coding.n_bits) : self._first_visit_column
+        ]
         cells = replace(self._cells, sums=sums.reshape(*sums.shape[:2], 2, -1))
         overlap = float(cells.sums.sum(axis=(0, 1)).min())
         note = "by Bennett's ratios along the ladder; the interval covers Monte Carlo error only"
@@ -98,6 +107,10 @@ class Sums:
             np.diff(ends),
             group_sizes(self.settings),
         )
+
+    @property
+    def _first_visit_column(self) -> int:
+        return self.totals.whole.shape[1] - (len(self.phases.ceilings) if self.phases else 0)
 
     @property
     def _bits(self) -> Cells:

@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..adaptation.phases import Phases
+from ..evaluation.estimate import Estimate
 from ..kernels.jit import Array
 from ..settings.chains import ChainSettings
 from ..settings.training import TrainSettings
 from ..tempering.diagnostics import WEIGHT_UNIT, Diagnostics
+from .precision import Cells
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,6 +34,20 @@ class Comparison:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class Coverage:
+    """A sampling run set against the phases that probes found.
+
+    Attributes:
+        visits: (batch, group, phase), the cold draws at or below each phase's energy.
+        log_partition: The ladder's own estimate, if it has one.
+    """
+
+    phases: Phases
+    visits: Cells
+    log_partition: Estimate | None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Evidence:
     """What was measured in the period that is judged: after warm-up, or in the latest epochs.
 
@@ -45,6 +62,7 @@ class Evidence:
         missed_share, drift: In training on the trajectory, the worst of these metrics from the
             kept epoch on.
         rate_share: Likewise, the share of the scheduled learning rate that was used.
+        coverage: None unless an Ising model or a `CustomModel` was probed for phases.
         comparison: None unless a report has made one.
     """
 
@@ -61,6 +79,7 @@ class Evidence:
     missed_share: float = 0.0
     drift: float = 0.0
     rate_share: float = 1.0
+    coverage: Coverage | None = None
     comparison: Comparison | None = None
 
     @property

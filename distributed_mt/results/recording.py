@@ -47,7 +47,8 @@ class Recording:
     Attributes:
         groups: (group,), in increasing order: those that the ladders are in.
         sums: (group, column), in units of 1 / `bits.SHARE`: the weighted count of each padded
-            visible bit, and then the sums of `Path.add_bridges` if the ladder has `levels`.
+            visible bit, then the sums of `Path.add_bridges` if the ladder has `levels`, and then
+            the count of cold draws under the ceiling of each of any `Phases`.
         lowest: None for a model with hidden units, whose energy is not that of what a draw shows.
     """
 

@@ -6,12 +6,14 @@ one, write the function and list it in `CHECKS`.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
 
+from ..adaptation.phases import MIN_WEIGHT
 from ..learning.monitor import against_divergence
 from ..settings.sampling import SampleSettings
 from ..settings.training import TrainSettings
@@ -26,6 +28,7 @@ MAX_R_HAT = 1.1
 R_HAT_QUANTILE = 0.99  # among many means, a few exceed `MAX_R_HAT` by chance
 MAX_SINGLE_R_HAT = 2.0  # but none exceeds this
 MIN_DRAWS_FOR_R_HAT = 50
+MIN_VISITORS = 10
 MAX_TUNED_HOT_BETA = 0.75  # tuning goes at least this hot wherever it finds chains trapped
 SHORT_LADDER_BETA = 0.9
 MAX_DIFFERENCE, MAX_STANDARD_ERRORS = 0.1, 5
@@ -316,6 +319,42 @@ def check_r_hat(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("note", f"the {which} agree (R-hat up to {r_hats.max():.3f})")
 
 
+def check_phases(evidence: Evidence) -> Iterator[Finding]:
+    """The draws must reach each phase that probes found, unless it is known to weigh little.
+
+    A phase that most draws lie above has been weighed only if many ladders went into it and left.
+    """
+    if (found := evidence.coverage) is None:
+        return
+    phases, visits, own = found.phases, found.visits, found.log_partition
+    log_z = phases.cooled if own is None or math.isnan(own.value) else own.value
+    n_visitors = (visits.sums.sum(axis=0) > 0).sum(axis=0)
+    is_unweighed = n_visitors < min(MIN_VISITORS, np.count_nonzero(visits.n_ladders) / 2)
+    if evidence.length >= MIN_DRAWS_FOR_R_HAT:
+        is_unweighed |= visits.r_hat() > MAX_R_HAT
+    may_matter = np.array(phases.log_weights) > log_z + math.log(MIN_WEIGHT)
+    missed = np.flatnonzero(may_matter & is_unweighed & (visits.mean() < 0.5))
+    advice = (
+        "if more warmup does not help, there is a first-order transition, which no ladder crosses; "
+        "sample each phase by itself, with method='gibbs' and an init that is in it"
+    )
+    if missed.size:
+        text = (
+            f"test chains found a phase with energies under {phases.ceilings[missed[0]]:.6g}, "
+            f"which may hold much of the probability, but {100 * visits.mean()[missed[0]]:.2g}% "
+            "of the draws are in it, and too few chains went in and out to weigh it"
+        )
+        yield Finding("poor", f"{text}; {advice}", _UNTRUSTED)
+    elif own is not None and own.upper < phases.floor:
+        text = (
+            f"test chains show that log Z is at least {phases.floor:.1f}, but the draws account "
+            f"for {own.value:.1f}, so they miss most of the probability"
+        )
+        yield Finding("poor", f"{text}; {advice}", _UNTRUSTED)
+    else:
+        yield Finding("note", "test chains from ordered states found no phase that the draws miss")
+
+
 def check_against_data(evidence: Evidence) -> Iterator[Finding]:
     """Where the likelihood is highest, the model's frequencies are the data's."""
     found = evidence.comparison
@@ -364,6 +403,7 @@ def check_samples(evidence: Evidence) -> Iterator[Finding]:
 CHECKS: tuple[Callable[[Evidence], Iterator[Finding]], ...] = (
     check_against_data,
     check_reservoir,
+    check_phases,
     check_returns,
     check_gaps,
     check_transitions,

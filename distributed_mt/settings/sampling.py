@@ -49,6 +49,11 @@ class SampleSettings(DrawOptions, ChainSettings):
         return self.first_step + self.warmup
 
     @property
+    def sweeps_per_chain(self) -> int:
+        """The length of the run, with its warm-up."""
+        return (self.warmup + self.n_draws * self.thin) * self.n_sweeps
+
+    @property
     def n_kept_temperatures(self) -> int:
         """How many of a ladder's chains a draw holds."""
         return {"none": 0, "cold": 1, "all": self.n_temperatures}[self.keep]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from ...adaptation.phases import MIN_WEIGHT, survey
 from ...adaptation.population import Population, PopulationAnnealer
 from ...data import Data
 from ...evaluation.bracket import Bracket
@@ -33,6 +35,7 @@ _TARGET_WIDTH = 0.85  # of the tolerance, so that one more round is seldom neede
 _MAX_RELIABLE_WIDTH = 1.0
 _TEMPERED_CHAINS = 240
 _POPULATION = 1024
+_MAX_PROBES = 8
 _TEMPERED_SWEEPS = 0.3  # for each forward one
 _SETTLING = 0.05  # steps at β = 1 before a reverse run, for each of its own
 _MIN_SETTLING_STEPS = 10
@@ -50,7 +53,11 @@ class Effort:
 
 
 class Bracketing:
-    """A round anneals forwards, tempers the chains that arrive, and anneals those backwards."""
+    """A round anneals forwards, tempers the chains that arrive, and anneals those backwards.
+
+    Attributes:
+        misses_a_phase: Whether `estimate` showed that annealing misses most of Z.
+    """
 
     def __init__(
         self,
@@ -68,6 +75,11 @@ class Bracketing:
         self._at_zero = route.log_partition_at_zero
         self._streams = philox.streams(range(effort.n_chains))
         self._seed, self._n_seeds = seed, 0
+        length = effort.n_steps or min(_FIRST_STEPS, effort.max_sweeps // effort.n_chains)
+        self._survey = survey(
+            model, route.target.reference, effort.n_chains, length, seed, placement.local_threads()
+        )
+        self.misses_a_phase = False
 
     def estimate(self) -> Estimate:
         """The last round's result."""
@@ -77,6 +89,8 @@ class Bracketing:
         while True:
             bracket, steps_left = self._round(n_steps), steps_left - n_steps
             is_done = bracket.width <= effort.tolerance and bracket.has_enough_runs
+            # Forward runs that agree on too low a value would agree on it again.
+            is_done |= bracket.misses_a_phase and bracket.has_enough_runs
             if is_done or effort.n_steps or steps_left < 1.25 * n_steps:
                 break
             # Once a bracket is narrow, it narrows as 1 / √steps.
@@ -90,8 +104,11 @@ class Bracketing:
             f"by AIS{along} over {n_steps} steps, forwards and back from {starts}; "
             f"{bracket.effective_runs:.0f} of {effort.n_chains} forward runs carry the weight"
         )
+        if bracket.misses_a_phase:
+            self.misses_a_phase = True
+            note = f"by importance sampling in phases that AIS over {n_steps} steps missed"
         is_narrow = bracket.width <= max(effort.tolerance, _MAX_RELIABLE_WIDTH)
-        reliable = is_narrow and bracket.has_enough_runs
+        reliable = is_narrow and bracket.has_enough_runs and not bracket.misses_a_phase
         return Estimate(bracket.value, bracket.lower, bracket.upper, reliable, "ais", note)
 
     def _round(self, n_steps: int) -> Bracket:
@@ -102,17 +119,33 @@ class Bracketing:
         self._schedule = self._schedule.refitted(forward.works_between_marks())
 
         starts, seed = self._reverse_starts(forward, n_steps), self._next_seed()
+        probes, bounds = self._heavy_probes(forward)
         settling = np.ones(_MIN_SETTLING_STEPS + int(_SETTLING * n_steps))
         reverse = Annealing(
             self._route,
-            np.concatenate(starts),
+            np.concatenate([*starts, *probes]),
             np.concatenate([settling, betas[::-1]]),
             seed,
         )
         drive(reverse, self._placement, progress=self._progress)
-        ends = np.cumsum([len(group) for group in starts[:-1]], dtype=int)
-        groups = np.split(self._at_zero - reverse.particles.works, ends)
-        return Bracket.of(self._at_zero + forward.particles.works, groups)
+        ends = np.cumsum([len(group) for group in starts], dtype=int)
+        *groups, from_probes = np.split(self._at_zero - reverse.particles.works, ends)
+        bracket = Bracket.of(self._at_zero + forward.particles.works, groups)
+        if self._survey is None:
+            return bracket
+        unseen = np.minimum(bounds, from_probes - math.log(self._effort.n_chains))
+        return bracket.allowing_for(self._survey.phases, unseen)
+
+    def _heavy_probes(self, forward: Annealing) -> tuple[list[Array], Array]:
+        """The lowest probes whose modes may add to what `forward` found, and bounds on how much.
+
+        The bounds allow for as many modes of that weight as there are probes.
+        """
+        if (found := self._survey) is None:
+            return [], np.empty(0)
+        bounds = found.log_weights + math.log(len(found.states))
+        is_heavy = bounds > self._at_zero + forward.particles.works.mean() + math.log(MIN_WEIGHT)
+        return [found.states[is_heavy][:_MAX_PROBES]], bounds[is_heavy][:_MAX_PROBES]
 
     def _reverse_starts(self, forward: Annealing, n_steps: int) -> list[Array]:
         """Tempered samples, which should be draws of the model; and others, in case they are not.

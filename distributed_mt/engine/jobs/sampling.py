@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from ...adaptation.in_warmup import after_round, round_ends
+from ...adaptation.phases import Phases
 from ...models.model import Model
 from ...models.modes import Modes
 from ...models.reference import Reference
@@ -38,13 +39,14 @@ _BYTES_PER_PART = 1 << 23
 
 
 def first_sampling_state(
-    chains: ChainState, reference: Reference, modes: Modes | None
+    chains: ChainState, reference: Reference, modes: Modes | None, phases: Phases | None = None
 ) -> SamplingState:
     """The state before the first step."""
     return SamplingState(
         chains=chains,
         reference=reference,
         modes=modes,
+        phases=phases,
         diagnostics=Diagnostics.empty(chains.from_hot.shape[1]),
         gaps=Gaps.empty(len(chains.betas)),
         timing=Timing(),
@@ -75,7 +77,7 @@ def draws_of(
         status=status,
         out=out,
         _layout=layout,
-        _sums=Sums(settings, model.coding, n_draws, state.sums, state.marks),
+        _sums=Sums(settings, model.coding, n_draws, state.sums, state.marks, state.phases),
         _log_partition_at_zero=log_partition_at_hot_end(settings, model, state.reference),
         _lowest=state.lowest,
         _blocks=[partial(_load_block, load) for load in draws.loaders(n_draws)],
@@ -132,9 +134,10 @@ class Sampling:
         return demand_of(self._settings, layout)
 
     def launch(self, runtime: Runtime, layout: str) -> None:
-        self._layout = layout
+        self._layout, state = layout, self._state
+        ceilings = () if state.phases is None else state.phases.ceilings
         self._ensemble = Ensemble(
-            runtime, layout, self._settings, self._path, self._state.chains, self._state.modes
+            runtime, layout, self._settings, self._path, state.chains, state.modes, ceilings
         )
 
     def advance(self, steps: range) -> bool:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
+from ...adaptation.phases import Phases
 from ...kernels.jit import Array
 from ...results.tallies import Lowest, Totals
 from ...storage.checkpoint import Checkpoint
@@ -19,11 +20,13 @@ class SamplingState(RunState):
     Attributes:
         sums, lowest: As in `Recording`, over all the steps.
         marks: `sums` as floats after some earlier numbers of draws, which cut them into batches.
+        phases: What probes found before the first step, if there were any.
     """
 
     sums: Totals
     lowest: Lowest | None = None
     marks: tuple[tuple[int, Array], ...] = ()
+    phases: Phases | None = None
 
     def to_checkpoint(self) -> Checkpoint:
         """The state as JSON facts and plain arrays."""
@@ -31,7 +34,8 @@ class SamplingState(RunState):
         arrays |= {f"{_MARK_PREFIX}{n_draws}": sums for n_draws, sums in self.marks}
         if self.lowest is not None:
             arrays |= {"lowest_energies": self.lowest.energies, "lowest_states": self.lowest.states}
-        return self._as_checkpoint({}, arrays)
+        facts = {} if self.phases is None else {"phases": asdict(self.phases)}
+        return self._as_checkpoint(facts, arrays)
 
     @classmethod
     def from_checkpoint(cls, stored: Checkpoint) -> SamplingState:
@@ -43,6 +47,7 @@ class SamplingState(RunState):
             **cls._shared_fields(stored),
             sums=Totals(arrays["sums_whole"], arrays["sums_parts"]),
             lowest=lowest,
+            phases=Phases.from_json(stored.facts["phases"]) if "phases" in stored.facts else None,
             marks=tuple(
                 (int(name.removeprefix(_MARK_PREFIX)), sums)
                 for name, sums in arrays.items()

@@ -42,7 +42,9 @@ class Coordinator:
         )  # fmt: skip
         self._recorder = None
         if isinstance(settings, SampleSettings):
-            self._recorder = Recorder(settings, path, ladders, state.levels, threads)
+            self._recorder = Recorder(
+                settings, path, ladders, state.levels, sampler.ceilings, threads
+            )
         n_ladders, count = state.from_hot.shape
         self._first_slots = count * np.arange(n_ladders)[:, None]
         self._transitions = np.zeros(2, np.int64)

@@ -22,12 +22,14 @@ class Sampler:
 
     Attributes:
         cache_bytes: What a worker may spend on caches, which help only while the model stays.
+        ceilings: Energies under which the cold draws are counted, as in `Phases`.
     """
 
     settings: ChainSettings
     path: Path
     move: Move
     cache_bytes: int = 0
+    ceilings: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
