@@ -11,7 +11,9 @@ import numpy as np
 from ..kernels import philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
+from ..learning.start import parameters_of
 from ..models.functions import log_sum_exp
+from ..models.parameters import Panels
 from ..models.rbm import RBM
 from ..models.rbm_trainable import TrainableRBM
 from ..models.rbm_workspace import FieldCache
@@ -19,6 +21,7 @@ from ..models.reference import Reference
 from ..models.target import Sweeps
 from ..models.trajectory import between, rung_target
 from .clusters import Clusters
+from .reseeding import seeds_for
 
 N_STAGES = 8
 """The models on the straight way from one rung to the next, with a sweep at each."""
@@ -27,6 +30,15 @@ MIN_EFFECTIVE_SHARE = 0.15  # of the population, if it were reweighted in a sing
 MIN_STRIDE = 1 / 256  # of the way between two models, so that a hopeless way still ends
 _STAGES_PER_RESAMPLING = 4
 _DRAWS_TO_JUDGE = 512
+_SETTLING_SWEEPS, _AVERAGED_SWEEPS = 8, 8
+
+
+@dataclass(frozen=True, eq=False)
+class DataChains:
+    """Chains from rows of the data: their whole packed `states`, and their means of p(h | v)."""
+
+    states: Array
+    hidden_rates: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,10 +123,38 @@ class PopulationAnnealer:
             logs, energies = logs + energies - before, after
             if stage % _STAGES_PER_RESAMPLING == 0:
                 gain = _log_mean(logs)
-                chosen, weights = self._resampled(states, np.exp(logs - gain))
+                chosen, weights = self._resampled(states, np.exp(logs - gain), len(states))
                 states, energies, logs = states[chosen], energies[chosen], np.log(weights)
                 log_z += gain
         return Population(goal, states, weights, log_z)
+
+    def from_data(self, model: RBM, rows: Array) -> DataChains:
+        """Chains that start at packed `rows`, and have had time to leave whatever is no mode."""
+        states = np.zeros((len(rows), self._target(model).n_words), np.uint64)
+        states[:, : rows.shape[1]] = rows
+        self.sweep(model, states, _SETTLING_SWEEPS)
+        parameters, means = Panels.from_arrays(*parameters_of(model)), []
+        for _ in range(_AVERAGED_SWEEPS):
+            self.sweep(model, states, 1)
+            means.append(parameters.hidden_means(states[:, : rows.shape[1]], self._threads))
+        return DataChains(states, np.mean(means, axis=0)[:, : model.n_hidden])
+
+    def reseeded(self, population: Population, chains: DataChains) -> Population:
+        """The population with the right weight in any narrow modes that the `chains` are in."""
+        target, old = self._target(population.model), population.states
+        split, seed = population.model.coding.n_words, philox.derived_seed(self._seed, self._tick)
+        seeds = seeds_for(
+            target, population.log_z, old[:, split:], chains.hidden_rates, seed, self._threads
+        )
+        if seeds is None:
+            return population
+        new = np.pad(seeds.hidden, ((0, 0), (split, 0)))
+        target.sweep(new, *self._order(target, len(new), 1))
+        logs = np.log(population.weights / len(old)) + seeds.log_kept
+        states, logs = np.concatenate([old, new]), np.concatenate([logs, seeds.log_masses])
+        gain = log_sum_exp(logs)
+        chosen, weights = self._resampled(states, np.exp(logs - gain), len(old))
+        return Population(population.model, states[chosen], weights, population.log_z + gain)
 
     def log_partition_near(self, population: Population, model: RBM) -> float | None:
         """That of `model` by importance sampling, or None if it is too far for that."""
@@ -147,10 +187,9 @@ class PopulationAnnealer:
         self._targets = {**dict([*self._targets.items()][-2:]), model: target}  # the latest three
         return target
 
-    def _resampled(self, states: Array, weights: Array) -> tuple[Array, Array]:
-        """Which chains go on, and their weights, which undo any boost."""
-        count = len(states)
-        boosts = np.ones(count) if self.clusters is None else self.clusters.boosts(states, weights)
+    def _resampled(self, states: Array, weights: Array, count: int) -> tuple[Array, Array]:
+        """Which `count` chains go on, and their weights, which undo any boost."""
+        boosts = self.clusters.boosts(states, weights) if self.clusters else np.ones(len(states))
         offset = philox.uniforms(self._seed, philox.RESAMPLE, self._tick, philox.streams(0), 1)
         chosen = systematic_resampling(weights * boosts, count, offset[0, 0])
         weights = 1 / boosts[chosen]

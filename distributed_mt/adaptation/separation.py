@@ -30,12 +30,13 @@ def is_clustered(data: Data, threads: Threads) -> bool:
         return True
     vectors = visible_directions(rows, n_bits, MAX_VARIANCE, 0, threads).vectors
     units = bits.unpack(rows, n_bits)
-    return any(_explained(np.einsum("rb,b->r", units, x)) > _MIN_EXPLAINED for x in vectors)
+    return any(best_cut(np.einsum("rb,b->r", units, x))[1] > _MIN_EXPLAINED for x in vectors)
 
 
-def _explained(values: Array) -> float:
-    """The largest share of the variance that a cut in two explains, as in Otsu's method."""
-    centred = np.sort(values - values.mean(dtype=np.float64))
-    below = np.arange(1, len(centred))
+def best_cut(values: Array) -> tuple[float, float]:
+    """The cut in two that explains most of the variance (Otsu's method), and that share."""
+    mean = values.mean(dtype=np.float64)
+    centred, below = np.sort(values - mean), np.arange(1, len(values))
     between = np.square(centred.cumsum()[:-1]) / (below * (len(centred) - below))
-    return float(between.max() / centred.var())
+    at = between.argmax()
+    return float(mean + centred[at : at + 2].mean()), float(between[at] / centred.var())

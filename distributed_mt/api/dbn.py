@@ -30,7 +30,7 @@ from ..storage.store import Store
 from .given_models import as_rbm
 from .sampling import checked, sample
 
-_RESERVED_OPTIONS = ("clamp", "init", "keep", "out", "overwrite", "checkpoint_every")
+_RESERVED_OPTIONS = ("clamp", "data", "init", "keep", "out", "overwrite", "checkpoint_every")
 
 
 class DBN:

@@ -11,33 +11,27 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .. import checks
-from ..adaptation.references import balanced_for, default_reference_for, reference_for
 from ..data import Data
-from ..engine.jobs.bracketing import Bracketing, Effort
+from ..engine.jobs.bracketing import Effort
 from ..engine.progress import Progress, notices
 from ..errors import ReliabilityWarning
 from ..evaluation.brute_force import BruteForce, free_units
 from ..evaluation.estimate import Estimate
 from ..evaluation.exact import Enumeration, Expectations, is_enumerable
 from ..evaluation.likelihood import GREY_NOTE, mean_free_energy
-from ..evaluation.routes import Route, TemperatureRoute, TrajectoryRoute
 from ..evaluation.states import MAX_BITS, log2_states
 from ..kernels.jit import Array
-from ..kernels.threads import Threads
-from ..models.clamps import Clamps, clamps_for
-from ..models.kinds import target_of
+from ..models.clamps import clamps_for
 from ..models.model import Model
 from ..models.rbm import RBM
 from ..models.rows import rows_for
-from ..models.trajectory import Interpolation
 from ..runtime.placement import Placement
-from ..settings.options.chains import ChainOptions
 from ..settings.options.common import ThreadOptions
 from ..settings.options.declaring import documented
 from ..settings.options.evaluating import PartitionOptions
-from ..settings.sampling import is_on_trajectory
 from ..storage.files import PathLike
 from .given_models import as_model, as_rbm
+from .route_choice import RouteChoice
 
 
 @documented(PartitionOptions)
@@ -86,8 +80,8 @@ def log_partition(
         row = None if clamps is None else clamps.only_row()
         if exact := _enumeration(model, row, method, threads.count):
             return _enumerated(exact, progress)
-        route = _route(model, options.tempering, data, clamps, seed, threads)
-        bracketing = Bracketing(model, route, data, effort, seed, placement, progress)
+        choice = RouteChoice(model, data, seed, placement, progress)
+        bracketing = choice.bracketing(options.tempering, clamps, effort)
         estimate = bracketing.estimate()
     if bracketing.misses_a_phase:
         warnings.warn(
@@ -106,24 +100,6 @@ def log_partition(
             stacklevel=2,
         )
     return estimate
-
-
-def _route(
-    model: Model,
-    tempering: str | None,
-    data: Data | None,
-    clamps: Clamps | None,
-    seed: int,
-    threads: Threads,
-) -> Route:
-    """The model's trajectory if it has one, unless `tempering` says otherwise."""
-    if is_on_trajectory(ChainOptions(tempering=tempering), model._n_rungs):
-        assert isinstance(model, RBM)
-        uniform = reference_for("uniform", model, None, seed, threads, clamps)
-        return TrajectoryRoute(Interpolation(model, uniform))
-    reference = reference_for(default_reference_for(model), model, data, seed, threads, clamps)
-    reference, modes = balanced_for(reference, model, data, seed, threads)
-    return TemperatureRoute(target_of(model, reference), modes)
 
 
 def _enumeration(

@@ -20,21 +20,24 @@ from ..engine.progress import notices
 from ..errors import ReliabilityWarning
 from ..models.clamps import clamps_for
 from ..models.model import Model
+from ..models.rows import rows_for
 from ..results.draws import Draws
 from ..runtime.placement import Placement
 from ..settings.options.declaring import documented
 from ..settings.options.sampling import SampleOptions
-from ..settings.sampling import resolve_sampling
+from ..settings.sampling import could_be_on_trajectory, resolve_sampling
 from ..storage.files import PathLike
 from ..storage.run_store import Output
 from ..tempering.state import ChainState
 from .given_models import as_model
+from .route_choice import RouteChoice, lacks_trajectory
 
 
 @documented(SampleOptions)
 def sample(
     model: Model | PathLike,
     *,
+    data: Data | ArrayLike | PathLike | None = SampleOptions.data,
     n_draws: int = SampleOptions.n_draws,
     warmup: int = SampleOptions.warmup,
     thin: int = SampleOptions.thin,
@@ -81,33 +84,35 @@ def sample(
         pairing=pairing, init=init, clamp=clamp, seed=seed, cluster=cluster, n_workers=n_workers,
         layout=layout, worker_options=worker_options, startup_timeout=startup_timeout, out=out,
         overwrite=overwrite, checkpoint_every=checkpoint_every, progress=progress,
-        tempering=tempering,
+        tempering=tempering, data=data,
     )  # fmt: skip
     model, progress = as_model(model), options.progress
+    placement = Placement.of(options)
+    output = Output.for_new_run(out, options.checkpoint_every, options.overwrite)
     with notices(progress):
         clamps = clamps_for(model, clamp, seed)
         start = init if init is None or isinstance(init, ChainState) else rows_of(model, init)
+        data = None if data is None else rows_for(model, data, "data")
+        if data is not None and lacks_trajectory(model) and could_be_on_trajectory(options, start):
+            choice = RouteChoice(model, data, seed, placement, progress)
+            model = choice.model_to_sample(options.tempering)
     settings = resolve_sampling(
         options, model._shape, default_reference=default_reference_for(model), start=start,
         n_clamps=len(clamps.bits) if clamps is not None and clamps.is_table else 0,
         n_rungs=model._n_rungs,
     )  # fmt: skip
-    placement = Placement.of(options)
-    output = Output.for_new_run(out, options.checkpoint_every, options.overwrite)
     require_feasible(settings, model._shape, placement, stored=output is not None)
     with notices(progress):
         threads = placement.local_threads()
-        hot_end = reference_for(settings.reference, model, None, settings.seed, threads, clamps)
+        hot_end = reference_for(settings.reference, model, data, settings.seed, threads, clamps)
         modes = None
         if settings.is_tuned and settings.reference == "fitted":
-            hot_end, modes = balanced_for(hot_end, model, None, settings.seed, threads)
+            hot_end, modes = balanced_for(hot_end, model, data, settings.seed, threads)
         found = survey(model, hot_end, settings.n_chains, settings.sweeps_per_chain, seed, threads)
-        state = first_sampling_state(
-            first_chains(settings, model, hot_end, start, threads), hot_end, modes,
-            found and found.phases,
-        )  # fmt: skip
+        chains = first_chains(settings, model, hot_end, start, threads, data)
+        state = first_sampling_state(chains, hot_end, modes, found.phases if found else None)
         job = Sampling(settings, state, model, output)
-        del state  # the job drops it after a step, and it may be large
+        del state, chains  # the job drops them after a step, and they may be large
         drive(job, placement, progress=progress)
     return checked(job.result())
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from ..errors import InputError
 from ..kernels import philox
 from ..kernels.threads import Threads
 from ..layers import layer_of
+from ..learning.start import total_variance
 from ..runtime.machine import usable_memory
 from ..runtime.placement import Placement
 from ..settings.options.common import PlacementOptions
@@ -80,11 +82,14 @@ def plan_layers(
     for index, arguments in enumerate(layers):
         with _naming_layer(index):
             options = TrainOptions(**arguments, validation=stack.validation)
-            settings = resolve_training(options, len(data), coding, is_clustered=clustered)
-            # The layers' inputs are not known yet, so the data's clusters decide for them all.
-            plan = LayerPlan(
-                {**arguments, "tempering": settings.tempering}, settings, Placement.of(options)
+            # The layers' inputs are not known yet. So the data's clusters decide for them all, and
+            # only the first may count as sparse.
+            variance = (lambda: math.inf) if index else partial(total_variance, data)
+            settings = resolve_training(
+                options, len(data), coding, is_clustered=clustered, variance=variance
             )
+            chosen = {"tempering": settings.tempering, "learning_rate": settings.learning_rate}
+            plan = LayerPlan({**arguments, **chosen}, settings, Placement.of(options))
             n_hidden, init = settings.n_hidden, options.init
             if init is not None and (init.coding, init.n_hidden) != (coding, n_hidden):
                 raise InputError(

@@ -17,7 +17,7 @@ from ..engine.feasibility import require_feasible
 from ..engine.jobs.training import Callback, Training, first_training_state
 from ..engine.progress import notices
 from ..errors import ReliabilityWarning
-from ..learning.start import starting_model
+from ..learning.start import starting_model, total_variance
 from ..models.rbm import RBM
 from ..models.rows import rows_for
 from ..results.run import Run
@@ -120,6 +120,7 @@ def train(
             data.coding,
             init_hidden=init_hidden,
             is_clustered=partial(is_clustered, data, threads),
+            variance=partial(total_variance, data),
         )
         shape = (data.coding.n_bits, settings.n_hidden)
         require_feasible(settings, shape, placement, stored=output is not None)

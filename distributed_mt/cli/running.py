@@ -39,12 +39,16 @@ def train_command(options: Options) -> Outcome:
 def sample_command(options: Options) -> Outcome:
     """`dmt sample`."""
     given = [flag.name for flag in READING if flag.keyword in options]
-    if given and "init" not in options and not is_file(options.get("clamp")):
-        raise InputError(f"{given[0]} is for a file given to --clamp or --init; leave it out")
+    if given and not options.keys() & {"init", "data"} and not is_file(options.get("clamp")):
+        raise InputError(
+            f"{given[0]} is for a file given to --data, --clamp or --init; leave it out"
+        )
     read, model = reader(options), as_model(options.pop("model"))
     read_clamp(options, read, model.coding)
     if is_file(options.get("init")):
         options["init"] = read(options["init"], **units_of(model.coding))
+    if "data" in options:
+        options["data"] = read(options["data"], **units_of(model.coding))
     with with_folder("sample", options):
         return _outcome_of(sample(model, **options), options["out"])
 

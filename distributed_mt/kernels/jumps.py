@@ -12,7 +12,6 @@ from typing import Annotated, NamedTuple
 from numba import float32, float64, int32, uint32, uint64
 
 from .arguments import FixedPointRBM
-from .bits import WORD
 from .exponential import exp_minus_abs, exp_negative
 from .fields import add_rows, list_ones
 from .jit import Array, inlined, kernel, reads, writes
@@ -85,6 +84,29 @@ def _log_mixture(mixture: Array, units: Array, n_on: int) -> float:
     return largest(logs) + math.log(total(exp_negative(logs - largest(logs))))
 
 
+@inlined
+def _log_weight(rbm: FixedPointRBM, units: Array, n_on: int, beta: float, logits: Array) -> float:
+    """log p_β(h), unnormalised, for the h in which the first `n_on` of the `units` are on."""
+    bias, reference, gain = rbm.bias[0], rbm.reference[0], beta * rbm.quantum
+    first_hidden, own = rbm.to_hidden.shape[1], 0.0
+    for unit in units[:n_on]:
+        own += reference[first_hidden + unit] + gain * bias[first_hidden + unit]
+    for bit in range(0, rbm.n_visible, LINE):
+        sums = add_rows(load(bias, bit, LINE), rbm.to_visible[bit // LINE], units, 0, n_on, LINE)
+        store(logits, bit, load(reference, bit, LINE) + convert(sums, float32) * gain)
+    return own + _summed_out(logits, rbm.n_units, rbm.n_visible)
+
+
+@kernel(FixedPointRBM, reads(uint64, 2), JumpScratch, writes(float64, 1), preloaded=False)
+def log_weights(rbm: FixedPointRBM, hidden: Array, scratch: JumpScratch, out: Array) -> None:
+    """Write log Σ_v exp(-E(v, h)) for each packed h. `rbm.to_visible` must have been made."""
+    for row in range(len(hidden)):
+        n_on = 0
+        for word in range(hidden.shape[1]):
+            n_on = list_ones(hidden[row, word], word, scratch.units, n_on)
+        out[row] = _log_weight(rbm, scratch.units, n_on, 1.0, scratch.logits)
+
+
 @kernel(
     FixedPointRBM, Proposals, writes(uint64, 2), reads(float64, 1), JumpScratch, preloaded=False
 )
@@ -95,24 +117,15 @@ def jump(
 
     `rbm.to_visible` must have been made.
     """
-    to_visible, bias, reference = rbm.to_visible, rbm.bias[0], rbm.reference[0]
-    units, logits = scratch.units, scratch.logits
-    split = states.shape[1] - proposals.hidden.shape[1]
+    units, split = scratch.units, states.shape[1] - proposals.hidden.shape[1]
     for chain in range(len(states)):
-        hidden, gain, log_odds = states[chain][split:], betas[chain] * rbm.quantum, 0.0
+        hidden, log_odds = states[chain][split:], 0.0
         for is_proposal in range(2):
-            n_on, own = 0, 0.0
+            n_on = 0
             for word in range(len(hidden)):
                 bits = proposals.hidden[chain, word] if is_proposal else hidden[word]
                 n_on = list_ones(bits, word, units, n_on)
-            for unit in units[:n_on]:
-                own += reference[WORD * split + unit] + gain * bias[WORD * split + unit]
-            for bit in range(0, rbm.n_visible, LINE):
-                sums = add_rows(
-                    load(bias, bit, LINE), to_visible[bit // LINE], units, 0, n_on, LINE
-                )
-                store(logits, bit, load(reference, bit, LINE) + convert(sums, float32) * gain)
-            weight = own + _summed_out(logits, rbm.n_units, rbm.n_visible)
+            weight = _log_weight(rbm, units, n_on, betas[chain], scratch.logits)
             log_odds = weight - _log_mixture(proposals.mixture, units, n_on) - log_odds
         if proposals.noise[chain] < capped(1.0, log_odds):
             for word in range(len(hidden)):

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..kernels import bits, philox
-from ..kernels.hidden_means import hidden_means
 from ..kernels.jit import Array
-from ..kernels.linear_algebra import LANES, TILE_ROWS, add_product, diagonalise, orthonormalise
+from ..kernels.linear_algebra import LANES, TILE_ROWS, orthonormalise
+from ..kernels.matrices import accumulate_product, eigenpairs, product
 from ..kernels.memory import aligned
 from ..kernels.threads import Threads
 from ..models.parameters import Panels
@@ -88,14 +88,7 @@ def hidden_directions(
 
     The `previous` directions only shorten the search, which also finds any that are new.
     """
-    weights, n_hidden = parameters.pairs, parameters.n_hidden
-    biases, rows = parameters.units[weights.shape[1] :], np.ascontiguousarray(rows)
-    means = aligned((len(rows), len(biases)), np.float32)
-    threads.split(
-        len(rows),
-        lambda _, part: hidden_means(weights, biases, rows, part.start, part.stop, means),
-        cost=weights.size // 4,
-    )
+    means, n_hidden = parameters.hidden_means(rows, threads), parameters.n_hidden
     means -= means.mean(axis=0, dtype=np.float64).astype(np.float32)  # the sums are exact
     means[:, n_hidden:] = 0
 
@@ -133,8 +126,8 @@ def _iterate(blocks: _Blocks, basis: Array, tau: float, threads: Threads) -> tup
     for iteration in range(1, _MAX_ITERATIONS + 1):
         columns = np.ascontiguousarray(basis.T)
         images = _times_covariance(blocks, columns, threads)
-        ritz_values, rotation = _eigenpairs(_product(images, columns, threads))
-        basis = _product(rotation, images, threads)
+        ritz_values, rotation = eigenpairs(product(images, columns, threads))
+        basis = product(rotation, images, threads)
         orthonormalise(basis, lengths)
         # A direction that is still missing shows as a large residual of one of the spare vectors.
         residuals = np.square(lengths) - np.square(ritz_values)
@@ -152,28 +145,6 @@ def _times_covariance(blocks: _Blocks, columns: Array, threads: Threads) -> Arra
         n_rows += len(block)
         if len(block) % TILE_ROWS:
             block = np.pad(block, ((0, -len(block) % TILE_ROWS), (0, 0)))
-        _add_product(_product(block, columns, threads).T, block, images, threads)
+        accumulate_product(product(block, columns, threads).T, block, images, threads)
     images /= np.float32(n_rows)
     return images
-
-
-def _eigenpairs(matrix: Array) -> tuple[Array, Array]:
-    """A small symmetric matrix's eigenvalues, largest first, and its eigenvectors as rows."""
-    matrix, vectors = (matrix + matrix.T).astype(np.float64, order="C") / 2, np.eye(len(matrix))
-    diagonalise(matrix, vectors)
-    order = np.argsort(-matrix.diagonal(), kind="stable")
-    return matrix.diagonal()[order], vectors[order].astype(np.float32)
-
-
-def _product(left: Array, right: Array, threads: Threads) -> Array:
-    out = aligned((len(left), right.shape[1]), np.float32, zeroed=True)
-    _add_product(left, right, out, threads)
-    return out
-
-
-def _add_product(left: Array, right: Array, out: Array, threads: Threads) -> None:
-    threads.split(
-        len(left) // TILE_ROWS,
-        lambda _, part: add_product(left, right, part.start, part.stop, out),
-        cost=TILE_ROWS * right.size,
-    )

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import logging
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -18,21 +20,22 @@ from ..models.bit_form import BitForm
 from ..models.rbm import RBM
 from ..models.reference import visible_logits
 from ..settings.training import TrainSettings
-from .batches import binarise, epoch_of
+from .batches import binarise, epoch_of, rows_per_epoch
 from .optimiser import Arrays
 from .principal_directions import MAX_VARIANCE, Directions, visible_directions
 
 _ROWS_FOR_DIRECTIONS = 4000
 _WEIGHT_SPREAD = 0.01
 _INPUT_SPREAD = 1.5  # of a unit's input from the other layer, at most
+_MIN_INPUT_SPREAD, _SPREAD_TIMES_LEARNING = 0.4, 160.0
 _MIN_VARIANCE = 36.0  # so that in a small model the weights' own spread is at most 0.25
 
 
 def starting_model(data: Data, settings: TrainSettings, init: RBM | None) -> RBM:
     """`init`, or else nearly independent units at the data's rates."""
     coding, rates = data.coding, data.unit_means()
-    form = _random_form(coding, rates, settings) if init is None else init._in_bits()
-    form = form if init is None else _set_apart(form, rates, settings)
+    random_form = partial(_random_form, coding, rates, settings, _input_spread(data, settings))
+    form = random_form() if init is None else _set_apart(init._in_bits(), random_form, settings)
     return RBM(
         *BitForm(coding, *_rounded(form.in_gauge())).parameters(),
         visible=coding.visible,
@@ -42,6 +45,12 @@ def starting_model(data: Data, settings: TrainSettings, init: RBM | None) -> RBM
         image_shape=data.image_shape or (init.image_shape if init else None),
         columns=data.columns or (init.columns if init else None),
     )
+
+
+def total_variance(data: Data) -> float:
+    """The sum of the variances of the data's bits."""
+    rates = data.unit_means()
+    return float((rates * (1 - rates)).sum())
 
 
 def first_directions(
@@ -68,7 +77,9 @@ def with_parameters(model: RBM, parameters: Arrays) -> RBM:
     return replace(model, weights=weights, visible_bias=visible, hidden_bias=hidden)
 
 
-def _set_apart(form: BitForm, rates: Array, settings: TrainSettings) -> BitForm:
+def _set_apart(
+    form: BitForm, random_form: Callable[[], BitForm], settings: TrainSettings
+) -> BitForm:
     """`form`, with new random weights added to every hidden unit that has an exact twin before it.
 
     Twins get the same gradient for ever. A run with a spelled-out ladder keeps its bits, and is
@@ -90,7 +101,7 @@ def _set_apart(form: BitForm, rates: Array, settings: TrainSettings) -> BitForm:
     logging.getLogger("distributed_mt").info(
         "Setting apart %d hidden units of init that were copies of others.", is_twin.sum()
     )
-    fresh = _random_form(form.coding, rates, settings)
+    fresh = random_form()
     added = fresh.weights * is_twin
     return replace(
         form,
@@ -100,7 +111,16 @@ def _set_apart(form: BitForm, rates: Array, settings: TrainSettings) -> BitForm:
     )
 
 
-def _random_form(coding: Layer, rates: Array, settings: TrainSettings) -> BitForm:
+def _input_spread(data: Data, settings: TrainSettings) -> float:
+    """Less on the trajectory, whose way to the start costs rungs, if weights have time to grow."""
+    if not settings.is_on_trajectory or settings.optimiser != "preconditioned":
+        return _INPUT_SPREAD
+    n_steps = settings.epochs * settings.steps_per_epoch(rows_per_epoch(data))
+    spread = _SPREAD_TIMES_LEARNING / (settings.learning_rate * n_steps)
+    return min(_INPUT_SPREAD, max(_MIN_INPUT_SPREAD, spread))
+
+
+def _random_form(coding: Layer, rates: Array, settings: TrainSettings, spread: float) -> BitForm:
     n_hidden, biases = settings.n_hidden, visible_logits(coding, rates)
     noise = philox.long_uniforms(settings.seed, philox.WEIGHTS, 0, coding.n_bits * n_hidden)
     noise = noise.reshape(-1, n_hidden) - 0.5
@@ -109,7 +129,7 @@ def _random_form(coding: Layer, rates: Array, settings: TrainSettings) -> BitFor
     # From tiny weights, every hidden unit would grow along the data's first principal component,
     # and saturate there. These are large enough to set each off in a direction of its own.
     variance = max(float((rates * (1 - rates)).sum()), n_hidden / 4, _MIN_VARIANCE)
-    weights = noise * _INPUT_SPREAD * (12 / variance) ** 0.5
+    weights = noise * spread * (12 / variance) ** 0.5
     return BitForm(
         coding, weights, biases - weights.sum(axis=1) / 2, -(rates[:, None] * weights).sum(axis=0)
     )

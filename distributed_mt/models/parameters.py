@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..kernels.bits import WORD, words
+from ..kernels.hidden_means import hidden_means
 from ..kernels.jit import Array
 from ..kernels.memory import aligned
+from ..kernels.threads import Threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,18 @@ class Panels:
             self.units[: self.n_visible].copy(),
             self.units[rows : rows + self.n_hidden].copy(),
         )
+
+    def hidden_means(self, rows: Array, threads: Threads) -> Array:
+        """p(h | v) under these float32 parameters, for packed rows: (row, padded hidden)."""
+        weights, rows = self.pairs, np.ascontiguousarray(rows)
+        biases = self.units[weights.shape[1] :]
+        means = aligned((len(rows), len(biases)), np.float32)
+        threads.split(
+            len(rows),
+            lambda _, part: hidden_means(weights, biases, rows, part.start, part.stop, means),
+            cost=weights.size // 4,
+        )
+        return means
 
     def add(self, other: Panels) -> None:
         """Add `other` in place."""

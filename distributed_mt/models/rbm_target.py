@@ -164,15 +164,30 @@ class RBMTarget(PackedTarget):
             self._transpose(threads)
 
         def jump_share(_: int, part: slice) -> None:
-            scratch = jumps.JumpScratch(
-                np.empty(self.n_hidden, np.uint32), np.zeros(self.bias.shape[1], np.float32)
-            )
+            scratch = self._jump_scratch()
             for block in blocks(part):
                 hidden, noise = modes.propose(order.seed, due[0], order.streams[block])
                 proposals = jumps.Proposals(modes.mixture, hidden, noise)
                 jumps.jump(self.fixed_point, proposals, states[block], order.betas[block], scratch)
 
         threads.split(len(states), jump_share, cost=4 * self.chain_cost)
+
+    def log_hidden_weights(self, hidden: Array, threads: Threads) -> Array:
+        """log Σ_v exp(-E(v, h)) for packed hidden units, with no unit clamped: (rows,)."""
+        if self._to_visible is None:
+            self._transpose(threads)
+        rbm, hidden, out = self.fixed_point, np.ascontiguousarray(hidden), np.empty(len(hidden))
+        threads.split(
+            len(hidden),
+            lambda _, part: jumps.log_weights(rbm, hidden[part], self._jump_scratch(), out[part]),
+            cost=2 * self.chain_cost,
+        )
+        return out - self.offset
+
+    def _jump_scratch(self) -> jumps.JumpScratch:
+        return jumps.JumpScratch(
+            np.empty(self.n_hidden, np.uint32), np.zeros(self.bias.shape[1], np.float32)
+        )
 
     def _count_passes(self, n_chains: int, n_sweeps: int, threads: Threads) -> None:
         """Transpose the weights once they have been read often enough for that to pay."""

@@ -13,6 +13,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from ..adaptation.on_trajectory import MAX_MISSED_SHARE
 from ..adaptation.phases import MIN_WEIGHT
 from ..learning.monitor import against_divergence
 from ..settings.sampling import SampleSettings
@@ -23,7 +24,7 @@ from .terms import terms_for
 MIN_RETURNS = 10
 MIN_CROSSING_RATE = 0.005  # a lower rate rounds to 0%
 MIN_ACCEPTANCE = 0.01
-MAX_MISSED_SHARE, MAX_DRIFT, MIN_RATE_SHARE = 0.05, 1.0, 0.05
+MAX_DRIFT, MIN_RATE_SHARE = 1.0, 0.05
 MAX_R_HAT = 1.1
 R_HAT_QUANTILE = 0.99  # among many means, a few exceed `MAX_R_HAT` by chance
 MAX_SINGLE_R_HAT = 2.0  # but none exceeds this
@@ -183,8 +184,8 @@ def check_reservoir(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("poor", f"{text}; {advice}", "Training lost a mode of the data")
     elif evidence.drift > MAX_DRIFT:
         text = (
-            f"log Z moved by {evidence.drift:.1f} nats when it was found again from noise, so the "
-            "likelihoods and the weights of the modes may be off by as much"
+            f"log Z moved by {evidence.drift:.1f} nats when it was checked from noise and from the "
+            "data, so the likelihoods and the weights of the modes may be off by as much"
         )
         yield Finding("doubtful", f"{text}; {advice}", "Two estimates of log Z disagree")
     else:

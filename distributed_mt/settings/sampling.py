@@ -116,11 +116,18 @@ def is_on_trajectory(
         resolve_chains(options)  # it refuses options that contradict this one
         if n_rungs == 1:
             raise InputError(
-                "tempering='trajectory' needs a model that has one, as from train; leave it out"
+                "tempering='trajectory' needs a model that has one, as from train; leave it out, "
+                "or give an RBM data to build one from"
             )
         return True
     fits = len(start.betas) == n_rungs if isinstance(start, ChainState) else len(start or ()) <= 1
     return n_rungs > 1 and fits and allows_trajectory(options)
+
+
+def could_be_on_trajectory(options: ChainOptions, start: ChainState | Sized | None) -> bool:
+    """Whether a trajectory of the right length would be used, if the model had one."""
+    n_rungs = len(start.betas) if isinstance(start, ChainState) else 2
+    return is_on_trajectory(options, n_rungs, start)
 
 
 def _on_temperatures(

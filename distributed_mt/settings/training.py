@@ -29,6 +29,8 @@ MAX_SMALL_LAYER_BITS = 16
 """With a layer this small, temperatures reach every mode and an exact likelihood is cheap."""
 
 _MAX_SMALL_EPOCH = 2e9  # rows × weights: a second or so
+_FALL = 0.85  # at 5,300 bits of aligned proteins, steps twice as long as this gives lose modes
+_RATE_TIMES_VARIANCE, _MIN_VARIANCE = 3.0, 2.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +80,7 @@ def resolve_training(
     *,
     init_hidden: int | None = None,
     is_clustered: Callable[[], bool] = bool,
+    variance: Callable[[], float] = lambda: math.inf,
 ) -> TrainSettings:
     """Refuse options that contradict each other, and fill in those that were left out.
 
@@ -86,6 +89,7 @@ def resolve_training(
         n_rows, coding: The size and the units of the data, which a default may depend on.
         init_hidden: The hidden units of the model to start from, if there is one.
         is_clustered: Tells whether the data has well-separated clusters, if that matters.
+        variance: Likewise gives the sum of the variances of its bits.
     """
     _require_consistent(options, init_hidden)
     chains = resolve_chains(
@@ -93,16 +97,20 @@ def resolve_training(
     )
     n_hidden = options.n_hidden or init_hidden or DEFAULT_HIDDEN
     batch_size, optimiser, average = DEFAULT_BATCH_SIZE, DEFAULT_OPTIMISER, DEFAULT_AVERAGE
+    # With more units, a rare cluster is further from the rest. Its weight is then stiffer, and one
+    # stray chain in it is more noise, so wide data gets shorter steps and more chains.
+    width = coding.n_bits / BITS_AT_DEFAULT_RATE
     if _is_on_trajectory(options, n_rows, coding, n_hidden, is_clustered):
         batch_size = n_rows * options.epochs // TRAJECTORY_UPDATES
         batch_size = min(MAX_TRAJECTORY_BATCH_SIZE, max(DEFAULT_BATCH_SIZE, batch_size))
-        chains = resolve_on_trajectory(options, 2, batch_size)
+        more_ladders = min(2.0, max(1.0, math.sqrt(width)))
+        chains = resolve_on_trajectory(options, 2, round(more_ladders * batch_size))
         optimiser, average = "preconditioned", 0.0
     batch_size, optimiser = options.batch_size or batch_size, options.optimiser or optimiser
     rate = options.learning_rate or DEFAULT_RATES[optimiser]
     if optimiser == "preconditioned" and options.learning_rate is None:
-        # With more units, a rare cluster is further from the rest, and its weight is stiffer.
-        rate = round(min(3 * rate, rate * math.sqrt(BITS_AT_DEFAULT_RATE / coding.n_bits)), 3)
+        n_terms = min(batch_size, chains.n_ladders) if chains.is_on_trajectory else batch_size
+        rate = _preconditioned_rate(width, variance(), n_terms)
     fast_rate = options.fast_learning_rate
     if options.method == "fpcd" and fast_rate is None:
         fast_rate = rate if optimiser == "sgd" else DEFAULT_RATES["sgd"]
@@ -127,6 +135,16 @@ def resolve_training(
     )
 
 
+def _preconditioned_rate(width: float, variance: float, n_terms: int) -> float:
+    """The default, where the gradient's noisier term is a mean of `n_terms`.
+
+    No direction varies more than all the bits together, so sparse data bears long steps.
+    """
+    by_width = DEFAULT_RATES["preconditioned"] / max(1 / 3, math.sqrt(width), width**_FALL)
+    rate = max(by_width, _RATE_TIMES_VARIANCE / max(variance, _MIN_VARIANCE))
+    return float(f"{rate * math.sqrt(min(1.0, n_terms / DEFAULT_BATCH_SIZE)):.2g}")
+
+
 def _is_on_trajectory(
     options: TrainOptions,
     n_rows: int,
@@ -135,6 +153,8 @@ def _is_on_trajectory(
     is_clustered: Callable[[], bool],
 ) -> bool:
     """By default yes, unless the model is small, or the job is large and needs no tempering.
+
+    `keep_best` needs the likelihood, which at that size only the trajectory gives.
 
     Steps that are not preconditioned make a reservoir lose modes, so they get temperatures too.
     """
@@ -146,7 +166,8 @@ def _is_on_trajectory(
         return False
     if min(n_hidden, coding.n_units * math.log2(len(coding.values))) <= MAX_SMALL_LAYER_BITS:
         return False
-    return n_rows * coding.n_bits * n_hidden <= _MAX_SMALL_EPOCH or is_clustered()
+    is_small = n_rows * coding.n_bits * n_hidden <= _MAX_SMALL_EPOCH
+    return is_small or options.keep_best or is_clustered()
 
 
 def require_resolvable(options: TrainOptions, *, init_hidden: int | None = None) -> None:

@@ -209,6 +209,14 @@ def test_resuming_refuses_to_mix_two_stacks(finished, options, message):
     assert contents(finished) == before
 
 
+def test_a_stack_on_sparse_rows_resumes_with_the_rates_that_it_chose(tmp_path):
+    rows, options = np.eye(20, dtype=bool), {"tempering": "trajectory", "out": tmp_path}
+    first = stack(rows, **options)
+    alone = dmt.train(rows, n_hidden=6, tempering="trajectory", **SMALL)
+    assert first.runs[0].settings.learning_rate == alone.settings.learning_rate > 0.6
+    assert prints(stack(rows, resume=True, callback=never, **options)) == prints(first)
+
+
 def test_resuming_notices_that_a_lower_layer_has_changed_or_gone(finished):
     dmt.resume(finished / "layer-0", data=ROWS, epochs=4, n_workers=1, progress=False)
     with pytest.raises(dmt.InputError, match="layer-1 began with other data"):

@@ -203,8 +203,9 @@ def test_a_run_that_is_forced_to_lose_a_mode_says_so(monkeypatch):
     rows, resampled = oracles.prototype_rows(300, 60), PopulationAnnealer._resampled
     lost = np.packbits(np.pad(rows[0], (0, 4)), bitorder="little").view(np.uint64)
 
-    def without_one_mode(self, states, weights):
-        return resampled(self, states, weights * (np.bitwise_count(states[:, 0] ^ lost) > 15))
+    def without_one_mode(self, states, weights, count):
+        is_elsewhere = np.bitwise_count(states[:, 0] ^ lost) > 15
+        return resampled(self, states, weights * is_elsewhere, count)
 
     assert not dmt.train(rows, epochs=12, learning_rate=0.5, **SMALL).doubts
     monkeypatch.setattr(PopulationAnnealer, "_resampled", without_one_mode)

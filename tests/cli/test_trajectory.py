@@ -48,6 +48,12 @@ def test_tempering_chooses_the_path_of_each_command(as_json, monkeypatch):
         assert ("along the trajectory" in found["log_partition"]["note"]) == (path == "trajectory")
 
 
+def test_sample_builds_a_trajectory_from_a_file_of_data(as_json):
+    oracles.random_rbm(20, 2).save("model.npz")
+    flags = "--data", "images.npy", "--tempering", "trajectory", "--warmup", "5", "--n-draws", "5"
+    assert as_json("sample", "model.npz", *flags)["settings"]["tempering"] == "trajectory"
+
+
 @pytest.mark.parametrize(
     "command", [["sample"], ["evaluate", "--method", "ais"], ["impute", "gaps.npy"]]
 )

@@ -51,6 +51,17 @@ class Effort:
     tolerance: float
     max_sweeps: int
 
+    @property
+    def n_sweeps(self) -> float:
+        """The most that it allows."""
+        return self.n_steps * self.n_chains * _SWEEPS_PER_STEP if self.n_steps else self.max_sweeps
+
+    @property
+    def first_steps(self) -> int:
+        """The length of the first round."""
+        affordable = int(self.max_sweeps / (self.n_chains * _SWEEPS_PER_STEP))
+        return self.n_steps or max(1, min(_FIRST_STEPS, affordable))
+
 
 class Bracketing:
     """A round anneals forwards, tempers the chains that arrive, and anneals those backwards.
@@ -85,9 +96,9 @@ class Bracketing:
         """The last round's result."""
         effort = self._effort
         steps_left = int(effort.max_sweeps / (effort.n_chains * _SWEEPS_PER_STEP))
-        n_steps = effort.n_steps or max(1, min(_FIRST_STEPS, steps_left))
+        n_steps, bracket = effort.first_steps, self.first_round
         while True:
-            bracket, steps_left = self._round(n_steps), steps_left - n_steps
+            steps_left -= n_steps
             is_done = bracket.width <= effort.tolerance and bracket.has_enough_runs
             # Forward runs that agree on too low a value would agree on it again.
             is_done |= bracket.misses_a_phase and bracket.has_enough_runs
@@ -98,6 +109,7 @@ class Bracketing:
             n_steps = int(n_steps * min(_MAX_GROWTH, max(_MIN_GROWTH, growth)))
             if steps_left < 2.5 * n_steps:  # no room for a longer round after this one
                 n_steps = steps_left if growth > _MAX_GROWTH else min(n_steps, steps_left)
+            bracket = self._round(n_steps)
         starts = f"tempered samples{'' if self._data is None else ', the data'} and quenched noise"
         along = "" if isinstance(self._route, TemperatureRoute) else " along the trajectory"
         note = (
@@ -110,6 +122,16 @@ class Bracketing:
         is_narrow = bracket.width <= max(effort.tolerance, _MAX_RELIABLE_WIDTH)
         reliable = is_narrow and bracket.has_enough_runs and not bracket.misses_a_phase
         return Estimate(bracket.value, bracket.lower, bracket.upper, reliable, "ais", note)
+
+    @property
+    def model(self) -> Model:
+        """The model, with the trajectory that annealing follows if there is one."""
+        return self._model
+
+    @cached_property
+    def first_round(self) -> Bracket:
+        """A trial of the route, which `estimate` goes on from."""
+        return self._round(self._effort.first_steps)
 
     def _round(self, n_steps: int) -> Bracket:
         betas, seed = self._schedule.betas(n_steps), self._next_seed()

@@ -14,7 +14,7 @@ from ...errors import InputError
 from ...kernels import philox
 from ...kernels.jit import Array
 from ...kernels.threads import Threads
-from ...learning.batches import binarise
+from ...learning.batches import binarise, epoch_of
 from ...models.kinds import target_of
 from ...models.model import Model
 from ...models.rbm import RBM
@@ -41,8 +41,13 @@ def first_chains(
     reference: Reference,
     init: ChainState | Data | None,
     threads: Threads,
+    data: Data | None = None,
 ) -> ChainState:
-    """`init` as a state of every chain, or else draws from the path's hot end or its rungs."""
+    """`init` as a state of every chain, or else draws from the path's hot end or its rungs.
+
+    Without `init`, the cold chains of half the ladders start at rows of any `data`. One that is in
+    a mode which the path does not lead to stays there, so that the ladders are seen to disagree.
+    """
     n_ladders, count, seed = settings.n_ladders, settings.n_temperatures, settings.seed
     if isinstance(init, ChainState):
         is_alike = (init.shape, init.coding) == (model._shape, model.coding)
@@ -55,12 +60,19 @@ def first_chains(
         is_same = init.betas == settings.betas
         return replace(init, betas=settings.betas, levels=init.levels if is_same else None)
     streams = philox.streams(range(n_ladders), range(count))
-    if init is None and settings.is_on_trajectory:
-        assert isinstance(model, RBM)
-        states = _along_trajectory(settings, model, reference, threads)
-        return ChainState.fresh(states, settings.betas, model)
     if init is None:
-        return ChainState.fresh(reference.draw(seed, streams), settings.betas, model)
+        if settings.is_on_trajectory:
+            assert isinstance(model, RBM)
+            states = _along_trajectory(settings, model, reference, threads)
+        else:
+            states = reference.draw(seed, streams)
+        chains, half = ChainState.fresh(states, settings.betas, model), n_ladders // 2
+        if data is not None and half:
+            rows = np.resize(epoch_of(data, seed, philox.START, 0), half)
+            visible = binarise(data, rows, seed, philox.START, 1)
+            target = target_of(model, reference)
+            chains.packed[:half, 0] = target.pack(visible, seed, philox.streams(range(half)))
+        return chains
     if len(init) not in (1, n_ladders, settings.n_chains):
         raise InputError(
             f"init has {len(init)} rows; give 1, one per ladder ({n_ladders}) or one per chain "

@@ -8,7 +8,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ...adaptation import clusters, on_trajectory
+from ...adaptation import clusters, newton, on_trajectory
+from ...adaptation.calibration import calibrated
 from ...adaptation.in_training import Ladder, follow_model, next_tuning
 from ...adaptation.on_trajectory import Trail
 from ...adaptation.population import PopulationAnnealer
@@ -16,6 +17,7 @@ from ...kernels import philox
 from ...kernels.jit import Array
 from ...kernels.threads import Threads
 from ...learning.monitor import Probe
+from ...learning.optimiser import OptimiserState
 from ...learning.start import parameters_of
 from ...models.bit_form import BitForm
 from ...models.rbm import RBM
@@ -48,6 +50,9 @@ class Follower(Protocol):
         self, state: TrainingState, model: RBM, threads: Threads, *, is_last: bool
     ) -> tuple[TrainingState, RBM, float | None]:
         """At an epoch's end: the state, its `model` with the way to it, and its log Z if known."""
+
+    def finished_model(self, state: TrainingState, threads: Threads) -> RBM:
+        """The run's result, once its last epoch is closed."""
 
 
 def follower_for(settings: TrainSettings, probe: Probe) -> Follower:
@@ -91,6 +96,9 @@ class TemperatureFollower:
         if self.settings.is_tuned and self.settings.reference == "fitted":
             model = replace(model, reference_rates=state.reference.visible_means())
         return state, model, None
+
+    def finished_model(self, state: TrainingState, threads: Threads) -> RBM:
+        return state.model
 
 
 @dataclass(frozen=True)
@@ -142,7 +150,10 @@ class TrajectoryFollower:
         )
         annealer = self._annealer(state, 0, threads)
         trail = on_trajectory.frozen(trail, model, step, self._rows(step), annealer)
-        return replace(state, trail=trail), True
+        factor = optimiser.rate_factor * on_trajectory.rate_change_at_rung(trail)
+        optimiser = replace(optimiser, rate_factor=factor)
+        optimiser = self._after_newton_step(optimiser, trail, len(state.metrics), threads)
+        return replace(state, trail=trail, optimiser=optimiser), True
 
     def complete(
         self, state: TrainingState, model: RBM, threads: Threads, *, is_last: bool
@@ -158,8 +169,33 @@ class TrajectoryFollower:
             earlier, log_z = rungs.models[:-1], rungs.reservoir.log_z
         return replace(state, trail=trail), replace(model, trajectory=earlier), log_z
 
+    def finished_model(self, state: TrainingState, threads: Threads) -> RBM:
+        model, step, directions = state.model, state.chains.step, state.optimiser.directions
+        if directions is None:
+            return model
+        count = on_trajectory.populations_to_calibrate(step, len(model.trajectory))
+        annealer, rows = self._annealer(state, 2, threads), self.probe.some_rows(newton.N_ROWS, 0)
+        return calibrated(model, directions[0].vectors, rows, count, annealer, threads)
+
+    def _after_newton_step(
+        self, optimiser: OptimiserState, trail: Trail, epoch: int, threads: Threads
+    ) -> OptimiserState:
+        """It shrinks with the learning rate. It knows no penalty, so a run with one takes none."""
+        settings, rows = self.settings, self.probe.some_rows(newton.N_ROWS, 0)
+        if optimiser.directions is None or settings.weight_decay or settings.l1:
+            return optimiser
+        changes = newton.newton_step(trail.rungs.reservoir, optimiser.directions, rows, threads)
+        if changes is None:
+            return optimiser
+        share = optimiser.rate_factor * settings.rate_in(epoch) / settings.learning_rate
+        weights, visible, hidden = (
+            (x + share * change).astype(np.float32)
+            for x, change in zip(optimiser.parameters, changes, strict=True)
+        )
+        return replace(optimiser, parameters=(weights, visible, hidden))
+
     def _annealer(self, state: TrainingState, use: int, threads: Threads) -> PopulationAnnealer:
-        branch = philox.POPULATIONS + 2 * state.chains.step + use
+        branch = philox.POPULATIONS + 3 * state.chains.step + use
         seed = philox.derived_seed(self.settings.seed, branch)
         return PopulationAnnealer(state.reference, seed, threads, self._clusters)
 

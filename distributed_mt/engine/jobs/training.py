@@ -202,16 +202,21 @@ class Training:
             )
         began, threads = time.perf_counter(), self._runtime.helper_threads
         model = with_parameters(state.model, state.optimiser.result)
+        is_last = state.chains.step == self.steps.stop
         state, model, log_z = self._follower.complete(
-            state,
-            replace(model, hidden_base_rates=server.hidden_rates),
-            threads,
-            is_last=state.chains.step == self.steps.stop,
+            state, replace(model, hidden_base_rates=server.hidden_rates), threads, is_last=is_last
         )
         likelihoods = self._scorer.likelihoods(model, log_z, threads)
         state = replace(state, timing=state.timing + Timing(update=time.perf_counter() - began))
+        state = close_epoch(state, self._settings, model, server.fits, likelihoods)
+        if is_last:
+            with self._tuning:
+                result = self._follower.finished_model(state, threads)
+            model = result if state.model is model else model
+            timing = state.timing + Timing(update=self._tuning.collect())
+            state = replace(state, model=result, timing=timing)
         self._latest_model = model
-        return close_epoch(state, self._settings, model, server.fits, likelihoods)
+        return state
 
     def _divergence(self, sign: str) -> DivergenceError:
         advice, good = against_divergence(self._settings), len(self._state.metrics)

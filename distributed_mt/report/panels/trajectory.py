@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...adaptation.on_trajectory import MAX_MISSED_SHARE
 from ...models.rbm import RBM
 from ...results.draws import Draws
 from ...results.run import Run
 from ...results.terms import terms_for
-from ...results.verdict import MAX_DRIFT, MAX_MISSED_SHARE
+from ...results.verdict import MAX_DRIFT
 from ..figures import Panel
 from ..marks import curve
 from .learning import by_epoch

@@ -22,7 +22,7 @@ class EstimateOptions(SeedOptions):
         None, checked_when_read,
         "Rows that some of the reverse runs start from, and whose means are the base rates that "
         "annealing starts from. Without them, the rates are those stored at training, or else the "
-        "model's own",
+        "model's own. An RBM with no trajectory gets one built from them if temperatures do worse",
         has_flag=False,
     )  # fmt: skip
     clamp: Any = same_as(

@@ -32,6 +32,13 @@ class DrawOptions(Options):
 class SamplingInputs(Options):
     """States of the units, which are not settings. `sample` gives their exact types."""
 
+    data: Any = option(
+        None, checked_when_read,
+        "Rows from the modes that the draws must reach, such as those that the model was trained "
+        "on. Half the ladders start with one, and an RBM with no trajectory gets one built from "
+        "them if temperatures do worse. They do not change what is drawn from",
+        flag_help="Rows from the modes that the draws must reach.", metavar="FILE",
+    )  # fmt: skip
     init: Any = option(
         None, checked_when_read,
         "Where the chains start: an earlier `final_state`, or visible units as (unit,), "

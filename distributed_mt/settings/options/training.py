@@ -76,12 +76,12 @@ class TrainingChainOptions(ChainOptions):
     tempering: str | None = same_as(
         ChainOptions, "tempering",
         when_left_out='"trajectory", but for a layer of up to 16 units, large data without '
-        'clusters, or steps that are not both centred and preconditioned',
+        'clusters or `keep_best`, or steps that are not both centred and preconditioned',
     )  # fmt: skip
     n_chains: int | None = same_as(
         ChainOptions, "n_chains",
-        when_left_out=f'about {DEFAULT_CHAINS}; two for each row of a default minibatch on the '
-        'trajectory, and one for each row of a minibatch for "cd"',
+        when_left_out=f'about {DEFAULT_CHAINS}; two to four for each row of a default minibatch on '
+        'the trajectory, and one for each row of a minibatch for "cd"',
     )  # fmt: skip
     n_temperatures: int | None = same_as(
         ChainOptions, "n_temperatures",
