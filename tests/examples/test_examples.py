@@ -96,6 +96,7 @@ def test_a_download_is_kept_only_if_its_checksum_is_right(mnist_files, tmp_path,
     assert gzip.decompress(download().read_bytes()) == b"right"
 
 
+@pytest.mark.slow
 def test_the_ferromagnet_takes_both_signs_equally_and_has_the_exact_energy():
     printed = output_of("ferromagnet.py")
     rows = {line.split()[0]: line.split()[1:] for line in printed.splitlines()}
@@ -124,6 +125,7 @@ def test_the_protein_model_beats_independent_sites_and_has_the_data_s_correlatio
     assert dmt.read_data(tmp_path / "new.fasta").shape == (20_000, 31)
 
 
+@pytest.mark.slow
 def test_hidden_sites_of_genomes_are_imputed_better_than_by_the_majority(shared_data):
     haplotypes = shared_data / "genomes" / "805_SNP_1000G_real.hapt.gz"
     printed = output_of("genomes.py", haplotypes, "--epochs", 10, "--held-out", 15)

@@ -2,9 +2,12 @@ import re
 import runpy
 import sys
 
+import pytest
+
 from tests.examples.test_examples import EXAMPLES
 
 
+@pytest.mark.slow
 def test_learned_features_beat_untrained_ones_and_a_second_run_redoes_nothing(
     shared_data, tmp_path, monkeypatch, capsys
 ):

@@ -21,6 +21,7 @@ def kill(role):
     next(process for name, process in actor_processes() if name == role).kill()
 
 
+@pytest.mark.slow
 def test_training_outlives_each_role_in_turn(caplog):
     victims, seen = {1: "ReplicaGroup", 2: "Coordinator", 3: "ParameterServer"}, []
 
@@ -61,6 +62,7 @@ def test_an_error_within_a_role_is_reported_as_itself(monkeypatch):
         dmt.sample(oracles.random_rbm(3, 2), cluster="local", n_workers=1)
 
 
+@pytest.mark.slow
 def test_losing_ray_s_head_saves_the_run_and_says_so(tmp_path):
     np.save(tmp_path / "rows.npy", ROWS)
     flags = ["--epochs", "1000000", "--cluster", "local", "--n-workers", "1", "--out", "run"]
