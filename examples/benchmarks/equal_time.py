@@ -1,7 +1,7 @@
 """PCD, and PT, MT and MTw on both paths, on the genomes with 185 hidden units and equal time.
 
-A short pilot finds each one's time for an epoch. The held-out likelihood is then bracketed along
-a model's own trajectory if it has one, so that no method is judged by its own estimate.
+A short pilot finds each one's time for an epoch. The held-out likelihood is then bracketed by
+annealing both ways, so that no method is judged by its own estimate.
 """
 
 import argparse
@@ -19,14 +19,14 @@ CONTENDERS = [{"method": "pcd"}] + [
     for method in ("pt", "mt", "mtw")
 ]
 ON_TRAJECTORY = {"batch_size": 400, "n_chains": 800}  # the defaults of a long run
-PILOT_EPOCHS = 20
+PILOT_EPOCHS = 10
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="with genomes/")
-    parser.add_argument("--seconds", type=float, default=60)
-    parser.add_argument("--max-sweeps", type=int, default=2_000_000)
+    parser.add_argument("--seconds", type=float, default=40)
+    parser.add_argument("--max-sweeps", type=int, default=1_500_000)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     training, held_out = genome_split(arguments.folder, arguments.seed)

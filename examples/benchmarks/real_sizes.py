@@ -15,8 +15,6 @@ from sklearn.cluster import KMeans
 
 import distributed_mt as dmt
 
-MAX_DRAWS = 20_000  # for the correlations, whose cost grows with them
-
 
 def cluster_shares(training: dmt.Data, draws: np.ndarray) -> str:
     rows = np.asarray(training)
@@ -38,7 +36,6 @@ def moments(rows: np.ndarray, weights: np.ndarray, n_states: int) -> tuple[np.nd
 
 
 def correlations(training: dmt.Data, draws: np.ndarray) -> str:
-    draws = draws[:: -(-len(draws) // MAX_DRAWS)]
     data = moments(np.asarray(training), dmt.similarity_weights(training), len(training.alphabet))
     ours = moments(draws, np.ones(len(draws)), len(training.alphabet))
     sites, pairs = (np.corrcoef(a, b)[0, 1] for a, b in zip(data, ours, strict=True))
