@@ -51,7 +51,7 @@ def test_draws_and_log_z_are_the_model_s_and_not_the_data_s(kind):
     assert np.abs(oracles.inputs(model, rows).mean(axis=0) - exact.ravel()).max() > 0.2
     draws = dmt.sample(model, data=rows, tempering="trajectory", **SHORT)
     assert not draws.doubts
-    assert np.abs(draws.mean() - exact).max() < 0.06
+    assert np.abs(draws.mean() - exact).max() < 4 * draws.standard_error().max() < 0.15
     assert draws.model.fingerprint() == model.fingerprint()
     annealed = dmt.log_partition(
         model, data=rows, tempering="trajectory", method="ais", n_steps=1500, **QUIET

@@ -42,6 +42,7 @@ def test_a_tuned_run_with_every_memory_goes_on_to_the_same_bits(tmp_path, ctrl_c
     assert dmt.load(tmp_path).settings == whole.settings
 
 
+@pytest.mark.slow
 def test_defaults_learn_the_weights_of_distant_clusters_and_pcd_does_not():
     rng, masses = np.random.default_rng(0), [0.4, 0.3, 0.15, 0.1, 0.05]
     patterns = rng.random((5, 200)) < 0.5

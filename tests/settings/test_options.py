@@ -39,7 +39,7 @@ CALLS = [
     (dmt.train, [ROWS], [TrainOptions]),
     (dmt.train_dbn, [ROWS], [StackOptions, TrainOptions]),
     (dmt.sample, [MODEL], [SampleOptions]),
-    (dmt.impute, [MODEL, ROWS], [ImputeOptions, SampleOptions]),
+    (lambda data=ROWS, **x: dmt.impute(MODEL, data, **x), [], [ImputeOptions, SampleOptions]),
     (dmt.check_exact, [MODEL], [CheckOptions, SampleOptions]),
     (dmt.log_partition, [MODEL], [PartitionOptions]),
     (lambda data=ROWS, **x: dmt.log_likelihood(MODEL, data, **x), [], [PartitionOptions]),
@@ -154,6 +154,7 @@ def test_defaults_fill_only_what_was_left_out():
 WHERE_AND_HOW = {
     "cluster", "n_workers", "layout", "worker_options", "startup_timeout", "out", "overwrite",
     "checkpoint_every", "progress", "callback", "init", "clamp", "validation", "row_weights",
+    "data",
 }  # fmt: skip
 
 
