@@ -1,8 +1,8 @@
 """The last step of training on the trajectory, which sets the weights of the modes.
 
 They carry the noise of the last minibatches and of one reservoir, and the likelihood hardly shows
-it. So several populations are annealed from noise and pooled, and the visible biases are moved along
-the data's principal directions until, by reweighting, the model agrees with the data along each.
+it. So several populations are annealed from noise and pooled, and the visible biases are moved
+along the data's principal directions until, by reweighting, the model agrees with the data on each.
 """
 
 from __future__ import annotations

@@ -36,7 +36,7 @@ class Trail:
     Attributes:
         frozen_at: The step at which the model was last at the last rung.
         restarted_at: The step at which the reservoir was last drawn from noise.
-        drift: How much log Z rose when it last was, or by any reseeding since, if that is more.
+        drift: The largest change that a restart or a reseeding has made to log Z in this epoch.
         missed_share: That of `Clusters`, at the last rung.
     """
 
@@ -114,7 +114,10 @@ def restarted(trail: Trail, step: int, rows: Array, annealer: PopulationAnnealer
     if abs(drift) < _MAX_DRIFT_TO_MERGE:  # two that agree are better than one
         reservoir = reservoir.merged(old)
     trail = replace(
-        trail, rungs=replace(rungs, reservoir=reservoir), restarted_at=step, drift=drift
+        trail,
+        rungs=replace(rungs, reservoir=reservoir),
+        restarted_at=step,
+        drift=max(trail.drift, drift, key=abs),
     )
     return _checked(trail, chains, annealer)
 

@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..data import Data
 from ..kernels import philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
+from ..learning.batches import binarise, epoch_of
 from ..learning.start import parameters_of
 from ..models.functions import log_sum_exp
 from ..models.parameters import Panels
@@ -29,7 +31,7 @@ N_STAGES = 8
 MIN_EFFECTIVE_SHARE = 0.15  # of the population, if it were reweighted in a single stage
 MIN_STRIDE = 1 / 256  # of the way between two models, so that a hopeless way still ends
 _STAGES_PER_RESAMPLING = 4
-_DRAWS_TO_JUDGE = 512
+_DRAWS_TO_JUDGE, _ROWS_TO_RESEED = 512, 1024
 _SETTLING_SWEEPS, _AVERAGED_SWEEPS = 8, 8
 
 
@@ -155,6 +157,12 @@ class PopulationAnnealer:
         gain = log_sum_exp(logs)
         chosen, weights = self._resampled(states, np.exp(logs - gain), len(old))
         return Population(population.model, states[chosen], weights, population.log_z + gain)
+
+    def reseeded_from(self, population: Population, data: Data) -> Population:
+        """`reseeded`, with chains from rows of `data`. No unit may be clamped."""
+        chosen = epoch_of(data, self._seed, philox.START, 0)[:_ROWS_TO_RESEED]
+        rows = binarise(data, chosen, self._seed, philox.START, 1)
+        return self.reseeded(population, self.from_data(population.model, rows))
 
     def log_partition_near(self, population: Population, model: RBM) -> float | None:
         """That of `model` by importance sampling, or None if it is too far for that."""

@@ -25,6 +25,7 @@ from ..settings.options.declaring import declared
 from ..settings.options.training import StackOptions, TrainOptions
 from ..settings.training import TrainSettings, require_resolvable, resolve_training
 from .given_models import as_rbm
+from .weighting import rows_that_count
 
 _STACK_OPTIONS = ("data", *(x for x in declared(StackOptions) if x not in ("seed", "progress")))
 _RESUME_OPTIONS = (*declared(PlacementOptions), "callback", "checkpoint_every", "progress")
@@ -77,16 +78,16 @@ def plan_layers(
     layers: Sequence[Mapping[str, Any]], data: Data, stack: StackOptions
 ) -> list[LayerPlan]:
     """Raise unless every layer fits on the one below, and in memory."""
-    plans, coding = [], data.coding
-    clustered = cache(partial(is_clustered, data, Threads()))
+    plans, coding, counted = [], data.coding, rows_that_count(data)
+    clustered = cache(partial(is_clustered, counted, Threads()))
     for index, arguments in enumerate(layers):
         with _naming_layer(index):
             options = TrainOptions(**arguments, validation=stack.validation)
             # The layers' inputs are not known yet. So the data's clusters decide for them all, and
             # only the first may count as sparse.
-            variance = (lambda: math.inf) if index else partial(total_variance, data)
+            variance = (lambda: math.inf) if index else partial(total_variance, counted)
             settings = resolve_training(
-                options, len(data), coding, is_clustered=clustered, variance=variance
+                options, len(counted), coding, is_clustered=clustered, variance=variance
             )
             chosen = {"tempering": settings.tempering, "learning_rate": settings.learning_rate}
             plan = LayerPlan({**arguments, **chosen}, settings, Placement.of(options))

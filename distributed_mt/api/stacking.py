@@ -30,7 +30,7 @@ from .dbn import DBN
 from .loading import load
 from .stack_plan import LayerPlan, arguments_by_layer, plan_layers
 from .training import train, training_data
-from .weighting import weighted
+from .weighting import reweighted, with_row_weights
 
 _log = logging.getLogger("distributed_mt")
 
@@ -84,6 +84,7 @@ def train_dbn(
     with notices(progress):
         init = layers[0]["init"]
         data = training_data(data, stack.visible, stack.alphabet, init)
+        data = with_row_weights(data, row_weights)
         plans = plan_layers(layers, data, stack)
         if resume and folder is not None and _began_on_temperatures(folder, plans):
             layers = [{**x, "tempering": x.get("tempering") or "temperature"} for x in layers]
@@ -91,7 +92,7 @@ def train_dbn(
         if validation is not None:
             first = starting_model(data, plans[0].settings, init)
             validation = rows_for(first, validation, "validation")
-        data = weighted(data, row_weights, stack.reweight, progress=progress)
+        data = reweighted(data, stack.reweight, progress=progress)
         if folder is None:
             return _stacked(plans, data, validation, _in_memory)
         with folder.locked():

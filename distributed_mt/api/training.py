@@ -29,7 +29,7 @@ from ..settings.training import require_resolvable, resolve_training
 from ..storage.files import PathLike
 from ..storage.run_store import Output
 from .given_models import as_rbm
-from .weighting import weighted
+from .weighting import reweighted, rows_that_count, with_row_weights
 
 
 @documented(TrainOptions)
@@ -113,18 +113,20 @@ def train(
     output = Output.for_new_run(out, options.checkpoint_every, options.overwrite)
     with notices(progress):
         data = training_data(data, options.visible, options.alphabet, init)
-        threads = placement.local_threads()
+        data, threads = with_row_weights(data, row_weights), placement.local_threads()
+        counted = rows_that_count(data)
         settings = resolve_training(
             options,
-            len(data),
+            len(counted),
             data.coding,
             init_hidden=init_hidden,
-            is_clustered=partial(is_clustered, data, threads),
-            variance=partial(total_variance, data),
+            is_clustered=partial(is_clustered, counted, threads),
+            variance=partial(total_variance, counted),
         )
+        del counted
         shape = (data.coding.n_bits, settings.n_hidden)
         require_feasible(settings, shape, placement, stored=output is not None)
-        data = weighted(data, row_weights, settings.reweight, progress=progress)
+        data = reweighted(data, settings.reweight, progress=progress)
         model = starting_model(data, settings, init)
         if validation is not None:
             validation = rows_for(model, validation, "validation")

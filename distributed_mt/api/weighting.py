@@ -57,15 +57,24 @@ def similarity_weights(
     return (1.0 if data.weights is None else data.weights) / np.maximum(counts, 1)
 
 
-def weighted(data: Data, row_weights: Any, reweight: float | None, *, progress: bool) -> Data:
-    """`data` with the weights that the options of `train` give it."""
-    if row_weights is not None:
-        if data.weights is not None:
-            raise InputError(
-                "the data already has weights, from weight_column; leave row_weights out"
-            )
-        is_path = isinstance(row_weights, str | os.PathLike)
-        data = data.with_weights(_read_weights(row_weights) if is_path else row_weights)
+def with_row_weights(data: Data, row_weights: Any) -> Data:
+    """`data` with the weights that this option of `train` gives it."""
+    if row_weights is None:
+        return data
+    if data.weights is not None:
+        raise InputError("the data already has weights, from weight_column; leave row_weights out")
+    is_path = isinstance(row_weights, str | os.PathLike)
+    return data.with_weights(_read_weights(row_weights) if is_path else row_weights)
+
+
+def rows_that_count(data: Data) -> Data:
+    """Those with any weight, which alone may decide a default."""
+    weights = data.weights
+    return data if weights is None or weights.all() else data[np.flatnonzero(weights)]
+
+
+def reweighted(data: Data, reweight: float | None, *, progress: bool) -> Data:
+    """`data` with its `similarity_weights` at that identity, if there is one."""
     if reweight is not None:
         weights = similarity_weights(data, identity=reweight, progress=progress)
         logging.getLogger("distributed_mt").info(

@@ -14,6 +14,7 @@ from ..models.functions import log_sum_exp
 from .estimate import STANDARD_ERRORS
 
 _MIN_EFFECTIVE_RUNS = 16.0
+_RESEEDING_ERROR = 0.25  # nats. With 128 runs, chance makes about a fifth of this
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,13 @@ class Bracket:
         return replace(
             self, value=phases.sampled, lower=phases.floor, upper=upper, misses_a_phase=True
         )
+
+    def raised_by(self, gain: float) -> Bracket:
+        """With the `gain` in log Z from narrow modes that forward runs missed, if beyond chance."""
+        if gain <= _RESEEDING_ERROR:
+            return self
+        value = self.value + gain
+        return replace(self, value=value, upper=max(self.upper, value + _RESEEDING_ERROR))
 
     @property
     def width(self) -> float:

@@ -58,6 +58,11 @@ class Reference:
         hidden = Binary(len(hidden)).reference_logits(hidden, _MIN_HIDDEN_RATE)
         return cls(coding, visible_logits(coding, visible), hidden)
 
+    @property
+    def is_clamped(self) -> bool:
+        """Whether any unit is certain."""
+        return bool(np.isinf(self.visible).any())
+
     def clamped(self, clamps: Array, hidden: Array | None = None) -> Reference:
         """A copy with clamped units. `clamps` is (clamp, bit), with NaN at the free ones."""
         visible = np.where(np.isnan(clamps), self.visible, np.where(clamps == 1, np.inf, -np.inf))

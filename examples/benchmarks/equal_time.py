@@ -1,7 +1,7 @@
 """PCD, and PT, MT and MTw on both paths, on the genomes with 185 hidden units and equal time.
 
-A short pilot finds each one's time for an epoch. The held-out likelihood is then bracketed by
-annealing both ways, so that no method is judged by its own estimate.
+The epochs are adjusted until a whole run takes that time. The held-out likelihood is then bracketed
+by annealing both ways, so that no method is judged by its own estimate.
 """
 
 import argparse
@@ -19,7 +19,7 @@ CONTENDERS = [{"method": "pcd"}] + [
     for method in ("pt", "mt", "mtw")
 ]
 ON_TRAJECTORY = {"batch_size": 400, "n_chains": 800}  # the defaults of a long run
-PILOT_EPOCHS = 10
+PILOT_EPOCHS, MAX_TRIES = 40, 4
 
 
 def main() -> None:
@@ -36,16 +36,19 @@ def main() -> None:
         sizes = ON_TRAJECTORY if contender.get("tempering") == "trajectory" else {}
         options = {"n_hidden": 185, **contender, **sizes, **common}
         try:
-            pilot = dmt.train(training, epochs=PILOT_EPOCHS, **options).metrics["seconds"]
-            per_epoch = (pilot[-2].as_py() - pilot[0].as_py()) / (PILOT_EPOCHS - 2)
-            epochs, began = max(1, round(arguments.seconds / per_epoch)), time.process_time()
-            model = dmt.train(training, epochs=epochs, **options).model
+            epochs = PILOT_EPOCHS
+            for _ in range(MAX_TRIES):
+                began = time.process_time()
+                model = dmt.train(training, epochs=epochs, **options).model
+                seconds, done = time.process_time() - began, epochs
+                if abs(seconds / arguments.seconds - 1) < 0.15:
+                    break
+                epochs = max(1, round(epochs * arguments.seconds / seconds))
         except dmt.DivergenceError:
             print(*contender.values(), "diverged", flush=True)
             continue
-        seconds = time.process_time() - began
         score = dmt.log_likelihood(model, held_out, max_sweeps=arguments.max_sweeps, **common)
-        print(*contender.values(), f"{epochs} epochs in {seconds:.0f} s: {score}", flush=True)
+        print(*contender.values(), f"{done} epochs in {seconds:.0f} s: {score}", flush=True)
 
 
 if __name__ == "__main__":

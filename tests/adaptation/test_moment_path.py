@@ -85,6 +85,25 @@ def test_chains_from_the_data_show_a_mode_that_the_ladder_does_not_lead_to():
         dmt.sample(model, data=model.weights.T > 0, **options)
 
 
+def narrow_mode():
+    """Four fifths of the model's mass are at one pattern, and only 3% of the rows."""
+    rng = np.random.default_rng(5)
+    pattern, rows = rng.integers(0, 2, 60), rng.integers(0, 2, (300, 60))
+    signs, rows[:9] = 2 * pattern - 1, pattern
+    hidden_bias = np.full(17, 41.6 / 17 - 15 - signs.sum() / 4)
+    return dmt.RBM(np.tile(signs[:, None] / 2, 17), np.zeros(60), hidden_bias), rows
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_heavy_mode_of_few_rows_is_weighed_though_the_path_does_not_lead_to_it(seed):
+    model, rows = narrow_mode()
+    options = {"data": rows, "tempering": "trajectory", "seed": seed, **QUIET}
+    found = dmt.log_partition(model, method="ais", n_steps=200, **options)
+    assert found.value == pytest.approx(dmt.log_partition(model).value, abs=0.5)
+    assert not found.reliable
+    assert dmt.sample(model, n_draws=100, warmup=100, **options).doubts
+
+
 def test_data_must_fit_the_model():
     model, rows = foreign("binary")
     with pytest.raises(dmt.InputError, match="79"):

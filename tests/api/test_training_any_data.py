@@ -81,6 +81,20 @@ def test_a_weight_of_zero_is_the_same_as_no_row_and_equal_weights_as_none(path):
     assert oracles.same_run(weighted, dmt.train(ROWS[kept], **SMALL | path))
 
 
+def test_rows_of_no_weight_decide_no_default():
+    rows = (
+        np.random.default_rng(0).random((3000, 400)) < np.repeat([0.01, 0.5], [200, 2800])[:, None]
+    )
+    options = {"n_hidden": 20, "epochs": 100, "callback": stop, "progress": False, "seed": 0}
+    weighted = dmt.train(rows, row_weights=np.arange(3000) < 200, **options)
+    assert weighted.settings == dmt.train(rows[:200], **options).settings
+    assert weighted.settings != dmt.train(rows, **options).settings
+
+
+def stop(epoch):
+    raise StopIteration
+
+
 def test_each_row_comes_up_in_proportion_to_its_weight():
     weights = np.array([0.1, 0, 2.5, 0.4, 1, 0])
     data = dmt.Data.from_array(np.eye(6), weights=weights)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import distributed_mt as dmt
+from distributed_mt.adaptation import on_trajectory
 from distributed_mt.adaptation.population import PopulationAnnealer
 from distributed_mt.tempering.paths.trajectory import TrajectoryPath
 from tests import oracles
@@ -210,3 +211,18 @@ def test_a_run_that_is_forced_to_lose_a_mode_says_so(monkeypatch):
     assert not dmt.train(rows, epochs=12, learning_rate=0.5, **SMALL).doubts
     monkeypatch.setattr(PopulationAnnealer, "_resampled", without_one_mode)
     assert "a mode was lost" in dmt.train(rows, epochs=12, learning_rate=0.5, **SMALL).doubts[0]
+
+
+def test_a_drift_is_not_hidden_by_a_later_check_in_the_same_epoch(monkeypatch):
+    reseeded, gains = PopulationAnnealer.reseeded, [44.0]
+
+    def once_far_off(self, population, chains):
+        found = reseeded(self, population, chains)
+        return replace(found, log_z=found.log_z + gains.pop()) if gains else found
+
+    monkeypatch.setattr(PopulationAnnealer, "reseeded", once_far_off)
+    monkeypatch.setattr(on_trajectory, "is_restart_due", lambda trail, step: True)
+    run = dmt.train(rows_of("binary"), epochs=2, **SMALL | {"batch_size": 5})
+    first, second = np.abs(run.metrics["log_partition_drift"])
+    assert first == pytest.approx(44, abs=0.5)
+    assert second < 0.5

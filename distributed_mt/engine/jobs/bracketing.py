@@ -154,9 +154,23 @@ class Bracketing:
         *groups, from_probes = np.split(self._at_zero - reverse.particles.works, ends)
         bracket = Bracket.of(self._at_zero + forward.particles.works, groups)
         if self._survey is None:
-            return bracket
+            return bracket.raised_by(self._gain_from_narrow_modes(forward, bracket.value))
         unseen = np.minimum(bounds, from_probes - math.log(self._effort.n_chains))
         return bracket.allowing_for(self._survey.phases, unseen)
+
+    def _gain_from_narrow_modes(self, forward: Annealing, log_z: float) -> float:
+        """What reseeding the forward runs from the data adds to their `log_z`."""
+        model, runs = self._model, forward.particles
+        if self._data is None or not (isinstance(model, RBM) and model._is_tuned):
+            return 0.0
+        if self._target.reference.is_clamped:
+            return 0.0
+        uniform = Reference.uniform(model.coding, model.n_hidden)
+        seed = philox.derived_seed(self._seed, philox.POPULATIONS + self._n_seeds)
+        annealer = PopulationAnnealer(uniform, seed, self._placement.local_threads())
+        weights = np.exp(self._at_zero + runs.works - log_z).clip(min=np.finfo(float).tiny)
+        arrived = Population(model, runs.states, weights, log_z)
+        return annealer.reseeded_from(arrived, self._data).log_z - log_z
 
     def _heavy_probes(self, forward: Annealing) -> tuple[list[Array], Array]:
         """The lowest probes whose modes may add to what `forward` found, and bounds on how much.

@@ -89,6 +89,7 @@ def close_epoch(
             log_partition_drift=trail.drift,
             missed_share=trail.missed_share,
         )
+        state = replace(state, trail=replace(trail, drift=0.0))
     must_compete = settings.keep_best and state.kept_epoch > 0
     if not must_compete or _validation_score(row) > _validation_score(
         state.metrics[state.kept_epoch - 1]

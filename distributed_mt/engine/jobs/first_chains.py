@@ -63,7 +63,7 @@ def first_chains(
     if init is None:
         if settings.is_on_trajectory:
             assert isinstance(model, RBM)
-            states = _along_trajectory(settings, model, reference, threads)
+            states = _along_trajectory(settings, model, reference, threads, data)
         else:
             states = reference.draw(seed, streams)
         chains, half = ChainState.fresh(states, settings.betas, model), n_ladders // 2
@@ -86,15 +86,17 @@ def first_chains(
 
 
 def _along_trajectory(
-    settings: ChainSettings, model: RBM, reference: Reference, threads: Threads
+    settings: ChainSettings, model: RBM, reference: Reference, threads: Threads, data: Data | None
 ) -> Array:
     """(ladder, rung, word), annealed from noise, so that warm-up need not cross a long ladder."""
     seed = philox.derived_seed(settings.seed, philox.FIRST_CHAINS)
     annealer, count = PopulationAnnealer(reference, seed, threads), settings.n_ladders
     models = (*model.trajectory, model)
     if len(reference.table) == 1:
-        populations = annealer.along(models, max(count, _MIN_POPULATION))
-        return np.stack([x.draws(count) for x in populations][::-1], axis=1)
+        *earlier, last = annealer.along(models, max(count, _MIN_POPULATION))
+        if data is not None and not reference.is_clamped:
+            last = annealer.reseeded_from(last, data)  # its draws go last, where no rows do
+        return np.stack([x.draws(count) for x in (last, *earlier[::-1])], axis=1)
     # Ladders under different clamps cannot be resampled together.
     states, by_rung = annealer.start(models[0], count).states, []
     for rung in models:

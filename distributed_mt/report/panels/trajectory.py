@@ -39,15 +39,16 @@ def trail_panels(run: Run) -> list[Panel]:
     """By epoch: the rungs, the checks on the reservoir, and the learning rate that they allowed."""
     missed, rates = run._metric("missed_share"), run._metric("learning_rate")
     drifts = run._metric("log_partition_drift")
-    drifts[drifts == 0] = np.nan  # log Z had not been found a second time yet
+    checked = np.maximum.accumulate(np.where(drifts == 0, 0, np.arange(len(drifts))))
+    drifts = np.where(drifts == 0, np.nan, drifts)[checked]  # held until the next check
     scheduled = np.array([run.settings.rate_in(epoch) for epoch in range(len(rates))])
     panels = by_epoch(
         run, "Rungs before the model", "rungs", {"their number": run._metric("n_rungs")},
         "A rung is pruned when its neighbours exchange well without it.", from_zero=True,
     ) + by_epoch(
         run, "Drift of log Z", "nats", {"it": drifts},
-        "How far log Z rose when it was last found again from noise. From the kept epoch on, over "
-        f"{MAX_DRIFT:g} nat either way is a doubt.", limit=MAX_DRIFT,
+        "How far log Z rose when it was last checked from noise or the data. From the kept epoch "
+        f"on, over {MAX_DRIFT:g} nat either way is a doubt.", limit=MAX_DRIFT,
     )  # fmt: skip
     if np.nansum(missed):
         panels += by_epoch(
