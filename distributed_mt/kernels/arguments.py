@@ -94,7 +94,7 @@ class LayerWeights(NamedTuple):
             transposed piece by piece, which for a single pass is quicker than making a copy.
         bias: (clamp, bit), the biases of both layers.
         source: The word of a state at which the other layer starts.
-        n_source_words: The number of words in the other layer.
+        n_source_bits: The number of bits in the other layer.
         target: The word of a state at which this layer starts.
         n_bits: The number of bits in this layer.
     """
@@ -103,6 +103,6 @@ class LayerWeights(NamedTuple):
     needs_transpose: bool
     bias: Array
     source: int
-    n_source_words: int
+    n_source_bits: int
     target: int
     n_bits: int

@@ -20,7 +20,9 @@ def words(n_units: int) -> int:
 def pack(units: Array) -> Array:
     """Zeros and ones of shape (..., unit) as uint64 of shape (..., word)."""
     packed = np.zeros((*units.shape[:-1], 8 * words(units.shape[-1])), np.uint8)
-    packed[..., : -(-units.shape[-1] // 8)] = np.packbits(units != 0, axis=-1, bitorder="little")
+    packed[..., : -(-units.shape[-1] // 8)] = np.packbits(
+        units.astype(np.bool_, copy=False), axis=-1, bitorder="little"
+    )
     return packed.view(np.uint64)
 
 
@@ -34,6 +36,27 @@ def unpack(packed: Array, n_units: int) -> Array:
 def without_lowest(word: int) -> int:
     """`word` with its lowest set bit cleared."""
     return word & (word - uint64(1))
+
+
+@inlined
+def transpose_bits(rows: Array, out: Array) -> None:
+    """Write, for each word of 64 packed rows and each bit, the rows in which that bit is on."""
+    for first in range(0, len(rows), WORD):
+        for word in range(rows.shape[1]):
+            square = out[first // WORD][WORD * word :]
+            for row in range(WORD):
+                square[row] = rows[first + row, word] if first + row < len(rows) else uint64(0)
+            # Swap the off-diagonal quarters of ever smaller squares.
+            size, low_bits = WORD // 2, uint64(2 ** (WORD // 2) - 1)
+            while size:
+                for pair in range(WORD // 2):
+                    upper = uint64(pair + (pair & -size))
+                    lower = upper + uint64(size)
+                    differing = (square[upper] >> uint64(size) ^ square[lower]) & low_bits
+                    square[upper] ^= differing << uint64(size)
+                    square[lower] ^= differing
+                size //= 2
+                low_bits ^= low_bits << uint64(size)
 
 
 @inlined

@@ -16,10 +16,10 @@ from .bits import WORD, without_lowest
 from .jit import Array, inlined
 from .memory import LINE
 from .simd import count_ones, load, lowest_one, prefetch, repeat, store
-from .subset_sums import sum_by_tables, table_cycles
+from .subset_sums import sum_panel, sum_transposed, summed, table_cycles
 from .vector import Vector
 
-BLOCK = 128
+BLOCK = 256
 """Chains that share one pass over the weights."""
 
 # For each byte, the positions of its ones, followed by zeros.
@@ -126,6 +126,28 @@ def _sum_by_lists(
 
 
 @inlined
+def _sum_by_tables(
+    weights: LayerWeights, states: Array, fields: Array, rows: Array, scratch: SweepScratch
+) -> None:
+    """Sum the fields afresh, a panel at a time, or a line at a time if they are transposed."""
+    panels, tables, n_source_bits = weights.panels, scratch.tables, weights.n_source_bits
+    width = LINE if weights.needs_transpose else panels.shape[2]
+    for start in range(0, weights.n_bits, width):
+        n_lines = (min(width, weights.n_bits - start) + LINE - 1) // LINE
+        if weights.needs_transpose:
+            sum_transposed(panels, n_source_bits, start, states, weights.source, tables)
+        else:
+            sum_panel(
+                panels[start // width], n_source_bits, n_lines, states, weights.source, tables
+            )
+        for line in range(n_lines):
+            bit = WORD * weights.target + start + LINE * line
+            for chain in range(len(states)):
+                bias = load(weights.bias, (scratch.clamps[chain], bit), LINE)
+                store(fields, (rows[chain], bit), bias + summed(tables, len(states), line, chain))
+
+
+@inlined
 def _list_cycles(n_chains: int, n_words: int, n_bits: int, n_listed: int) -> int:
     """Roughly how many cycles the lists take. Like `table_cycles`, it decides no result."""
     return 50 * n_chains * n_words + n_listed * (8 + n_bits // 10)
@@ -140,15 +162,16 @@ def refresh(
     Chain c starts from row `scratch.clamps[c]` of the biases, and keeps its fields in row `rows[c]`
     of the `cache`. Cache lines of the fields that hold only padding may be left as they are.
     """
-    n_chains, n_words, n_bits = len(states), weights.n_source_words, weights.n_bits
+    n_chains, n_bits, n_source_bits = len(states), weights.n_bits, weights.n_source_bits
+    n_words = (n_source_bits + WORD - 1) // WORD
     source, n_listed, end = slice(weights.source, weights.source + n_words), 0, 0
     for chain in range(n_chains):
         state, before = states[chain][source], cache.states[rows[chain]][source]
         is_cached = cache.clamps[rows[chain]] == scratch.clamps[chain]
         n_listed += _choose_start(state, before, is_cached, scratch.marks[chain])
     by_lists = _list_cycles(n_chains, n_words, n_bits, n_listed)
-    if weights.needs_transpose or table_cycles(n_chains, n_words, n_bits) < by_lists:
-        sum_by_tables(weights, states, cache.fields, rows, scratch)
+    if weights.needs_transpose or table_cycles(n_chains, n_source_bits, n_bits) < by_lists:
+        _sum_by_tables(weights, states, cache.fields, rows, scratch)
     else:
         for chain in range(n_chains):
             state, before = states[chain][source], cache.states[rows[chain]][source]

@@ -41,9 +41,8 @@ def sum_fields(
     needs_transpose = not is_hidden and not len(rbm.to_visible)
     panels = rbm.to_hidden if is_hidden or needs_transpose else rbm.to_visible
     source, target = (0, split) if is_hidden else (split, 0)
-    n_bits = rbm.n_hidden if is_hidden else rbm.n_visible
-    n_words = len(panels) if needs_transpose else panels.shape[1] // WORD
-    weights = LayerWeights(panels, needs_transpose, rbm.bias, source, n_words, target, n_bits)
+    n_others, n_bits = (rbm.n_visible, rbm.n_hidden) if is_hidden else (rbm.n_hidden, rbm.n_visible)
+    weights = LayerWeights(panels, needs_transpose, rbm.bias, source, n_others, target, n_bits)
     refresh(weights, states, cache, rows, scratch)
 
 

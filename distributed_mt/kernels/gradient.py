@@ -3,25 +3,25 @@
 Each row's terms are rounded to integers before anything is added, so the sums are the same
 however the rows are divided among threads, actors and messages.
 
-A row is listed as units to add and units to subtract. By default, those are the units that are on,
-and none. *By runs*, a unit stands for itself and all before it, so a run of ones is its last unit
-less the unit before its first. That nearly halves the lists of images, and changes no bit.
+Dense rows go to `subset_sums` and sparse ones to `runs`, with the same bits.
 """
 
 from __future__ import annotations
 
 from typing import Annotated, NamedTuple
 
+import numpy as np
 from numba import float32, int32, int64, uint32, uint64
 
 from .arguments import FixedPointRBM
-from .bits import WORD
+from .bits import WORD, transpose_bits
 from .exponential import sigmoid
-from .fields import add_rows, list_ones, subtract_rows
+from .fields import BLOCK, new_lists
 from .jit import Array, inlined, kernel, reads, writes
-from .memory import LINE
-from .panels import ROWS_AHEAD
-from .simd import convert, count_ones, load, prefetch_for_write, repeat, select, store, to_mask
+from .memory import LINE, aligned
+from .runs import Lists, add_listed, list_owners, list_units, shortest_lists, sum_listed
+from .simd import convert, load, repeat, select, store, to_mask
+from .subset_sums import add_products, new_tables, sum_panel, summed, table_cycles
 
 ONE = 2**30
 """The integer that stands for a total weight of 1."""
@@ -60,69 +60,34 @@ class GradientScratch(NamedTuple):
     """One thread's scratch space for a block of rows.
 
     Attributes:
-        units: Each row's units to add and to subtract, from the offsets in `marks`.
-        owners: Each unit's rows that add it and that subtract it, from the offsets in `starts`.
+        units, marks, owners, starts: As in `runs.Lists`.
+        transposed: (word of rows, visible bit), the rows in which each bit is on.
+        tables: See `subset_sums.new_tables`.
         running: (visible bit, 64), the cumulative sums of a panel's rows.
-        terms: (row, 64), each row's rounded terms for a panel's hidden units.
+        terms: (row, 64), each row's fields for a panel's hidden units, and then its rounded terms.
     """
 
     units: Annotated[Array, writes(uint32, 1)]
     marks: Annotated[Array, writes(int64, 2)]
     owners: Annotated[Array, writes(uint32, 1)]
     starts: Annotated[Array, writes(int64, 1)]
+    transposed: Annotated[Array, writes(uint64, 2)]
+    tables: Annotated[Array, writes(int32, 2)]
     running: Annotated[Array, writes(int32, 2)]
     terms: Annotated[Array, writes(int32, 2)]
 
 
-@inlined
-def _next_bits(row: Array, word: int) -> int:
-    """For each bit of a word, the row's next bit."""
-    carried = row[word + 1] << uint64(WORD - 1) if word + 1 < len(row) else uint64(0)
-    return row[word] >> uint64(1) | carried
-
-
-@inlined
-def _runs_are_quicker(visible: Array) -> bool:
-    saved = 0
-    for row in range(len(visible)):
-        for word in range(visible.shape[1]):
-            bits = visible[row, word]
-            saved += count_ones(bits) - count_ones(bits ^ _next_bits(visible[row], word))
-    return saved > 2 * WORD * visible.shape[1]  # the running sums of the weights cost about that
-
-
-@inlined
-def _list_units(visible: Array, by_runs: bool, units: Array, marks: Array) -> None:
-    """List each row's units to add from `marks[row, 0]`, and to subtract from `marks[row, 1]`."""
-    end = 0
-    for row in range(len(visible)):
-        for side in range(2):
-            marks[row, side] = end
-            for word in range(visible.shape[1] if by_runs or not side else 0):
-                bits = visible[row, word]
-                after = _next_bits(visible[row], word) if by_runs else uint64(0)
-                end = list_ones(after & ~bits if side else bits & ~after, word, units, end)
-        marks[row, 2] = end
-
-
-@inlined
-def _list_owners(n_rows: int, scratch: GradientScratch) -> None:
-    """By a counting sort, list the rows that add unit u from `starts[2u]`, then the others."""
-    units, marks, owners, starts = scratch.units, scratch.marks, scratch.owners, scratch.starts
-    for key in range(len(starts)):
-        starts[key] = 0
-    for row in range(n_rows):
-        for side in range(2):
-            for position in range(marks[row, side], marks[row, side + 1]):
-                starts[uint64(2 * units[uint64(position)] + side)] += 1
-    for key in range(1, len(starts)):
-        starts[key] += starts[key - 1]
-    for row in range(n_rows):
-        for side in range(2):
-            for position in range(marks[row, side], marks[row, side + 1]):
-                key = uint64(2 * units[uint64(position)] + side)
-                starts[key] -= 1
-                owners[uint64(starts[key])] = row
+def new_scratch(n_bits: int) -> GradientScratch:
+    """For rows of `n_bits`, padding included."""
+    return GradientScratch(
+        *new_lists(n_bits),
+        owners=np.empty(BLOCK * n_bits, np.uint32),
+        starts=np.empty(2 * n_bits + 1, np.int64),
+        transposed=np.empty((BLOCK // WORD, n_bits), np.uint64),
+        tables=new_tables(BLOCK),
+        running=aligned((n_bits, WORD), np.int32),
+        terms=aligned((BLOCK, WORD), np.int32),
+    )
 
 
 @inlined
@@ -137,29 +102,30 @@ def _add_visible(rows: WeightedRows, unit_sums: Array) -> None:
 
 
 @inlined
-def _running_sums(panel: Array, out: Array) -> None:
-    sums = repeat(0, int32, WORD)  # they may wrap round, and their differences are still right
-    for unit in range(len(panel)):
-        sums += load(panel, (unit, 0), WORD)
-        store(out, (unit, 0), sums)
-
-
-@inlined
-def _add_pairs(scratch: GradientScratch, by_runs: bool, sums: Array) -> None:
-    """Add to each unit's row of `sums` the terms of the rows in which it is on."""
-    terms, owners, starts = scratch.terms, scratch.owners, scratch.starts
-    running, n_on = repeat(0, int32, WORD), 0
-    for unit in range(len(sums) - 1, -1, -1):
-        if not by_runs:
-            running, n_on = repeat(0, int32, WORD), 0
-        start, middle, stop = starts[2 * unit], starts[2 * unit + 1], starts[2 * unit + 2]
-        running = add_rows(running, terms, owners, start, middle, WORD)
-        running = subtract_rows(running, terms, owners, middle, stop, WORD)
-        n_on += (middle - start) - (stop - middle)
-        if n_on:
-            for line in range(0, WORD, LINE):
-                prefetch_for_write(sums, (unit - ROWS_AHEAD, line))
-            store(sums, (unit, 0), load(sums, (unit, 0), WORD) + running)
+def _write_terms(
+    rbm: FixedPointRBM, panel: int, n_lines: int, rows: WeightedRows, terms: Array,
+    sums: StatisticSums,
+) -> None:  # fmt: skip
+    """Turn each row's sums of weights into its rounded terms, and add those to the units' sums."""
+    for column in range(0, LINE * n_lines, LINE):
+        unit = WORD * panel + column
+        bit = rbm.to_hidden.shape[1] + unit
+        bias, reference = load(rbm.bias[0], bit, LINE), load(rbm.reference[0], bit, LINE)
+        every, positive = load(sums.units, bit, LINE), load(sums.positive, unit, LINE)
+        for row in range(len(rows.weights)):
+            weight, fields = rows.weights[row], bias + load(terms, (row, column), LINE)
+            logits = reference + convert(fields, float32) * rbm.quantum
+            sizes = convert(sigmoid(logits) * abs(weight) + rows.dither[row], int32)
+            signed = 0 - sizes if weight < 0 else sizes
+            store(terms, (row, column), signed)
+            every += signed
+            if weight > 0:
+                positive += sizes
+        store(sums.units, bit, every)
+        store(sums.positive, unit, positive)
+    for column in range(LINE * n_lines, WORD, LINE):
+        for row in range(len(rows.weights)):
+            store(terms, (row, column), repeat(0, int32, LINE))
 
 
 @kernel(FixedPointRBM, int64, int64, WeightedRows, GradientScratch, StatisticSums)
@@ -172,29 +138,33 @@ def accumulate(
     sums: StatisticSums,
 ) -> None:
     """Add a block of rows to the sums of some panels. Panel 0 takes the visible units with it."""
-    to_hidden, bias, reference = rbm.to_hidden, rbm.bias[0], rbm.reference[0]
-    weights, units, marks = rows.weights, scratch.units, scratch.marks
-    n_rows, by_runs = len(rows.visible), _runs_are_quicker(rows.visible)
-    _list_units(rows.visible, by_runs, units, marks)
-    _list_owners(n_rows, scratch)
+    visible, tables, terms = rows.visible, scratch.tables, scratch.terms
+    n_rows, n_panels, n_visible = len(visible), last_panel - first_panel, rbm.n_visible
+    by_runs, n_listed = shortest_lists(visible)
+    lists = Lists(by_runs, scratch.units, scratch.marks, scratch.owners, scratch.starts)
+    # Roughly the cycles of each way. They decide no result.
+    list_cycles = n_listed * (12 + 11 * n_panels) + 30 * n_visible * n_panels
+    n_hidden = min(rbm.n_hidden, WORD * last_panel) - WORD * first_panel
+    is_dense = 2 * table_cycles(n_rows, n_visible, n_hidden) < list_cycles
+    if is_dense:
+        transpose_bits(visible, scratch.transposed)
+    else:
+        list_units(visible, lists)
+        list_owners(n_rows, lists)
     if first_panel == 0:
         _add_visible(rows, sums.units)
     for panel in range(first_panel, last_panel):
-        if by_runs:
-            _running_sums(to_hidden[panel], scratch.running)
-        source = scratch.running if by_runs else to_hidden[panel]
-        column = to_hidden.shape[1] + WORD * panel
-        hidden_sums = repeat(0, int32, WORD)
-        for row in range(n_rows):
-            fields = load(bias, column, WORD)
-            fields = add_rows(fields, source, units, marks[row, 0], marks[row, 1], WORD)
-            fields = subtract_rows(fields, source, units, marks[row, 1], marks[row, 2], WORD)
-            logits = load(reference, column, WORD) + convert(fields, float32) * rbm.quantum
-            sizes = convert(sigmoid(logits) * abs(weights[row]) + rows.dither[row], int32)
-            signed = 0 - sizes if weights[row] < 0 else sizes
-            store(scratch.terms, (row, 0), signed)
-            hidden_sums += signed
-            if weights[row] > 0:
-                store(sums.positive, WORD * panel, load(sums.positive, WORD * panel, WORD) + sizes)
-        store(sums.units, column, load(sums.units, column, WORD) + hidden_sums)
-        _add_pairs(scratch, by_runs, sums.pairs[panel])
+        weights, pairs = rbm.to_hidden[panel], sums.pairs[panel]
+        n_lines = (min(WORD, rbm.n_hidden - WORD * panel) + LINE - 1) // LINE
+        if is_dense:
+            sum_panel(weights, n_visible, n_lines, visible, 0, tables)
+            for line in range(n_lines):
+                for row in range(n_rows):
+                    store(terms, (row, LINE * line), summed(tables, n_rows, line, row))
+        else:
+            sum_listed(weights, n_rows, lists, scratch.running, terms)
+        _write_terms(rbm, panel, n_lines, rows, terms, sums)
+        if is_dense:
+            add_products(scratch.transposed, n_visible, terms, n_rows, n_lines, tables, pairs)
+        else:
+            add_listed(terms, lists, pairs)

@@ -1,7 +1,8 @@
-"""Fields of dense states, by the method of the four Russians.
+"""Products of a dense matrix of bits with one of integers, by the method of the four Russians.
 
-The 16 sums that four weight rows can make are tabulated once for a block of chains. A chain then
-reads one entry for every four units, however many are on, and from the fastest cache.
+The 16 sums that four rows of integers can make are tabulated once. A row of bits then reads one
+entry for every four bits, however many are on, and from the fastest cache. That makes the fields of
+dense states, and the gradient's sums over them.
 """
 
 from __future__ import annotations
@@ -9,41 +10,44 @@ from __future__ import annotations
 import numpy as np
 from numba import int32, uint64
 
-from .arguments import LayerWeights, SweepScratch
 from .bits import WORD
 from .jit import Array, inlined
 from .memory import LINE, aligned
 from .panels import transpose_square
-from .simd import load, prefetch, repeat, store
+from .simd import load, prefetch, prefetch_for_write, repeat, store
+from .vector import Vector
 
 _GROUPS = WORD // 4
 _ENTRIES = 16 * _GROUPS  # each one line wide, so that a word's tables take 16 KiB
 _SUMS = _ENTRIES + WORD
+_UNITS_AT_A_TIME = 1024  # their rows of a panel stay in the second cache
+_UNITS_AHEAD = 16
 
 
-def new_tables(n_chains: int) -> Array:
-    """Scratch space: the tables for one word, its rows of weights, and each chain's running sum."""
-    return aligned((_SUMS + n_chains, LINE), np.int32)
-
-
-@inlined
-def table_cycles(n_chains: int, n_words: int, n_bits: int) -> int:
-    """Roughly how many cycles the fields of `n_bits` take, from a layer of `n_words`."""
-    return n_words * ((n_bits + LINE - 1) // LINE) * (21 * n_chains + 400)
+def new_tables(n_states: int) -> Array:
+    """Scratch space: one word's tables and rows of weights, and each state's running sums."""
+    return aligned((_SUMS + n_states * WORD // LINE, LINE), np.int32)
 
 
 @inlined
-def _tabulate(
-    panel: Array, first: int, column: int, tables: Array, upcoming: Array, at: int, step: int
-) -> None:
-    """Tabulate a word's rows from `first` on. Meanwhile the next word's lines arrive, which are
-    `step` apart from `upcoming[0, at]` on."""
-    for group in range(_GROUPS):
+def table_cycles(n_states: int, n_source_bits: int, n_bits: int) -> int:
+    """Roughly how many cycles the fields of `n_bits` take."""
+    return (n_source_bits + 8) * ((n_bits + LINE - 1) // LINE) * (21 * n_states + 400) // WORD
+
+
+@inlined
+def _n_groups(n_bits: int, word: int) -> int:
+    """How many groups of four in a word hold any of the first `n_bits`."""
+    return min(_GROUPS, (n_bits - WORD * word + 3) // 4)
+
+
+@inlined
+def _tabulate(rows: Array, first: int, column: int, n_groups: int, tables: Array) -> None:
+    """Tabulate a line of each of the `rows` from `first` on."""
+    for group in range(n_groups):
         row, entry = first + 4 * group, 16 * group
-        for line in range(4 * group, 4 * group + 4):
-            prefetch(upcoming, (0, at + step * line))
-        a, b = load(panel, (row, column), LINE), load(panel, (row + 1, column), LINE)
-        c, d = load(panel, (row + 2, column), LINE), load(panel, (row + 3, column), LINE)
+        a, b = load(rows, (row, column), LINE), load(rows, (row + 1, column), LINE)
+        c, d = load(rows, (row + 2, column), LINE), load(rows, (row + 3, column), LINE)
         for high in (repeat(0, int32, LINE), c, d, c + d):
             for low in (high, high + a, high + b, high + a + b):
                 store(tables, (0, LINE * entry), low)
@@ -51,43 +55,95 @@ def _tabulate(
 
 
 @inlined
-def _tabulate_word(weights: LayerWeights, word: int, start: int, tables: Array) -> None:
-    """Make the tables that lead from one word of a layer to a line of the other's bits."""
-    panels = weights.panels
-    if weights.needs_transpose:
-        for row in range(0, LINE, 8):
-            for column in range(0, WORD, 8):
-                transpose_square(panels[word], start + row, column, tables, _ENTRIES + column, row)
-        upcoming = panels[(word + 1) % len(panels)]
-        at = WORD * (start if word + 1 < len(panels) else start + LINE)
-        _tabulate(tables, _ENTRIES, 0, tables, upcoming, at, LINE)
-    else:
-        width = panels.shape[2]
-        panel, column = panels[start // width], start % width
-        _tabulate(
-            panel, WORD * word, column, tables, panel, width * WORD * (word + 1) + column, width
-        )
+def _look_up(sums: Vector, tables: Array, bits: int, n_groups: int) -> Vector:
+    # Addresses count from row 0, so that the stride is a constant.
+    for group in range(n_groups):
+        entry = uint64(16 * group) + (bits >> uint64(4 * group) & uint64(15))
+        sums += load(tables, (0, uint64(LINE) * entry), LINE)
+    return sums
 
 
 @inlined
-def sum_by_tables(
-    weights: LayerWeights, states: Array, fields: Array, rows: Array, scratch: SweepScratch
+def _add_word(
+    states: Array, word: int, n_groups: int, line: int, tables: Array,
+    upcoming: Array, at: int, step: int,
+) -> None:  # fmt: skip
+    """Add a tabulated word to a line of each state's sums. Meanwhile the next word's weights
+    arrive, which are `step` apart from `upcoming[0, at]` on."""
+    first = _SUMS + line * len(states)
+    for state in range(len(states)):
+        prefetch(upcoming, (0, at + step * (state & WORD - 1)))
+        sums, bits = load(tables, (0, LINE * (first + state)), LINE), states[state, uint64(word)]
+        if n_groups == _GROUPS:  # a constant, so that the loop is unrolled
+            sums = _look_up(sums, tables, bits, _GROUPS)
+        else:
+            sums = _look_up(sums, tables, bits, n_groups)
+        store(tables, (0, LINE * (first + state)), sums)
+
+
+@inlined
+def _clear_sums(count: int, tables: Array) -> None:
+    for at in range(_SUMS, _SUMS + count):
+        store(tables, (0, LINE * at), repeat(0, int32, LINE))
+
+
+@inlined
+def sum_panel(
+    panel: Array, n_rows: int, n_lines: int, states: Array, source: int, tables: Array
 ) -> None:
-    """Sum a layer's fields afresh for a block of chains, chain c's into `fields[rows[c]]`."""
-    tables, clamps = scratch.tables, scratch.clamps
-    # In the inner loops, addresses count from row 0, so that the stride is a constant.
-    for start in range(0, weights.n_bits, LINE):
-        bit = WORD * weights.target + start
-        for chain in range(len(states)):
-            store(tables, (_SUMS + chain, 0), load(weights.bias, (clamps[chain], bit), LINE))
-        for word in range(weights.n_source_words):
-            _tabulate_word(weights, word, start, tables)
-            for chain in range(len(states)):
-                bits = states[chain, uint64(weights.source + word)]
-                sums = load(tables, (0, LINE * (_SUMS + chain)), LINE)
-                for group in range(_GROUPS):
-                    entry = uint64(16 * group) + (bits >> uint64(4 * group) & uint64(15))
-                    sums += load(tables, (0, uint64(LINE) * entry), LINE)
-                store(tables, (0, LINE * (_SUMS + chain)), sums)
-        for chain in range(len(states)):
-            store(fields, (rows[chain], bit), load(tables, (_SUMS + chain, 0), LINE))
+    """Sum the first lines of the rows that each state selects, from its word `source` on."""
+    width = panel.shape[1]
+    _clear_sums(n_lines * len(states), tables)
+    for word in range((n_rows + WORD - 1) // WORD):
+        n_groups = _n_groups(n_rows, word)
+        for line in range(n_lines):
+            _tabulate(panel, WORD * word, LINE * line, n_groups, tables)
+            at = width * WORD * (word + 1) + LINE * line
+            _add_word(states, source + word, n_groups, line, tables, panel, at, width)
+
+
+@inlined
+def sum_transposed(
+    panels: Array, n_columns: int, first_row: int, states: Array, source: int, tables: Array
+) -> None:
+    """Like `sum_panel`, for the one line that is the transpose of the rows from `first_row` on."""
+    _clear_sums(len(states), tables)
+    for word in range(len(panels)):
+        n_groups = _n_groups(n_columns, word)
+        for row in range(0, LINE, 8):
+            for column in range(0, 4 * n_groups, 8):
+                out_row = _ENTRIES + column
+                transpose_square(panels[word], first_row + row, column, tables, out_row, row)
+        _tabulate(tables, _ENTRIES, 0, n_groups, tables)
+        upcoming = panels[(word + 1) % len(panels)]
+        at = WORD * (first_row if word + 1 < len(panels) else first_row + LINE)
+        _add_word(states, source + word, n_groups, 0, tables, upcoming, at, LINE)
+
+
+@inlined
+def summed(tables: Array, n_states: int, line: int, state: int) -> Vector:
+    """A line of what `sum_panel` or `sum_transposed` found for one state."""
+    return load(tables, (0, LINE * (_SUMS + line * n_states + state)), LINE)
+
+
+@inlined
+def add_products(
+    owners: Array, n_units: int, terms: Array, n_rows: int, n_lines: int, tables: Array, sums: Array
+) -> None:
+    """Add to each unit's row of the panel `sums` the rows of `terms` that its `owners` select.
+
+    `owners` is (word of rows, unit), and `terms` is padded to a multiple of four rows.
+    """
+    for start in range(0, n_units, _UNITS_AT_A_TIME):
+        for word in range((n_rows + WORD - 1) // WORD):
+            n_groups, bits = _n_groups(n_rows, word), owners[word]
+            for column in range(0, LINE * n_lines, LINE):
+                _tabulate(terms, WORD * word, column, n_groups, tables)
+                for unit in range(start, min(start + _UNITS_AT_A_TIME, n_units)):
+                    at, own = WORD * unit + column, bits[uint64(unit)]
+                    prefetch_for_write(sums, (0, at + WORD * _UNITS_AHEAD))
+                    if n_groups == _GROUPS:
+                        added = _look_up(load(sums, (0, at), LINE), tables, own, _GROUPS)
+                    else:
+                        added = _look_up(load(sums, (0, at), LINE), tables, own, n_groups)
+                    store(sums, (0, at), added)

@@ -9,18 +9,19 @@ import numpy as np
 
 from ..data import Data
 from ..kernels import philox
+from ..kernels.bits import WORD, words
 from ..kernels.gradient import ONE
 from ..kernels.jit import Array
+from ..kernels.pseudo_likelihood import RowFits, add_hidden_means, fit_rows
 from ..kernels.threads import Threads
 from ..layers import Layer
-from ..models.parameters import Panels
-from ..models.rbm_statistics import Accumulator, WeightedStates
 from ..models.rbm_target import RBMTarget
 from ..settings.training import TrainSettings
 from .batches import binarise, epoch_of, shuffled
 
 _MAX_ROWS = 5000
-_ROWS_FOR_RATES = 1000
+_MIN_ROWS = 1000
+_ROWS_PER_SCORED_ROW = 4  # a step spends six products on a row, and scoring spends one
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Fit:
     """Means over rows, in nats.
 
     Attributes:
-        pseudo_likelihood: Σ_i log p(v_i | the other units), estimated from one unit per row.
+        pseudo_likelihood: Σ_i log p(v_i | the other units), estimated from a few units per row.
         free_energy: F(v). Its gap between training and validation rows shows overfitting.
     """
 
@@ -37,46 +38,53 @@ class Fit:
 
 
 class Probe:
-    """A fixed binary sample of a data set, so that one epoch can be compared with the next."""
+    """A fixed binary sample of a data set, so that one epoch can be compared with the next.
 
-    def __init__(self, data: Data, seed: int) -> None:
-        coding = data.coding
-        n_others = len(coding.values) - 1
-        rows = epoch_of(data, seed, philox.MONITOR, 0)[
-            : max(_ROWS_FOR_RATES, _MAX_ROWS // n_others)
-        ]
+    Given the `n_trained` rows of an epoch, it scores only as many as take a twentieth of its time.
+    """
+
+    def __init__(self, data: Data, seed: int, n_trained: int | None = None) -> None:
+        n_others = len(data.coding.values) - 1
+        rows = epoch_of(data, seed, philox.MONITOR, 0)[: max(_MIN_ROWS, _MAX_ROWS // n_others)]
         self._n_units = data.n_units
         self._visible = binarise(data, rows, seed, philox.MONITOR, 1)
+        n_scored = len(rows)
+        if n_trained is not None:
+            n_scored = min(n_scored, max(_MIN_ROWS, n_trained // _ROWS_PER_SCORED_ROW))
         # Going round the units evenly, not at random, takes most of the noise out of the estimate.
-        units = np.resize(shuffled(data.n_units, seed, philox.MONITOR, 2), len(rows))
-        values, at = (
-            coding.unpack(self._visible),
-            np.arange(len(rows)),
-        )
-        positions, changed = np.searchsorted(coding.values, values[at, units]), []
-        for shift in range(1, n_others + 1):
-            values[at, units] = np.take(coding.values, positions + shift, mode="wrap")
-            changed.append(coding.pack(values))
-        self._changed = np.concatenate(changed)
+        units = shuffled(data.n_units, seed, philox.MONITOR, 2)
+        self._units = np.resize(units, (n_scored, len(rows) // n_scored))
 
-    def fit(self, target: RBMTarget, threads: Threads) -> Fit:
-        """How well a model fits the sample."""
-        energies = target.free_energies(self._visible, threads)
-        falls = energies - target.free_energies(self._changed, threads).reshape(-1, len(energies))
-        surprise = np.logaddexp.reduce(falls, initial=0.0)
-        return Fit(-self._n_units * float(surprise.mean()), float(energies.mean()))
+    def measure(self, target: RBMTarget, threads: Threads) -> tuple[Fit, Array]:
+        """How well a model fits the sample, and the mean of p(h | v) on its first rows."""
+        return self._measure(target, self._units, threads)
+
+    def hidden_rates(self, target: RBMTarget, threads: Threads) -> Array:
+        """Only the mean of p(h | v): (hidden,)."""
+        return self._measure(target, self._units[:_MIN_ROWS, :1].copy(), threads)[1]
+
+    def _measure(self, target: RBMTarget, units: Array, threads: Threads) -> tuple[Fit, Array]:
+        rbm, visible = target.fixed_point, self._visible
+        (energies, surprises), n_rated = np.empty((2, len(units))), min(len(units), _MIN_ROWS)
+        sums = np.zeros((threads.count, WORD * words(target.n_hidden)), np.int32)
+
+        def measure_share(thread: int, part: slice) -> None:
+            for block, fields in target.hidden_fields(visible, part):
+                rows = RowFits(
+                    visible[block], fields, units[block], energies[block], surprises[block]
+                )
+                fit_rows(rbm, rows)
+                rated = fields[: max(0, n_rated - block.start)]
+                add_hidden_means(rbm, rated, 1 / n_rated * ONE, sums[thread])
+
+        threads.split(len(units), measure_share, cost=2 * target.chain_cost)
+        pseudo_likelihood = -self._n_units * float(surprises.mean()) / units.shape[1]
+        rates = np.minimum(sums.sum(axis=0)[: target.n_hidden] / ONE, 1.0)
+        return Fit(pseudo_likelihood, float(energies.mean()) + target.offset), rates
 
     def some_rows(self, count: int, turn: int) -> Array:
         """Packed rows of the sample, other ones at each `turn` as far as it has any."""
         return self._visible.take(np.arange(count) + count * turn, axis=0, mode="wrap")
-
-    def hidden_rates(self, target: RBMTarget, threads: Threads) -> Array:
-        """The mean of p(h | v) over the first rows of the sample: (hidden,)."""
-        visible = self._visible[:_ROWS_FOR_RATES]
-        factors = WeightedStates.evenly(visible)
-        sums = Panels.zeros(target.n_visible, target.n_hidden, np.int32)
-        Accumulator(target.n_visible, target.n_hidden, threads).add(target, factors, sums)
-        return np.minimum(sums.to_arrays()[2] / ONE, 1.0)
 
 
 def has_collapsed(now: Fit, at_start: Fit, coding: Layer) -> bool:

@@ -94,9 +94,8 @@ class RBMLearner:
             return LearnerReport(state, self.overflowed)
         if state.average is not None:
             target = self._target_of(self._optimiser.result)
-        fits = tuple(probe.fit(target, self._threads) for probe in self._probes)
-        rates = self._probes[0].hidden_rates(target, self._threads)
-        return LearnerReport(state, self.overflowed, fits, rates)
+        fits, rates = zip(*(x.measure(target, self._threads) for x in self._probes), strict=True)
+        return LearnerReport(state, self.overflowed, fits, rates[0])
 
     def _refresh_targets(self, rounded: RoundedWeights | None) -> None:
         """Bring up to date the model, and the one that the chains sample."""

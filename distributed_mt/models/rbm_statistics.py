@@ -8,9 +8,8 @@ import numpy as np
 
 from ..kernels import gradient
 from ..kernels.bits import WORD, words
-from ..kernels.fields import BLOCK, new_lists
+from ..kernels.fields import BLOCK
 from ..kernels.jit import Array
-from ..kernels.memory import aligned
 from ..kernels.threads import Threads
 from .parameters import Panels
 from .rbm_target import RBMTarget
@@ -63,17 +62,7 @@ class Accumulator:
     def __init__(self, n_visible: int, n_hidden: int, threads: Threads) -> None:
         self._threads = threads
         self._positive = [np.zeros(WORD * words(n_hidden), np.int32) for _ in range(threads.count)]
-        n_rows = WORD * words(n_visible)
-        self._scratch = [
-            gradient.GradientScratch(
-                *new_lists(n_rows),
-                owners=np.empty(BLOCK * n_rows, np.uint32),
-                starts=np.empty(2 * n_rows + 1, np.int64),
-                running=aligned((n_rows, WORD), np.int32),
-                terms=aligned((BLOCK, WORD), np.int32),
-            )
-            for _ in range(threads.count)
-        ]
+        self._scratch = [gradient.new_scratch(WORD * words(n_visible)) for _ in self._positive]
 
     def collect_positive(self) -> Array:
         """(padded hidden,): the hidden units' sums over positive rows, since the last call."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -11,8 +12,7 @@ import numpy as np
 from ..kernels import gibbs, jumps, panels, philox
 from ..kernels.arguments import Chains, FixedPointRBM
 from ..kernels.bits import WORD
-from ..kernels.fields import BLOCK, new_lists
-from ..kernels.free_energy import free_energies
+from ..kernels.fields import BLOCK
 from ..kernels.jit import Array
 from ..kernels.memory import LINE, aligned
 from ..kernels.panels import RoundedWeights
@@ -143,17 +143,17 @@ class RBMTarget(PackedTarget):
         threads.split(len(states), sweep_share, cost=cost)
         return energies
 
-    def free_energies(self, visible: Array, threads: Threads) -> Array:
-        """F(v) at β = 1 for packed visible units, none of them clamped: (rows,)."""
-        out = np.empty(len(visible))
-
-        def fill_share(_: int, part: slice) -> None:
-            lists = new_lists(WORD * self.n_words)
-            for block in blocks(part):
-                free_energies(self.fixed_point, visible[block], *lists, out[block])
-
-        threads.split(len(visible), fill_share, cost=self.chain_cost)
-        return out + self.offset
+    def hidden_fields(self, visible: Array, part: slice) -> Iterator[tuple[slice, Array]]:
+        """Each block of a part of some packed rows, and its fields until the next: (row, bit)."""
+        count = min(BLOCK, part.stop - part.start)
+        workspace = self.workspace(count, Threads(), cache_bytes=0)
+        for block in blocks(part):
+            count = block.stop - block.start
+            states = np.zeros((count, self.n_words), np.uint64)
+            states[:, : visible.shape[1]] = visible[block]
+            order = Sweeps(np.ones(count), np.zeros(count, np.int64), 0, range(1))
+            self.sweep(states, order, workspace, hidden_only=True)
+            yield block, workspace.cache.fields[:count]
 
     def jump(self, states: Array, order: Sweeps, modes: Modes, threads: Threads) -> None:
         """Try a jump between modes, if one is due among the order's ticks."""

@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 
 import distributed_mt as dmt
 from distributed_mt.kernels import bits
-from distributed_mt.kernels.threads import Threads
+from distributed_mt.kernels.pseudo_likelihood import RowFits, fit_rows
 from distributed_mt.models.rbm_target import RBMTarget
 from distributed_mt.models.reference import Reference
 from tests import oracles
@@ -30,7 +30,12 @@ def test_the_kernel_s_free_energy_is_the_model_s():
     target = RBMTarget.from_model(
         model, Reference.from_base_rates(model.coding, np.full(100, 0.3), np.ones(70))
     )
-    ours = target.free_energies(bits.pack(visible), Threads(2))
+    packed, (ours, surprises) = bits.pack(visible), np.empty((2, 300))
+    for block, fields in target.hidden_fields(packed, slice(0, 300)):
+        units = np.zeros((len(fields), 1), np.int64)
+        rows = RowFits(packed[block], fields, units, ours[block], surprises[block])
+        fit_rows(target.fixed_point, rows)
+    ours += target.offset
     np.testing.assert_allclose(ours, model.free_energy(visible), atol=1e-4)
 
 

@@ -55,7 +55,7 @@ def first_training_state(
     rows = np.resize(epoch_of(data, seed, philox.START, 0), settings.n_chains)
     streams = philox.streams(range(settings.n_ladders), range(settings.n_temperatures))
     states = target.pack(binarise(data, rows, seed, philox.START, 1), seed, streams)
-    probe = Probe(data, seed)
+    probe = Probe(data, seed, rows_per_epoch(data))
     state = TrainingState(
         chains=ChainState.fresh(states, settings.betas, model),
         reference=reference,
@@ -66,7 +66,7 @@ def first_training_state(
         model=model,
         metrics=(),
         this_epoch=Diagnostics.empty(settings.n_temperatures),
-        first_fit=probe.fit(target, threads),
+        first_fit=probe.measure(target, threads)[0],
     )
     return follower_for(settings, probe).start(state, threads)
 
@@ -91,12 +91,16 @@ class Training:
         self._settings = settings.on_ladder(state.chains.betas)
         self._state, self._callback = state, callback
         self._data, self._validation = data, validation
-        self._probes = tuple(Probe(x, settings.seed) for x in (data, validation) if x is not None)
+        n_rows = rows_per_epoch(data)
+        self._probes: tuple[Probe, ...] = (Probe(data, settings.seed, n_rows),)
+        if validation is not None:  # `keep_best` may judge by it, and is worth the time
+            n_trained = None if settings.keep_best else n_rows
+            self._probes += (Probe(validation, settings.seed, n_trained),)
         self._follower = follower_for(settings, self._probes[0])
         self._scorer = Scorer(settings, data, validation)
         assert state.model.base_rates is not None
         self._rates = data.coding.rates(state.model.base_rates)
-        self._per_epoch = settings.steps_per_epoch(rows_per_epoch(data))
+        self._per_epoch = settings.steps_per_epoch(n_rows)
         self.steps = range(settings.epochs * self._per_epoch)
         self._stopped, self._tuning = False, Stopwatch()
         self._latest_model = state.model
