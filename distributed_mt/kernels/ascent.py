@@ -9,7 +9,7 @@ from numba import boolean, float32, int32, int64
 from .bits import WORD
 from .gradient import ONE
 from .jit import Array, inlined, kernel, reads, writes
-from .panels import ROWS_AHEAD, RoundedWeights, measure_row, quantise_row
+from .panels import ROWS_AHEAD, RoundedWeights, round_row
 from .simd import (
     convert,
     load,
@@ -122,6 +122,14 @@ def take_gradient(sums: Array, gradient: Array) -> None:
         store(sums, at, repeat(0, int32, _LANES))
 
 
+@kernel(writes(float32, 1), reads(int64, 1), float32)
+def move_centres(centres: Array, sums: Array, share: float) -> None:
+    """Move the last `centres` a `share` of the way to the means, which are fixed-point `sums`."""
+    hidden = centres[len(centres) - len(sums) :]
+    for unit in range(len(sums)):
+        hidden[unit] += share * (sums[unit] / ONE - hidden[unit])
+
+
 @kernel(writes(float32, 1), reads(float32, 1), Moments, UpdateRule, Centring)
 def ascend_biases(
     biases: Array, gradient: Array, moments: Moments, rule: UpdateRule, centring: Centring
@@ -151,8 +159,8 @@ def ascend_weights(
 ) -> None:
     """Take one step up the gradient, and zero the gradient for the next.
 
-    While a row of weights is in the processor's cache, it is also written to `rounded`, and its
-    changes are summed into the shifts of `centring`.
+    While a row of weights is in the processor's cache, its changes are summed into the shifts of
+    `centring`, and it is written to `rounded` unless the scale of that is 0.
     """
     weights, sums, slopes = step.weights, step.gradient, step.bias_gradient
     centres, column_shifts, split = centring.centres, centring.column_shifts, weights.shape[1]
@@ -164,7 +172,8 @@ def ascend_weights(
             for column in range(0, WORD, _LANES):
                 at, hidden = (panel, row, column), split + WORD * panel + column
                 prefetch_for_write(sums, (panel, row + ROWS_AHEAD, column))
-                prefetch_for_write(rounded.weights, (panel, row + ROWS_AHEAD, column))
+                if rounded.scale:
+                    prefetch_for_write(rounded.weights, (panel, row + ROWS_AHEAD, column))
                 value = load(weights, at, _LANES)
                 gradient = convert(load(sums, at, _LANES), float32) * (1 / ONE)
                 store(sums, at, repeat(0, int32, _LANES))
@@ -182,9 +191,8 @@ def ascend_weights(
                     shifts += change * load(centres, hidden, _LANES)
                     store(column_shifts, own, load(column_shifts, own, _LANES) + change * centre)
             centring.row_shifts[panel, row] = total(shifts)
-            size = measure_row(weights[panel], row, rounded.column_sums[panel])
-            rounded.row_sums[panel, row] = size
-            quantise_row(weights[panel], row, rounded.scale, rounded.weights[panel])
+            if rounded.scale:
+                round_row(weights, panel, row, rounded)
 
 
 @kernel(writes(float32, 1), reads(float32, 1), float32, preloaded=False)

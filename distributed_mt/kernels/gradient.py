@@ -11,7 +11,7 @@ from __future__ import annotations
 from typing import Annotated, NamedTuple
 
 import numpy as np
-from numba import float32, int32, int64, uint32, uint64
+from numba import float32, float64, int32, int64, uint32, uint64
 
 from .arguments import FixedPointRBM
 from .bits import WORD, transpose_bits
@@ -88,6 +88,23 @@ def new_scratch(n_bits: int) -> GradientScratch:
         running=aligned((n_bits, WORD), np.int32),
         terms=aligned((BLOCK, WORD), np.int32),
     )
+
+
+@kernel(writes(uint64, 2), reads(float64, 1), reads(float64, 1), writes(float32, 2))
+def keep_rows(visible: Array, fractions: Array, dither: Array, out: Array) -> int:
+    """Move the rows that round to anything to the front, and return their number.
+
+    `out` gets their weights and their dither, as in `WeightedRows`.
+    """
+    count = 0
+    for row in range(len(visible)):
+        weight, noise = float32(fractions[row] * ONE), float32(dither[row])
+        if abs(weight) + noise >= 1:
+            out[0, count], out[1, count] = weight, noise
+            for word in range(visible.shape[1] if count < row else 0):
+                visible[count, word] = visible[row, word]
+            count += 1
+    return count
 
 
 @inlined

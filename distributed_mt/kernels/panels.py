@@ -9,7 +9,8 @@ from __future__ import annotations
 
 from typing import Annotated, NamedTuple
 
-from numba import float32, int32, int64
+import numpy as np
+from numba import float32, float64, int32, int64
 
 from .bits import WORD
 from .jit import Array, inlined, kernel, reads, writes
@@ -60,6 +61,44 @@ def quantise(panels: Array, scale: float, out: Array) -> None:
     for panel in range(len(panels)):
         for row in range(panels.shape[1]):
             quantise_row(panels[panel], row, scale, out[panel])
+
+
+@inlined
+def round_row(panels: Array, panel: int, row: int, out: RoundedWeights) -> None:
+    """Measure and quantise a row."""
+    out.row_sums[panel, row] = measure_row(panels[panel], row, out.column_sums[panel])
+    quantise_row(panels[panel], row, out.scale, out.weights[panel])
+
+
+@kernel(reads(float32, 3), int64, int64, RoundedWeights, preloaded=False)
+def round_panels(panels: Array, start: int, stop: int, out: RoundedWeights) -> None:
+    """`measure` and `quantise` some panels in one pass."""
+    for panel in range(start, stop):
+        store(out.column_sums, (panel, 0), repeat(0.0, float32, WORD))
+        for row in range(panels.shape[1]):
+            round_row(panels, panel, row, out)
+
+
+@kernel(reads(float32, 1), reads(float32, 2), reads(float32, 2), reads(float32, 2))
+def largest_field(biases: Array, reference: Array, row_sums: Array, column_sums: Array) -> float:
+    """The largest input that any unit can get under any row of `reference`, or NaN if any is."""
+    largest, split = 0.0, row_sums.shape[1]
+    for bit in range(len(biases)):
+        reach = float32(0) if bit < split else column_sums[(bit - split) // WORD, bit % WORD]
+        for panel in range(len(row_sums) if bit < split else 0):
+            reach += row_sums[panel, bit]
+        for clamp in range(len(reference)):
+            size = reach + abs(float64(biases[bit]) - reference[clamp, bit])
+            largest = size if size > largest or size != size else largest
+    return largest
+
+
+@kernel(reads(float32, 1), reads(float32, 2), float64, writes(int32, 2))
+def quantise_biases(biases: Array, reference: Array, scale: float, out: Array) -> None:
+    """Round `scale` × the biases less each row of `reference` to the nearest integers."""
+    for clamp in range(len(reference)):
+        for bit in range(len(biases)):
+            out[clamp, bit] = np.rint((float64(biases[bit]) - reference[clamp, bit]) * scale)
 
 
 @inlined

@@ -10,22 +10,27 @@ from ..kernels.jit import Array
 from ..models.rbm_statistics import WeightedStates
 from ..settings.training import TrainSettings
 
+_MAX_WORDS_KEPT_PACKED = 1 << 23
+
 
 def binarise(data: Data, rows: Array, seed: int, purpose: int, tick: int) -> Array:
     """Packed Bernoulli draws from some rows, keyed by their places in `rows`: (row, word)."""
-    streams, parts = philox.streams(np.arange(len(rows))), []
+    parts = []
     for part in row_chunks(len(rows), data.coding.n_bits):
         chances = data._compact_probabilities(rows[part])
         if chances.dtype == np.bool_:
             parts.append(bits.pack(chances))
         else:
-            parts.append(bits.draw(chances, seed, purpose, tick, streams[part]))
+            streams = np.arange(part.start, part.stop)
+            parts.append(bits.draw(chances, seed, purpose, tick, streams))
     return np.concatenate(parts)
 
 
 def shuffled(n_rows: int, seed: int, purpose: int, tick: int) -> Array:
     """A uniformly random permutation."""
-    return np.argsort(philox.long_uniforms(seed, purpose, tick, n_rows), kind="stable")
+    keys = philox.long_uniforms(seed, purpose, tick, n_rows)
+    order = np.argsort(keys)  # several times as fast, but how it breaks ties depends on the machine
+    return order if np.diff(keys[order]).all() else np.argsort(keys, kind="stable")
 
 
 def rows_per_epoch(data: Data) -> int:
@@ -63,6 +68,9 @@ class Batches:
         self._data = data
         self._settings = settings
         self._epoch, self._order = -1, np.empty(0, np.int64)
+        self._packed = None
+        if data.is_certain and len(data) * data.coding.n_words <= _MAX_WORDS_KEPT_PACKED:
+            self._packed = binarise(data, np.arange(len(data)), settings.seed, philox.BINARISE, 0)
         self._latest: tuple[int, WeightedStates] | None = None
 
     def at(self, step: int) -> WeightedStates:
@@ -77,4 +85,6 @@ class Batches:
         if epoch != self._epoch:
             self._epoch, self._order = epoch, epoch_of(self._data, seed, philox.SHUFFLE, epoch)
         rows = self._order[position * size : (position + 1) * size]
+        if self._packed is not None:
+            return WeightedStates.evenly(self._packed.take(rows, 0))
         return WeightedStates.evenly(binarise(self._data, rows, seed, philox.BINARISE, step))

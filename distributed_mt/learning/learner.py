@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from ..kernels.jit import Array
-from ..models.target import TrainableTarget
+from ..models.target import TrainableTarget, WeightedChains
 from .monitor import Fit
 from .optimiser import OptimiserState
 
@@ -42,8 +43,8 @@ class Learner(Protocol):
     def minibatch(self, step: int, count: int) -> Array:
         """The visible units of `count` rows of a step's minibatch."""
 
-    def data_term(self) -> Any:
-        """The step's `GradientSums` so far, to which the model term is then added."""
+    def gradient(self, chains: Sequence[WeightedChains]) -> Any:
+        """The step's `GradientSums` over its minibatch and `chains`. More may be added to them."""
 
     def ascend(self, step: int) -> None:
         """Move the parameters along those sums."""

@@ -21,6 +21,7 @@ from .batches import binarise, epoch_of, shuffled
 
 _MAX_ROWS = 5000
 _MIN_ROWS = 1000
+_UNITS_PER_SCORED_UNIT = 32
 _ROWS_PER_SCORED_ROW = 4  # a step spends six products on a row, and scoring spends one
 
 
@@ -53,7 +54,8 @@ class Probe:
             n_scored = min(n_scored, max(_MIN_ROWS, n_trained // _ROWS_PER_SCORED_ROW))
         # Going round the units evenly, not at random, takes most of the noise out of the estimate.
         units = shuffled(data.n_units, seed, philox.MONITOR, 2)
-        self._units = np.resize(units, (n_scored, len(rows) // n_scored))
+        per_row = min(len(rows) // n_scored, -(-data.n_units // _UNITS_PER_SCORED_UNIT))
+        self._units = np.resize(units, (n_scored, per_row))
 
     def measure(self, target: RBMTarget, threads: Threads) -> tuple[Fit, Array]:
         """How well a model fits the sample, and the mean of p(h | v) on its first rows."""

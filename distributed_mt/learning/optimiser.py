@@ -14,14 +14,14 @@ from ..kernels.ascent import (
     ascend_biases,
     ascend_weights,
     blend,
+    move_centres,
     take_gradient,
 )
 from ..kernels.bits import WORD
 from ..kernels.gauge import fix_gauge
-from ..kernels.gradient import ONE
 from ..kernels.jit import Array
 from ..kernels.memory import aligned
-from ..kernels.panels import RoundedWeights
+from ..kernels.panels import RoundedWeights, round_panels
 from ..kernels.threads import Threads
 from ..layers import Layer
 from ..models.parameters import Panels, padded_units
@@ -117,21 +117,18 @@ class Optimiser:
         self._directions = visible, hidden
         self._preconditioner = Preconditioner(visible, hidden, self._threads)
 
-    def step(
-        self, gradient: Panels, on_data: Array, epoch: int, scale: float
-    ) -> RoundedWeights | None:
+    def step(self, gradient: Panels, on_data: Array, epoch: int, scale: float) -> RoundedWeights:
         """Move the parameters along the int32 `gradient`, which is left at zero.
 
         `on_data` is the data's part of the hidden biases' gradient. Returns the new weights
-        rounded at `scale`, where that came at little cost. The next step writes over them.
+        rounded at `scale`. The next step writes over them.
         """
         settings, coding, split = self._settings, self._coding, self._split
         weights, biases = self.parameters.pairs, self.parameters.units
         self._n_updates += 1
         rule, slopes = self._rule(epoch), self._bias_gradient
         if settings.centred:
-            share = np.float32(max(_CENTRES_RATE, 1 / self._n_updates))
-            self._centres[split:] += share * (on_data / ONE - self._centres[split:])
+            move_centres(self._centres, on_data, max(_CENTRES_RATE, 1 / self._n_updates))
         if self._preconditioner is not None:
             centres = self._centres if settings.centred else np.zeros_like(self._centres)
             self._preconditioner.apply(gradient, centres)
@@ -139,19 +136,25 @@ class Optimiser:
         rounded = RoundedWeights(self._rounded, scale, self._row_sums, self._column_sums)
         threshold, centring = rule.l1_threshold, self._centring
         if coding.is_one_hot:  # the penalty is applied along with the gauge
-            rule = rule._replace(l1_threshold=0.0)
+            rule, unrounded = rule._replace(l1_threshold=0.0), rounded._replace(scale=0.0)
 
         def step_share(_: int, part: slice) -> None:
             step = WeightStep(weights, part.start, part.stop, coding.n_bits, gradient.pairs, slopes)
             ascend_weights(step, self._weight_moments, rule, centring, rounded)
-            if coding.is_one_hot:
-                n_units, n_states = coding.n_units, coding.bits_per_unit
-                fix_gauge(weights, part.start, part.stop, n_units, n_states, threshold, centring)
 
-        self._threads.split(len(weights), step_share, cost=16 * WORD * split)
+        def step_in_gauge(_: int, part: slice) -> None:
+            n_units, n_states = coding.n_units, coding.bits_per_unit
+            for panel in range(part.start, part.stop):  # each stays in the cache for all three
+                step = WeightStep(weights, panel, panel + 1, coding.n_bits, gradient.pairs, slopes)
+                ascend_weights(step, self._weight_moments, rule, centring, unrounded)
+                fix_gauge(weights, panel, panel + 1, n_units, n_states, threshold, centring)
+                round_panels(weights, panel, panel + 1, rounded)
+
+        task = step_in_gauge if coding.is_one_hot else step_share
+        self._threads.split(len(weights), task, cost=16 * WORD * split)
         ascend_biases(biases, slopes, self._bias_moments, rule, centring)
         self._update_average(epoch)
-        return None if coding.is_one_hot else rounded
+        return rounded
 
     def state(self) -> OptimiserState:
         """A copy of the optimiser's state."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,12 +13,13 @@ from ..kernels.panels import RoundedWeights
 from ..kernels.threads import Threads
 from ..models.fixed_point import FieldOverflowError
 from ..models.parameters import Panels
-from ..models.rbm_trainable import TrainableRBM
+from ..models.rbm_trainable import TrainableRBM, weighted_states
 from ..models.reference import Reference
+from ..models.target import WeightedChains
 from ..settings.training import TrainSettings
 from .batches import Batches
-from .data_term import DataTerm
 from .fast_weights import FastWeights
+from .gradient_terms import GradientTerms
 from .learner import LearnerReport
 from .monitor import Probe
 from .optimiser import Optimiser, OptimiserState
@@ -57,21 +59,23 @@ class RBMLearner:
         if settings.fast_learning_rate is not None:
             self._fast = FastWeights(state, settings, data.coding, rates, threads)
         self._refresh_targets(None)
-        self._data_term = DataTerm(self._batches, self._gradient, threads, remote=remote)
+        self._terms = GradientTerms(self._batches, self._gradient, threads, remote=remote)
 
     @property
     def sampled(self) -> TrainableRBM:
         return self._sampled
 
     def begin(self, step: int) -> None:
-        self._data_term.begin(step, self._target)
+        self._terms.begin(step, self._target)
 
     def minibatch(self, step: int, count: int) -> Array:
         # An epoch's last minibatch may be short, and is then repeated to the full size.
         return self._batches.at(step).visible.take(range(count), 0, mode="wrap")
 
-    def data_term(self) -> Panels:
-        self._hidden_on_data = self._data_term.finish()
+    def gradient(self, chains: Sequence[WeightedChains]) -> Panels:
+        self._hidden_on_data = self._terms.finish(
+            self._sampled, weighted_states(self._sampled, chains)
+        )
         return self._gradient
 
     def ascend(self, step: int) -> None:

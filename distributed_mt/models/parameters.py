@@ -48,9 +48,12 @@ class Panels:
     def to_arrays(self) -> tuple[Array, Array, Array]:
         """The inverse of `from_arrays`."""
         rows = self.pairs.shape[1]
-        weights = self.pairs.transpose(1, 0, 2).reshape(rows, -1)
+        weights = np.empty((self.n_visible, self.n_hidden), self.pairs.dtype)
+        for index, panel in enumerate(self.pairs):
+            columns = weights[:, WORD * index : WORD * (index + 1)]
+            columns[:] = panel[: self.n_visible, : columns.shape[1]]
         return (
-            weights[: self.n_visible, : self.n_hidden].copy(),
+            weights,
             self.units[: self.n_visible].copy(),
             self.units[rows : rows + self.n_hidden].copy(),
         )

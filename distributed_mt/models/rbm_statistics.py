@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -33,16 +34,15 @@ class WeightedStates:
     @classmethod
     def of(cls, visible: Array, weights: Array, dither: Array) -> WeightedStates:
         """Keep the rows that round to anything. `weights` are signed fractions of 1."""
-        scaled, dither = (weights * gradient.ONE).astype(np.float32), dither.astype(np.float32)
-        kept = np.abs(scaled) + dither >= 1
-        return cls(visible[kept], scaled[kept], dither[kept])
+        rows, weights = np.array(visible, order="C"), np.ascontiguousarray(weights, np.float64)
+        floats = np.empty((2, len(weights)), np.float32)
+        count = gradient.keep_rows(rows, weights, np.ascontiguousarray(dither, np.float64), floats)
+        return cls(rows[:count], floats[0, :count], floats[1, :count])
 
     @classmethod
     def evenly(cls, visible: Array) -> WeightedStates:
         """The mean over some rows, rounded to the nearest."""
-        count = len(visible)
-        weights = np.full(count, 1 / count * gradient.ONE, np.float32)
-        return cls(visible, weights, np.full(count, 0.5, np.float32))
+        return cls(visible, *_even_weights(len(visible)))
 
     @classmethod
     def join(cls, parts: list[WeightedStates]) -> WeightedStates:
@@ -54,6 +54,11 @@ class WeightedStates:
             np.concatenate([part.weights for part in parts]),
             np.concatenate([part.dither for part in parts]),
         )
+
+
+@lru_cache(maxsize=4)
+def _even_weights(count: int) -> tuple[Array, Array]:
+    return np.full(count, 1 / count * gradient.ONE, np.float32), np.full(count, 0.5, np.float32)
 
 
 class Accumulator:

@@ -69,16 +69,15 @@ class RBMTarget(PackedTarget):
         ready: RoundedWeights | None = None,
     ) -> Self:
         """Round the parameters to the finest fixed point in which no field can overflow."""
-        weights = parameters.pairs
-        bias = parameters.units.astype(np.float64) - reference.free_table
+        weights, biases, logits = parameters.pairs, parameters.units, reference.free_table
         rows, columns = (
             (ready.row_sums, ready.column_sums) if ready else _measured(weights, threads)
         )
-        reach = np.concatenate([np.add.reduce(rows), columns.ravel()])
-        scale = scale_for(float(np.maximum.reduce(reach + np.abs(bias), axis=None)))
+        scale = scale_for(panels.largest_field(biases, logits, rows, columns))
         is_ready = ready is not None and ready.scale == scale
         to_hidden = ready.weights if ready and is_ready else _quantised(weights, scale, threads)
-        bias = np.rint(bias * scale).astype(np.int32)
+        bias = np.empty(logits.shape, np.int32)
+        panels.quantise_biases(biases, logits, scale, bias)
         return cls(parameters.n_visible, parameters.n_hidden, to_hidden, bias, reference, 1 / scale)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -67,5 +67,9 @@ class RBMStatistics(Accumulator):
         return Panels.zeros(*self._shape, np.int32)
 
     def add_chains(self, target: RBMTarget, parts: Sequence[WeightedChains], sums: Panels) -> None:
-        rows = [WeightedStates.of(target.visible(x.states), x.weights, x.dither) for x in parts]
-        self.add(target, WeightedStates.join(rows), sums)
+        self.add(target, WeightedStates.join(weighted_states(target, parts)), sums)
+
+
+def weighted_states(target: RBMTarget, parts: Sequence[WeightedChains]) -> list[WeightedStates]:
+    """The visible units of those chains that count."""
+    return [WeightedStates.of(target.visible(x.states), x.weights, x.dither) for x in parts]

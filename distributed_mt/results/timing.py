@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,9 @@ class Timing:
     @classmethod
     def mean(cls, parts: Sequence[Timing]) -> Timing:
         """The average of roles that worked at the same time."""
-        return cls(*(sum(column) / len(parts) for column in zip(*map(astuple, parts), strict=True)))
+        return cls(
+            *(sum(column) / len(parts) for column in zip(*map(_seconds, parts), strict=True))
+        )
 
     @property
     def total(self) -> float:
@@ -38,7 +40,11 @@ class Timing:
         return replace(self, waiting=max(0.0, elapsed - self.total))
 
     def __add__(self, other: Timing) -> Timing:
-        return Timing(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Timing(*(a + b for a, b in zip(_seconds(self), _seconds(other), strict=True)))
+
+
+def _seconds(timing: Timing) -> Iterable[float]:
+    return vars(timing).values()  # `astuple` copies deeply, which shows in a small model's epoch
 
 
 class Stopwatch:

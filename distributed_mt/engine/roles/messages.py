@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from ...kernels import philox
 from ...kernels.jit import Array
@@ -44,7 +46,14 @@ class Slots:
 
     def streams(self) -> Array:
         """Each chain's random stream, ladders varying slowest."""
+        return self._streams
+
+    @cached_property
+    def _streams(self) -> Array:
         return philox.streams(self.ladders, self.temperatures)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Slots, (self.ladders, self.temperatures)  # messages do not carry the streams
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,6 @@ class ParameterServer:
     ) -> None:
         self._settings = settings
         self._learner = learner(settings, threads, *arguments)
-        self._statistics = self._learner.sampled.statistics(threads)
         self._sends_rows = method_named(settings.method, settings.pairing).starts_from_data
         self._updating = Stopwatch()
 
@@ -58,9 +57,7 @@ class ParameterServer:
                 for part in model_term
                 if isinstance(part, Exchanged)
             ]
-            gradient = learner.data_term()
-            if chains:
-                self._statistics.add_chains(learner.sampled, chains, gradient)
+            gradient = learner.gradient(chains)
             for part in model_term:
                 if not isinstance(part, Exchanged):
                     gradient.add(part)
