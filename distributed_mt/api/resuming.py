@@ -156,7 +156,9 @@ def _sampling(
         raise InputError(
             "the model lacks the trajectory that this run began on; pass the original as model=..."
         )
-    require_feasible(settings, model._shape, placement, stored=True)
+    require_feasible(
+        settings, model._shape, placement, stored=True, model_bytes=model._working_bytes
+    )
     stored = output.folder.read_checkpoint()
     draws = DrawStore(output.folder, model.coding, stored.facts)
     return Sampling(settings, SamplingState.from_checkpoint(stored), model, output, draws)

@@ -16,12 +16,13 @@ from ..engine.driver import drive
 from ..engine.feasibility import require_feasible
 from ..engine.jobs.first_chains import first_chains, rows_of
 from ..engine.jobs.sampling import Sampling, first_sampling_state
-from ..engine.progress import notices
+from ..engine.progress import long_wait, notices
 from ..errors import ReliabilityWarning
 from ..models.clamps import clamps_for
 from ..models.model import Model
 from ..models.rows import rows_for
 from ..results.draws import Draws
+from ..results.timing import Startup
 from ..runtime.placement import Placement
 from ..settings.options.declaring import documented
 from ..settings.options.sampling import SampleOptions
@@ -76,7 +77,7 @@ def sample(
     Warns:
         ReliabilityWarning: For each of the result's `doubts`.
     """
-    seed = checks.seed(seed)
+    seed, startup = checks.seed(seed), Startup()
     options = SampleOptions(
         n_draws=n_draws, warmup=warmup, thin=thin, method=method, keep=keep, n_chains=n_chains,
         n_temperatures=n_temperatures, beta_min=beta_min, betas=betas, reference=reference,
@@ -101,17 +102,20 @@ def sample(
         n_clamps=len(clamps.bits) if clamps is not None and clamps.is_table else 0,
         n_rungs=model._n_rungs,
     )  # fmt: skip
-    require_feasible(settings, model._shape, placement, stored=output is not None)
+    stored, model_bytes = output is not None, model._working_bytes
+    require_feasible(settings, model._shape, placement, stored=stored, model_bytes=model_bytes)
     with notices(progress):
         threads = placement.local_threads()
-        hot_end = reference_for(settings.reference, model, data, settings.seed, threads, clamps)
-        modes = None
-        if settings.is_tuned and settings.reference == "fitted":
-            hot_end, modes = balanced_for(hot_end, model, data, settings.seed, threads)
-        found = survey(model, hot_end, settings.n_chains, settings.sweeps_per_chain, seed, threads)
-        chains = first_chains(settings, model, hot_end, start, threads, data)
+        with long_wait("Preparing the hot end and the first chains"):
+            hot_end = reference_for(settings.reference, model, data, settings.seed, threads, clamps)
+            modes = None
+            if settings.is_tuned and settings.reference == "fitted":
+                hot_end, modes = balanced_for(hot_end, model, data, settings.seed, threads)
+            n_sweeps = settings.sweeps_per_chain
+            found = survey(model, hot_end, settings.n_chains, n_sweeps, seed, threads)
+            chains = first_chains(settings, model, hot_end, start, threads, data)
         state = first_sampling_state(chains, hot_end, modes, found.phases if found else None)
-        job = Sampling(settings, state, model, output)
+        job = Sampling(settings, state, model, output, startup=startup)
         del state, chains  # the job drops them after a step, and they may be large
         drive(job, placement, progress=progress)
     return checked(job.result())

@@ -15,17 +15,19 @@ from ..data.readers import as_data
 from ..engine.driver import drive
 from ..engine.feasibility import require_feasible
 from ..engine.jobs.training import Callback, Training, first_training_state
-from ..engine.progress import notices
+from ..engine.progress import long_wait, notices
 from ..errors import ReliabilityWarning
+from ..kernels.threads import Threads
 from ..learning.start import starting_model, total_variance
 from ..models.rbm import RBM
 from ..models.rows import rows_for
 from ..results.run import Run
+from ..results.timing import Startup
 from ..results.verdict import reservoir_doubts
 from ..runtime.placement import Placement
 from ..settings.options.declaring import documented
 from ..settings.options.training import TrainOptions
-from ..settings.training import require_resolvable, resolve_training
+from ..settings.training import TrainSettings, require_resolvable, resolve_training
 from ..storage.files import PathLike
 from ..storage.run_store import Output
 from .given_models import as_rbm
@@ -106,35 +108,42 @@ def train(
         overwrite=overwrite, checkpoint_every=checkpoint_every, progress=progress,
         tempering=tempering,
     )  # fmt: skip
+    startup = Startup()
     init = None if init is None else as_rbm(init, "init")
     init_hidden = None if init is None else init.n_hidden
     require_resolvable(options, init_hidden=init_hidden)
     placement, progress = Placement.of(options), options.progress
     output = Output.for_new_run(out, options.checkpoint_every, options.overwrite)
     with notices(progress):
-        data = training_data(data, options.visible, options.alphabet, init)
-        data, threads = with_row_weights(data, row_weights), placement.local_threads()
-        counted = rows_that_count(data)
-        settings = resolve_training(
-            options,
-            len(counted),
-            data.coding,
-            init_hidden=init_hidden,
-            is_clustered=partial(is_clustered, counted, threads),
-            variance=partial(total_variance, counted),
-        )
-        del counted
+        with long_wait("Reading and examining the data"):
+            data = training_data(data, options.visible, options.alphabet, init)
+            data, threads = with_row_weights(data, row_weights), placement.local_threads()
+            settings = _settings_for(rows_that_count(data), options, init_hidden, threads)
         shape = (data.coding.n_bits, settings.n_hidden)
         require_feasible(settings, shape, placement, stored=output is not None)
         data = reweighted(data, settings.reweight, progress=progress)
-        model = starting_model(data, settings, init)
-        if validation is not None:
-            validation = rows_for(model, validation, "validation")
-        state = first_training_state(settings, model, data, threads)
-        job = Training(settings, state, data, validation, callback, output)
+        with long_wait("Making the first model, and the way to it"):
+            model = starting_model(data, settings, init)
+            if validation is not None:
+                validation = rows_for(model, validation, "validation")
+            state = first_training_state(settings, model, data, threads)
+        job = Training(settings, state, data, validation, callback, output, startup=startup)
         del state  # the job drops it after a step, and it may be large
         drive(job, placement, progress=progress)
     return checked_run(job.result())
+
+
+def _settings_for(
+    data: Data, options: TrainOptions, init_hidden: int | None, threads: Threads
+) -> TrainSettings:
+    return resolve_training(
+        options,
+        len(data),
+        data.coding,
+        init_hidden=init_hidden,
+        is_clustered=partial(is_clustered, data, threads),
+        variance=partial(total_variance, data),
+    )
 
 
 def checked_run(run: Run) -> Run:

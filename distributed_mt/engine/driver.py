@@ -19,7 +19,7 @@ from ..runtime.opening import open_runtime
 from ..runtime.placement import Placement
 from ..signals import termination_as_interrupt, uninterrupted
 from ..storage.run_store import Output
-from .progress import Progress
+from .progress import Progress, long_wait
 
 _log = logging.getLogger("distributed_mt")
 
@@ -114,7 +114,8 @@ class _Driver:
     def _attempt(self) -> None:
         """Allocate workers, and advance until the job is over or the cluster has grown."""
         job = self._job
-        load_kernels()
+        with long_wait("Compiling kernels"):
+            load_kernels()
         self._runtime.allocate(job.demand(self._layout))
         self._launch()
         self._save_progress()

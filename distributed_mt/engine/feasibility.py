@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..adaptation.on_trajectory import reservoir_size
 from ..errors import InputError
 from ..kernels.bits import WORD, words
+from ..kernels.fields import BLOCK
 from ..runtime.machine import usable_cpus, usable_memory
 from ..runtime.placement import Placement
 from ..settings.chains import ChainSettings
@@ -18,12 +19,18 @@ _BOOKKEEPING_BYTES = 100  # per chain: energies, weights, streams and indices
 _RUNGS_IN_TRAINING = 16  # a guess, since their number is known only afterwards
 _ANNEALING_COPIES = 10  # of the weights: three models in both layouts, and those on the way
 _RESERVOIR_COPIES = 6
+_LISTS_IN_TRAINING = 4  # of the units of a block of chains
+_BYTES_PER_PAIR, _BYTES_PER_STORED_PAIR = 64, 24  # of rungs: two counts, their copies, their JSON
 
 
 def require_feasible(
-    settings: ChainSettings, shape: tuple[int, int], placement: Placement, *, stored: bool
-) -> None:
-    """Raise unless a run on a model of this `shape` has work for its workers, and fits."""
+    settings: ChainSettings, shape: tuple[int, int], placement: Placement, *, stored: bool,
+    model_bytes: int = 0,
+) -> None:  # fmt: skip
+    """Raise unless a run on a model of this `shape` has work for its workers, and fits.
+
+    `model_bytes` is what one copy of the model takes beyond any weights between two layers.
+    """
     most = demand_of(settings, placement.layout).maximum
     if placement.cluster is not None and (placement.n_workers or 0) > most:
         what = "ladders" if placement.layout == "ladders" else "chains"
@@ -31,7 +38,7 @@ def require_feasible(
             f"n_workers={placement.n_workers} is more than the {most} {what} can keep busy; "
             f"use n_workers={most} or fewer, or raise n_chains"
         )
-    needs = memory_needs(settings, shape, placement, stored=stored)
+    needs = memory_needs(settings, shape, placement, stored=stored, model_bytes=model_bytes)
     total, limit = sum(needs.values()), usable_memory()
     if total > limit:
         raise InputError(
@@ -41,8 +48,9 @@ def require_feasible(
 
 
 def memory_needs(
-    settings: ChainSettings, shape: tuple[int, int], placement: Placement, *, stored: bool
-) -> dict[str, float]:
+    settings: ChainSettings, shape: tuple[int, int], placement: Placement, *, stored: bool,
+    model_bytes: int = 0,
+) -> dict[str, float]:  # fmt: skip
     """Estimated bytes on the driver's machine, each under the advice for when it is the largest."""
     n_visible, n_hidden = shape
     n_words = words(n_visible) + words(n_hidden)
@@ -73,10 +81,15 @@ def memory_needs(
         trajectory = 4 * n_weights * (rungs + _ANNEALING_COPIES + 3 * n_local)
         per_draw = (_RESERVOIR_COPIES + n_local) * 8 * n_words + _BOOKKEEPING_BYTES
         trajectory += reservoir_size(settings.n_ladders) * per_draw
+    weights = 4 * n_weights * model_copies + model_bytes * (2 + 2 * n_local)
+    if not isinstance(settings, SampleSettings):
+        weights += _LISTS_IN_TRAINING * 4 * BLOCK * WORD * n_words
+    pairs = settings.n_temperatures**2 * (_BYTES_PER_PAIR + _BYTES_PER_STORED_PAIR * stored)
     return {
+        "most is for counting the swaps of every pair of rungs, so lower n_temperatures": pairs,
         "most is for the trajectory, so use tempering='temperature' or a smaller model": trajectory,
         "most is for the chains, so lower n_chains": chains,
         "most is for the draws, so set out to stream them to disk, or keep='none'": draws,
-        "most is for the weights, so use a smaller model": 4 * n_weights * model_copies,
+        "most is for the weights, so use a smaller model": weights,
         "most is for the actors, so lower n_workers": _ACTOR_BYTES * (n_local + 3) * bool(n_local),
     }

@@ -6,6 +6,7 @@ import importlib.util
 import logging
 import os
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,7 +15,7 @@ from typing import Any, TextIO
 from tqdm import tqdm
 
 _log = logging.getLogger("distributed_mt")
-_LOG_LINE_EVERY = 60.0
+_FIRST_REMINDER, _LOG_LINE_EVERY = 5.0, 60.0
 _REDRAW_IN_NOTEBOOK_EVERY = 0.5  # each is a message to the browser
 
 
@@ -52,6 +53,26 @@ def notices(shown: bool) -> Iterator[None]:
     finally:
         _log.removeHandler(handler)
         _log.setLevel(level)
+
+
+@contextmanager
+def long_wait(activity: str) -> Iterator[None]:
+    """Work of unknown length. If it drags on, notices say what it is and how long it has taken."""
+    began, done = time.monotonic(), threading.Event()
+
+    def remind() -> None:
+        pause = _FIRST_REMINDER
+        while not done.wait(pause):
+            _log.info("%s, for %.0f s so far.", activity, time.monotonic() - began)
+            pause = min(2 * pause, _LOG_LINE_EVERY)
+
+    reminder = threading.Thread(target=remind, daemon=True)
+    reminder.start()
+    try:
+        yield
+    finally:
+        done.set()
+        reminder.join()
 
 
 class Progress:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..data import Data
+from ..data import Data, row_chunks
 from ..errors import InputError
 from ..kernels.jit import Array
 from ..layers import Layer, Spin
@@ -65,19 +66,34 @@ class Ising(Model):
 
     def fingerprint(self) -> str:
         """A hash that is equal for two models exactly when their couplings and fields are."""
-        return digest_of(repr(self), (*self._entries(), self.fields))
+        entries = (part[kind] for kind in range(3) for part in self._entries())
+        return digest_of(repr(self), chain(entries, [self.fields]))
 
     @property
     def _offset(self) -> float:
-        return float(self.fields.sum() - self._entries()[2].sum() / 2)
+        return float(self.fields.sum() - self.couplings.sum() / 2)
 
-    def _entries(self) -> tuple[Array, Array, Array]:
-        """The row, the column and the value of each coupling that is not 0, row by row."""
-        if isinstance(self.couplings, np.ndarray):
-            rows, columns = np.nonzero(self.couplings)
-            return rows, columns, self.couplings[rows, columns]
-        entries = self.couplings.tocoo()
-        return entries.row.astype(np.int64), entries.col.astype(np.int64), entries.data
+    @property
+    def _n_entries(self) -> int:
+        is_dense = isinstance(self.couplings, np.ndarray)
+        return int(np.count_nonzero(self.couplings) if is_dense else self.couplings.nnz)
+
+    @property
+    def _working_bytes(self) -> int:
+        return 8 * self._n_entries
+
+    def _entries(self) -> Iterator[tuple[Array, Array, Array]]:
+        """The row, the column and the value of each coupling that is not 0, row by row.
+
+        A dense matrix comes in parts, and a sparse one whole.
+        """
+        if not isinstance(self.couplings, np.ndarray):
+            entries = self.couplings.tocoo()
+            yield entries.row.astype(np.int64), entries.col.astype(np.int64), entries.data
+            return
+        for part in row_chunks(*self.couplings.shape):
+            rows, columns = np.nonzero(self.couplings[part])
+            yield rows + part.start, columns, self.couplings[part][rows, columns]
 
     def _free_energy_formula(self) -> Callable[[Array], Array]:
         return self._energies
@@ -89,7 +105,7 @@ class Ising(Model):
     def _contents(self) -> Contents:
         arrays = {"couplings": self.couplings, "fields": self.fields}
         if not isinstance(self.couplings, np.ndarray):
-            *places, arrays["couplings"] = self._entries()
+            *places, arrays["couplings"] = next(self._entries())
             arrays["pairs"] = np.array(places)
         return Contents("ising", self._labels(), arrays)
 
@@ -102,26 +118,45 @@ def sparse_couplings(values: Array, pairs: Array, n_spins: int) -> Any:
 
 
 def _symmetric(couplings: Any) -> Any:
-    is_sparse = hasattr(couplings, "tocsr")
-    if is_sparse:
-        from scipy import sparse
+    if not hasattr(couplings, "tocsr"):
+        return _symmetric_array(frozen_array("couplings", couplings).astype(np.float64, copy=False))
+    from scipy import sparse
 
-        frozen_array("couplings", couplings.tocoo().data)
-        matrix = sparse.csr_array(couplings, dtype=np.float64, copy=True)
-    else:
-        matrix = frozen_array("couplings", couplings).astype(np.float64)
+    frozen_array("couplings", couplings.tocoo().data)
+    matrix = sparse.csr_array(couplings, dtype=np.float64, copy=True)
+    _require_square(matrix)
+    _require_close(matrix, matrix.T, abs(matrix).max(), 0)
+    matrix = (matrix + matrix.T) / 2
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    matrix.data.flags.writeable = False
+    return matrix
+
+
+def _symmetric_array(matrix: Array) -> Array:
+    """`matrix`, averaged with its transpose in place and a few rows at a time."""
+    _require_square(matrix)
+    matrix.flags.writeable, largest = True, max(matrix.max(), -matrix.min())
+    for part in row_chunks(*matrix.shape):
+        rows, mirrored = matrix[part, part.start :], matrix[part.start :, part].T
+        _require_close(rows, mirrored, largest, part.start)
+        rows[:] = mirrored[:] = (rows + mirrored) / 2
+    matrix.flags.writeable = False
+    return matrix
+
+
+def _require_square(matrix: Any) -> None:
     if matrix.ndim != 2 or not 0 < matrix.shape[0] == matrix.shape[1]:
         raise InputError(f"couplings has shape {matrix.shape}; give a square matrix")
-    gaps = abs(matrix - matrix.T)
-    if gaps.max() > _ROUNDING * abs(matrix).max():
-        i, j = divmod(int(gaps.argmax()), matrix.shape[0])
+
+
+def _require_close(rows: Any, mirrored: Any, largest: float, corner: int) -> None:
+    """Both are parts of the couplings that begin on the diagonal, at `corner`."""
+    gaps = abs(rows - mirrored)
+    if gaps.max() > _ROUNDING * largest:
+        at = divmod(int(gaps.argmax()), rows.shape[1])
+        i, j = (corner + index for index in at)
         raise InputError(
-            f"couplings is not symmetric: [{i}, {j}] is {matrix[i, j]:g}, but [{j}, {i}] is "
-            f"{matrix[j, i]:g}; if each pair appears once, pass couplings + couplings.T"
+            f"couplings is not symmetric: [{i}, {j}] is {rows[at]:g}, but [{j}, {i}] is "
+            f"{mirrored[at]:g}; if each pair appears once, pass couplings + couplings.T"
         )
-    matrix = (matrix + matrix.T) / 2
-    if is_sparse:
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-    (matrix.data if is_sparse else matrix).flags.writeable = False
-    return matrix

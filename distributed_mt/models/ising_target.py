@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,23 +53,22 @@ class IsingTarget(PackedTarget):
     @classmethod
     def from_model(cls, model: Ising, reference: Reference) -> IsingTarget:
         """The path from `reference` to `model`, in terms of the bits x = (s + 1) / 2."""
-        count, (rows, columns, values) = model.n_visible, model._entries()
-        rows, columns, values = (x[rows != columns] for x in (rows, columns, values))
+        count = model.n_visible
         own = 2 * model.fields - reference.free_table[:, :count]
-        reach = 2 * np.bincount(rows, np.abs(values), count)
+        reach, sizes = np.zeros(count), np.zeros(2 * count, np.int64)
+        for rows, columns, values in _off_diagonal(model):
+            reach += 2 * np.bincount(rows, np.abs(values), count)
+            sizes += np.bincount(2 * rows + (columns > rows), minlength=2 * count)
         scale = scale_for(float((reach + np.abs(own)).max()))
-        # Rounding before the change of variables keeps s and -s exactly as likely as they were.
-        halves = np.rint(2 * scale * values)
-        bias = np.rint(scale * own) - np.bincount(rows, halves, count)
-        sizes = np.bincount(2 * rows + (columns > rows), minlength=2 * count)
+        starts, bias, end = np.concatenate([[0], np.cumsum(sizes)]), np.rint(scale * own), 0
+        partners, couplings = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.int32)
+        for rows, columns, values in _off_diagonal(model):
+            # Rounding before the change of variables keeps s and -s exactly as likely as they were.
+            halves, part = np.rint(2 * scale * values), slice(end, end := end + len(rows))
+            bias -= np.bincount(rows, halves, count)
+            partners[part], couplings[part] = columns, (2 * halves).astype(np.int64)
         return cls(
-            reference,
-            model._offset,
-            np.concatenate([[0], np.cumsum(sizes)]),
-            columns.astype(np.uint32),
-            (2 * halves).astype(np.int64).astype(np.int32),
-            bias.astype(np.int32),
-            1 / scale,
+            reference, model._offset, starts, partners, couplings, bias.astype(np.int32), 1 / scale
         )
 
     def pack(self, visible: Array, seed: int, streams: Array) -> Array:
@@ -96,3 +96,9 @@ class IsingTarget(PackedTarget):
         cost = LANES * (len(self.couplings) + 10 * len(self.starts)) * len(ticks)
         workspace.threads.split(-(-len(states) // LANES), sweep_share, cost=cost)
         return energies
+
+
+def _off_diagonal(model: Ising) -> Iterator[tuple[Array, Array, Array]]:
+    for rows, columns, values in model._entries():
+        is_off = rows != columns
+        yield rows[is_off], columns[is_off], values[is_off]

@@ -88,6 +88,11 @@ class Model(ABC):
         """The length of a ladder on its trajectory, which ends at the model itself."""
         return 1
 
+    @property
+    def _working_bytes(self) -> int:
+        """What its sampler holds beyond any weights between two layers."""
+        return 0
+
     def _trajectory_fingerprint(self) -> str:
         """A hash of the earlier models on its trajectory."""
         return ""

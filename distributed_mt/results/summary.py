@@ -63,7 +63,7 @@ def time_lines(timing: Timing, *, could_use_ladders: bool) -> list[str]:
 
 def waiting_advice(timing: Timing, *, could_use_ladders: bool) -> str:
     """Advice if most of the time went on waiting, and otherwise an empty string."""
-    if timing.waiting <= timing.total / 2:
+    if timing.waiting <= timing.stepping / 2:
         return ""
     advice = "raise n_chains or n_sweeps, lower n_workers, or run without a cluster"
     if could_use_ladders:

@@ -16,12 +16,14 @@ class Timing:
         exchange: Exchanges, weights and recording draws.
         update: Gradient statistics, the parameter update and per-epoch metrics.
         waiting: The rest of the steps' elapsed time: messages, and waiting for slower workers.
+        startup: All that comes before the first step, in the first call and in any that resume it.
     """
 
     sweeps: float = 0.0
     exchange: float = 0.0
     update: float = 0.0
     waiting: float = 0.0
+    startup: float = 0.0
 
     @classmethod
     def mean(cls, parts: Sequence[Timing]) -> Timing:
@@ -33,11 +35,16 @@ class Timing:
     @property
     def total(self) -> float:
         """All of it."""
+        return self.stepping + self.startup
+
+    @property
+    def stepping(self) -> float:
+        """All but the start-up."""
         return self.sweeps + self.exchange + self.update + self.waiting
 
     def within(self, elapsed: float) -> Timing:
         """With `waiting` set to what the work leaves of `elapsed`."""
-        return replace(self, waiting=max(0.0, elapsed - self.total))
+        return replace(self, waiting=max(0.0, elapsed - self.stepping))
 
     def __add__(self, other: Timing) -> Timing:
         return Timing(*(a + b for a, b in zip(_seconds(self), _seconds(other), strict=True)))
@@ -45,6 +52,18 @@ class Timing:
 
 def _seconds(timing: Timing) -> Iterable[float]:
     return vars(timing).values()  # `astuple` copies deeply, which shows in a small model's epoch
+
+
+class Startup:
+    """The time from its making to a job's first step."""
+
+    def __init__(self) -> None:
+        self._began: float | None = time.perf_counter()
+
+    def until(self, step_began: float) -> Timing:
+        """That time for the first step that asks, and none for the others."""
+        began, self._began = self._began, None
+        return Timing() if began is None else Timing(startup=step_began - began)
 
 
 class Stopwatch:

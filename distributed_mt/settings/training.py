@@ -29,6 +29,7 @@ MAX_SMALL_LAYER_BITS = 16
 """With a layer this small, temperatures reach every mode and an exact likelihood is cheap."""
 
 _MAX_SMALL_EPOCH = 2e9  # rows × weights: a second or so
+_MAX_SMALL_MODEL = 2e6  # weights: likewise for a rung, which costs as much however few the rows
 _FALL = 0.85  # at 5,300 bits of aligned proteins, steps twice as long as this gives lose modes
 _RATE_TIMES_VARIANCE, _MIN_VARIANCE = 3.0, 2.0
 
@@ -166,7 +167,8 @@ def _is_on_trajectory(
         return False
     if min(n_hidden, coding.n_units * math.log2(len(coding.values))) <= MAX_SMALL_LAYER_BITS:
         return False
-    is_small = n_rows * coding.n_bits * n_hidden <= _MAX_SMALL_EPOCH
+    n_weights = coding.n_bits * n_hidden
+    is_small = n_weights <= _MAX_SMALL_MODEL and n_rows * n_weights <= _MAX_SMALL_EPOCH
     return is_small or options.keep_best or is_clustered()
 
 

@@ -103,7 +103,11 @@ class Exchanger:
 
     def collect(self) -> tuple[Diagnostics, Gaps]:
         """The counts since the last call."""
-        counts = self._counter.collect(*self._attempts.sum(axis=0))
+        attempts, *of_other_threads = self._attempts
+        for others in of_other_threads:  # few pairs of a long ladder are ever proposed
+            made = others.nonzero()
+            attempts[made] += others[made]
+        counts = self._counter.collect(*attempts)
         sums = self._gaps.sum(axis=0)[:, : self._n_slots]
         self._reset_counts()
         return counts, Gaps(sums, counts.n_steps * len(self._streams))
@@ -135,5 +139,5 @@ class Exchanger:
 
     def _reset_counts(self) -> None:
         count = self._n_slots
-        self._attempts = np.zeros((self._threads.count, 2, count, count), np.int64)
+        self._attempts = [np.zeros((2, count, count), np.int64) for _ in range(self._threads.count)]
         self._gaps = np.zeros((self._threads.count, N_SUMS, whole_lanes(count)), np.int64)

@@ -49,7 +49,7 @@ def main() -> None:
                 model, n_draws=arguments.steps, warmup=0, init=warm, keep="all", **options
             )
             errors.setdefault(name, []).append(np.square(model_term(draws) - exact).sum())
-            times.setdefault(name, []).append(draws.timing.total)
+            times.setdefault(name, []).append(draws.timing.stepping)
     costs = {name: np.mean(errors[name]) * np.median(times[name]) for name in CONTENDERS}
     print(f"{'':<34}{'squared error':>16}{'ms a step':>11}{'per second':>12}")
     for name, cost in costs.items():

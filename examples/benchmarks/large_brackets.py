@@ -57,14 +57,15 @@ def large(seed: int) -> tuple[dmt.RBM, np.ndarray, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", type=int, default=30)
-    parser.add_argument("--max-sweeps", type=int, default=500_000)
+    parser.add_argument("--max-sweeps", type=int, default=2_500_000)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", dmt.ReliabilityWarning)
     results: dict[str, list[tuple[bool, float]]] = {}
     for seed in range(arguments.models):
         model, rows, truth = large(seed)
-        effort = {"data": rows, "max_sweeps": arguments.max_sweeps, "seed": seed, **PLACE}
-        draws = dmt.sample(model, n_chains=640, n_draws=150, warmup=100, seed=seed, **PLACE)
+        effort = {"max_sweeps": arguments.max_sweeps, "tolerance": 1.0}
+        effort |= {"data": rows, "seed": seed, **PLACE}
+        draws = dmt.sample(model, n_draws=300, seed=seed, **PLACE)
         estimates = {
             "bracket on the trajectory": dmt.log_partition(model, **effort),
             "bracket on temperatures": dmt.log_partition(model, tempering="temperature", **effort),

@@ -22,7 +22,8 @@ PLACES = {
 def growth(model: dmt.RBM, n_chains: int, steps: int, rounds: int) -> None:
     def step_time(count: int, place: dict) -> float:
         return (
-            dmt.sample(model, n_chains=count, n_draws=steps, **LADDER, **place).timing.total / steps
+            dmt.sample(model, n_chains=count, n_draws=steps, **LADDER, **place).timing.stepping
+            / steps
         )
 
     print(f"ms per step with {n_chains:,} chains, with ten times as many, and the ratio")
@@ -38,7 +39,9 @@ def largest(model: dmt.RBM, n_chains: int) -> None:
     for name, place in PLACES.items():
         with tempfile.TemporaryDirectory() as out, Footprint() as memory:
             draws = dmt.sample(model, n_chains=n_chains, n_draws=5, out=out, **LADDER, **place)
-        print(f"  {name:<14}{memory.peak / 1e9:6.2f} GB{draws.timing.total / 5:8.1f} s", flush=True)
+        print(
+            f"  {name:<14}{memory.peak / 1e9:6.2f} GB{draws.timing.stepping / 5:8.1f} s", flush=True
+        )
 
 
 def long_run(model: dmt.RBM, steps: int) -> None:

@@ -54,7 +54,7 @@ def compare(
             init = latest.get(name, settled).final_state
             draws = sample(model, n_draws=count // n_sweeps, n_sweeps=n_sweeps, init=init)
             latest[name], ends[name] = draws, layers(draws)[0]
-            return draws.timing.total / count / CHAINS
+            return draws.timing.stepping / count / CHAINS
 
         return timer
 
@@ -83,7 +83,7 @@ def compare(
             row += f"   {ratio(times[name], times[OURS]):<26}{ratio(times[name], times[THINNED])}"
         print(row)
     timing = latest[OURS].timing
-    print(f"  With 1 sweep a draw, sweeping is {timing.sweeps / timing.total:.0%} of our step")
+    print(f"  With 1 sweep a draw, sweeping is {timing.sweeps / timing.stepping:.0%} of our step")
     _bandwidth(row_bytes(before, after), times)
 
 

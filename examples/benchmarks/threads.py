@@ -27,12 +27,12 @@ def main() -> None:
     def sampling(**options: int) -> float:
         draws = dmt.sample(model, n_draws=steps, warmup=0, **common, **options)
         results.add(draws.mean().tobytes())
-        return draws.timing.total / steps
+        return draws.timing.stepping / steps
 
     def training(**options: int) -> float:
         run = dmt.train(data, init=model, epochs=1, learning_rate=0.001, **common, **options)
         results.add(run.model.fingerprint())
-        return run.timing.total / steps
+        return run.timing.stepping / steps
 
     print(f"{processor()}; medians of {arguments.rounds} rounds, with the ratios' range")
     for job in (sampling, training):

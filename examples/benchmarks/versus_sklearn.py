@@ -41,7 +41,7 @@ def sweeps(model: dmt.RBM, data: dmt.Data, rounds: int, count: int) -> None:
             model, method="gibbs", n_chains=CHAINS, n_draws=count, warmup=0, init=start,
             reference="uniform", n_workers=1, progress=False,
         )  # fmt: skip
-        return draws.timing.total / count / CHAINS
+        return draws.timing.stepping / count / CHAINS
 
     times = in_turn({"theirs": theirs, "ours": ours}, rounds)
     print("One sweep of one chain, on one core")

@@ -26,13 +26,13 @@ def main() -> None:
 
     def sampling(**place: object) -> float:
         draws = dmt.sample(model, n_draws=steps, warmup=0, progress=False, **chains, **place)
-        return draws.timing.total / steps
+        return draws.timing.stepping / steps
 
     def training(**place: object) -> float:
         run = dmt.train(
             data, init=model, epochs=1, learning_rate=0.001, progress=False, **chains, **place
         )
-        return run.timing.total / steps
+        return run.timing.stepping / steps
 
     times = in_turn(
         {

@@ -29,7 +29,11 @@ def estimate_over_peak(run):
         tracemalloc.stop()
     stored = result.out is not None
     needs = feasibility.memory_needs(
-        result.settings, result.model._shape, Placement(), stored=stored
+        result.settings,
+        result.model._shape,
+        Placement(),
+        stored=stored,
+        model_bytes=result.model._working_bytes,
     )
     return sum(needs.values()) / peak
 
@@ -65,3 +69,23 @@ def test_temperatures_fit_where_the_trajectory_does_not(monkeypatch):
     monkeypatch.setattr(feasibility, "usable_memory", lambda: 12e6)
     model = with_rungs(oracles.random_rbm(512, 256, scale=0.01), 24)
     assert dmt.sample(model, n_chains=4, betas=[1, 0], warmup=0, n_draws=1, **QUIET).n_draws == 1
+
+
+def on_a_long_ladder(count):
+    betas = np.linspace(1, 0.5, count)
+    model = oracles.random_rbm(8, 4)
+    return dmt.sample(model, n_chains=count, betas=betas, warmup=2, n_draws=4, **QUIET)
+
+
+def dense_ising(count):
+    model = dmt.Ising(np.broadcast_to(0.1 / count, (count, count)))
+    return dmt.sample(model, method="gibbs", n_chains=2, warmup=0, n_draws=2, **QUIET)
+
+
+@pytest.mark.parametrize(("run", "size"), [(on_a_long_ladder, 600), (dense_ising, 2000)])
+def test_what_grows_as_a_square_is_counted(run, size, monkeypatch):
+    run(8)
+    assert 0.8 < estimate_over_peak(lambda: run(size)) < 1.3
+    monkeypatch.setattr(feasibility, "usable_memory", lambda: 12e6)
+    with pytest.raises(dmt.InputError, match=r"lower n_temperatures|a smaller model"):
+        run(size)

@@ -1,11 +1,14 @@
 import io
+import logging
 import sys
+import time
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.engine import progress
+from distributed_mt.engine import driver, progress
 from distributed_mt.results.summary import time_lines
 from distributed_mt.results.timing import Timing
 from tests import oracles
@@ -67,3 +70,30 @@ def test_the_summary_says_what_to_change_only_when_waiting_dominates():
     idle = Timing(sweeps=1, waiting=9)
     assert "layout='ladders'" in time_lines(idle, could_use_ladders=True)[1]
     assert "ladders" not in time_lines(idle, could_use_ladders=False)[1]
+
+
+def test_a_long_wait_says_what_it_is_for_and_a_short_one_is_silent(monkeypatch, caplog):
+    caplog.set_level(logging.INFO, "distributed_mt")
+    with progress.long_wait("Blinking"):
+        pass
+    monkeypatch.setattr(progress, "_FIRST_REMINDER", 0.001)
+    with progress.long_wait("Thinking"):
+        for _ in range(3000):
+            time.sleep(0 if caplog.messages else 0.01)
+    assert caplog.messages[0].startswith("Thinking, for ")
+
+
+def test_the_start_up_is_timed_once_and_apart_from_the_steps(monkeypatch):
+    now, load = [0.0], driver.load_kernels
+
+    def load_slowly():
+        now[0] += 100
+        load()
+
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(driver, "load_kernels", load_slowly)
+    run = dmt.train(np.eye(6), n_hidden=2, epochs=3, progress=False)
+    draws = dmt.sample(run.model, method="gibbs", n_draws=20, progress=False)
+    for timing in (run.timing, draws.timing):
+        assert (timing.startup, timing.stepping, timing.total) == (100, 0, 100)
+    assert run.metrics["seconds"][-1].as_py() == 0

@@ -33,7 +33,7 @@ def test_the_trajectory_is_taken_with_preconditioned_steps(case):
         {"n_hidden": 16}, {"n_units": 16}, {"n_rows": 10**6}, {"tempering": "temperature"},
         {"optimiser": "sgd"}, {"centred": False}, {"method": "pcd"}, {"method": "tt"},
         {"betas": [1, 0.5]}, {"beta_min": 0.5}, {"n_temperatures": 4}, {"reference": "fitted"},
-        {"tune": False},
+        {"tune": False}, {"n_rows": 10, "n_units": 30_000},
     ],
     ids=str,
 )  # fmt: skip

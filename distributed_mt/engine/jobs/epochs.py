@@ -68,7 +68,7 @@ def close_epoch(
     betas = settings.path or settings.betas
     row = EpochMetrics(
         epoch=len(state.metrics) + 1,
-        seconds=state.timing.total,
+        seconds=state.timing.stepping,
         learning_rate=settings.rate_in(len(state.metrics)) * state.optimiser.rate_factor,
         pseudo_likelihood=fits[0].pseudo_likelihood,
         free_energy=fits[0].free_energy + model._offset,

@@ -19,7 +19,7 @@ from ...results.estimates import Sums
 from ...results.precision import batch_length
 from ...results.recording import DrawBlock, Recording
 from ...results.tallies import Totals
-from ...results.timing import Timing
+from ...results.timing import Startup, Timing
 from ...runtime.base import Demand, Runtime
 from ...settings.sampling import SampleSettings
 from ...storage.draw_store import DrawStore
@@ -100,8 +100,11 @@ class Sampling:
         model: Model,
         output: Output | None,
         draws: DrawStore | None = None,
+        *,
+        startup: Startup | None = None,
     ) -> None:
         self.status: Status = "running"
+        self._startup = startup or Startup()
         self.segment_seconds = segment_seconds(settings.n_chains, output)
         self._draws = draws or DrawStore(None if output is None else output.folder, model.coding)
         writer = SamplingWriter(settings, model, self._draws, _BYTES_PER_PART // 2)
@@ -146,10 +149,11 @@ class Sampling:
         report, timing = self._ensemble.report()
         recording = report.recording
         assert recording is not None
+        timing = timing.within(time.perf_counter() - began) + self._startup.until(began)
         state = replace(
             state,
             chains=report.state,
-            timing=state.timing + timing.within(time.perf_counter() - began),
+            timing=state.timing + timing,
             lowest=recording.lowest and recording.lowest.after(state.lowest),
         )
         if steps.start >= settings.warm_step:

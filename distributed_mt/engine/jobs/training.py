@@ -25,7 +25,7 @@ from ...models.rbm import RBM
 from ...models.rbm_target import RBMTarget
 from ...models.rbm_trainable import TrainableRBM
 from ...results.run import Epoch, Run, metrics_table
-from ...results.timing import Stopwatch, Timing
+from ...results.timing import Startup, Stopwatch, Timing
 from ...runtime.base import Demand, Runtime
 from ...settings.training import TrainSettings
 from ...storage.run_store import Output, RunStore, Status, status_after
@@ -35,6 +35,7 @@ from ...tempering.state import ChainState
 from ..driver import segment_seconds
 from ..ensemble import Ensemble
 from ..plan import demand_of
+from ..progress import long_wait
 from ..roles.parameter_server import ParameterServer
 from ..step import run_steps
 from .epochs import Scorer, close_epoch
@@ -84,8 +85,11 @@ class Training:
         validation: Data | None,
         callback: Callback | None,
         output: Output | None,
+        *,
+        startup: Startup | None = None,
     ) -> None:
         self.status: Status = "running"
+        self._startup = startup or Startup()
         self.segment_seconds = segment_seconds(settings.n_chains, output)
         self._store = RunStore(output, TrainingWriter(settings, data, validation))
         self._settings = settings.on_ladder(state.chains.betas)
@@ -151,7 +155,8 @@ class Training:
             with self._tuning:
                 state, is_outdated = self._follower.follow(state, self._runtime.helper_threads)
         worked = timing + updating + Timing(exchange=self._tuning.collect())
-        state = replace(state, timing=state.timing + worked.within(time.perf_counter() - began))
+        worked = worked.within(time.perf_counter() - began) + self._startup.until(began)
+        state = replace(state, timing=state.timing + worked)
         self._state = self._with_epoch_closed(state, server) if end_of_epoch else state
         self._settings = self._settings.on_ladder(state.chains.betas)
         if end_of_epoch and self._callback is not None:
@@ -214,7 +219,7 @@ class Training:
         state = replace(state, timing=state.timing + Timing(update=time.perf_counter() - began))
         state = close_epoch(state, self._settings, model, server.fits, likelihoods)
         if is_last:
-            with self._tuning:
+            with self._tuning, long_wait("Finishing the model"):
                 result = self._follower.finished_model(state, threads)
             model = result if state.model is model else model
             timing = state.timing + Timing(update=self._tuning.collect())

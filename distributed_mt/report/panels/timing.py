@@ -30,4 +30,4 @@ def timing_panels(result: Result) -> list[Panel]:
         axes.invert_yaxis()
 
     description = "; ".join(f"{name} {label}" for name, label in zip(seconds, labels, strict=True))
-    return [Panel(f"{total:,.1f} seconds in steps", f"{description}.", draw, height=1.7)]
+    return [Panel(f"{total:,.1f} seconds in all", f"{description}.", draw, height=1.7)]
