@@ -27,6 +27,7 @@ from .step import run_steps
 # Up to this many chains, the parameter server sums their statistics sooner than sums can be sent.
 MAX_CHAINS_SENT_WHOLE = 1024
 _FAN_IN = 4
+_TRAINING_CACHE_BYTES = 1 << 22  # the gradient reads them, but only while they are near at hand
 FIELD_CACHE_BYTES = 1 << 30
 """What a worker may spend on remembering its chains' fields while the model stays the same."""
 
@@ -49,7 +50,9 @@ class Ensemble:
         self._workers: list[Any] = []
         self._coordinators: list[Coordinator] = []
         move = method_named(settings.method, settings.pairing).move(settings.path, modes)
-        cache_bytes = FIELD_CACHE_BYTES if isinstance(settings, SampleSettings) else 0
+        cache_bytes = (
+            FIELD_CACHE_BYTES if isinstance(settings, SampleSettings) else _TRAINING_CACHE_BYTES
+        )
         sampler = runtime.share(Sampler(settings, path, move, cache_bytes, ceilings))
         # Tuning may have left fewer ladders than the workers were allocated for.
         n_workers = min(runtime.n_workers, demand_of(settings, layout).maximum)

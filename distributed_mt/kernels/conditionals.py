@@ -12,7 +12,7 @@ from .bits import WORD
 from .exponential import exp_minus_abs
 from .jit import Array, inlined
 from .philox import SWEEP, unit_noise
-from .simd import convert, load, repeat, select, store, to_word
+from .simd import convert, load, prefetch, repeat, select, store, to_word
 from .vector import Vector
 
 LANES = 16
@@ -92,6 +92,7 @@ def _softmax(inputs: LayerInputs, unit: int, n_units: int, noise: Vector, sums: 
     # The likeliest state comes last, so that the others get the small, finely spaced uniforms.
     running = repeat(0.0, float32, LANES)
     for state in range(len(sums)):
+        prefetch(inputs.fields, state * n_units + unit + 2 * LANES)  # too many streams to guess
         running += select(
             (mode ^ state) > 0, exp_minus_abs(load(sums, (state, 0), LANES) - peak), 0.0
         )

@@ -15,12 +15,23 @@ from .arguments import CachedFields, LayerWeights, SweepScratch
 from .bits import WORD, without_lowest
 from .jit import Array, inlined
 from .memory import LINE
-from .simd import count_ones, load, lowest_one, prefetch, repeat, store
+from .simd import (
+    count_ones,
+    load,
+    load_like,
+    lowest_one,
+    prefetch,
+    prefetch_for_write,
+    repeat,
+    store,
+)
 from .subset_sums import sum_panel, sum_transposed, summed, table_cycles
 from .vector import Vector
 
 BLOCK = 256
 """Chains that share one pass over the weights."""
+
+_CYCLES_PER_LIST = 30  # for each panel: its two loops end where the processor does not expect
 
 # For each byte, the positions of its ones, followed by zeros.
 _BIT_POSITIONS = np.array(
@@ -45,10 +56,10 @@ def list_ones(bits: int, word: int, units: Array, end: int) -> int:
 
 @inlined
 def add_rows(sums: Vector, panel: Array, units: Array, start: int, stop: int, width: int) -> Vector:
-    """`sums` plus the listed rows of a panel, whose `width` must be a constant."""
+    """`sums` plus as many columns of the listed rows of a panel, whose `width` is a constant."""
     # Addresses count from row 0, so that the stride is a constant and costs no multiply.
     for position in range(start, stop):
-        sums += load(panel, (0, width * units[uint64(position)]), width)
+        sums += load_like(panel, (0, width * units[uint64(position)]), sums)
     return sums
 
 
@@ -56,9 +67,9 @@ def add_rows(sums: Vector, panel: Array, units: Array, start: int, stop: int, wi
 def subtract_rows(
     sums: Vector, panel: Array, units: Array, start: int, stop: int, width: int
 ) -> Vector:
-    """`sums` less the listed rows of a panel, whose `width` must be a constant."""
+    """Like `add_rows`."""
     for position in range(start, stop):
-        sums -= load(panel, (0, width * units[uint64(position)]), width)
+        sums -= load_like(panel, (0, width * units[uint64(position)]), sums)
     return sums
 
 
@@ -100,6 +111,12 @@ def _list_changes(state: Array, before: Array, units: Array, end: int, marks: Ar
 
 
 @inlined
+def _changed(sums: Vector, panel: Array, units: Array, marks: Array, width: int) -> Vector:
+    sums = add_rows(sums, panel, units, marks[1], marks[2], width)
+    return subtract_rows(sums, panel, units, marks[2], marks[3], width)
+
+
+@inlined
 def _sum_by_lists(
     weights: LayerWeights, fields: Array, rows: Array, scratch: SweepScratch, width: int
 ) -> None:
@@ -120,9 +137,12 @@ def _sum_by_lists(
                 sums = load(fields, (row, bit), width)
             else:
                 sums = load(weights.bias, (scratch.clamps[chain], bit), width)
-            sums = add_rows(sums, panel, units, marks[chain, 1], marks[chain, 2], width)
-            sums = subtract_rows(sums, panel, units, marks[chain, 2], marks[chain, 3], width)
-            store(fields, (row, bit), sums)
+            if width > LINE and weights.n_bits - width * index <= LINE:  # the rest is padding
+                store(fields, (row, bit), sums)
+                first = load(fields, (row, bit), LINE)
+                store(fields, (row, bit), _changed(first, panel, units, marks[chain], width))
+            else:
+                store(fields, (row, bit), _changed(sums, panel, units, marks[chain], width))
 
 
 @inlined
@@ -143,6 +163,7 @@ def _sum_by_tables(
         for line in range(n_lines):
             bit = WORD * weights.target + start + LINE * line
             for chain in range(len(states)):
+                prefetch_for_write(fields, (rows[chain], bit + width))
                 bias = load(weights.bias, (scratch.clamps[chain], bit), LINE)
                 store(fields, (rows[chain], bit), bias + summed(tables, len(states), line, chain))
 
@@ -170,6 +191,7 @@ def refresh(
         is_cached = cache.clamps[rows[chain]] == scratch.clamps[chain]
         n_listed += _choose_start(state, before, is_cached, scratch.marks[chain])
     by_lists = _list_cycles(n_chains, n_words, n_bits, n_listed)
+    by_lists += _CYCLES_PER_LIST * n_chains * n_bits // weights.panels.shape[2]
     if weights.needs_transpose or table_cycles(n_chains, n_source_bits, n_bits) < by_lists:
         _sum_by_tables(weights, states, cache.fields, rows, scratch)
     else:

@@ -42,6 +42,18 @@ class WeightedRows(NamedTuple):
     dither: Annotated[Array, reads(float32, 1)]
 
 
+class KnownFields(NamedTuple):
+    """The fields of a block's last rows, if a sweep has left them.
+
+    Attributes:
+        fields: As in `CachedFields`.
+        rows: The row of `fields` for each of those last rows.
+    """
+
+    fields: Annotated[Array, reads(int32, 2)]
+    rows: Annotated[Array, reads(int64, 1)]
+
+
 class StatisticSums(NamedTuple):
     """The sums that are added to.
 
@@ -145,18 +157,20 @@ def _write_terms(
             store(terms, (row, column), repeat(0, int32, LINE))
 
 
-@kernel(FixedPointRBM, int64, int64, WeightedRows, GradientScratch, StatisticSums)
+@kernel(FixedPointRBM, int64, int64, WeightedRows, KnownFields, GradientScratch, StatisticSums)
 def accumulate(
     rbm: FixedPointRBM,
     first_panel: int,
     last_panel: int,
     rows: WeightedRows,
+    known: KnownFields,
     scratch: GradientScratch,
     sums: StatisticSums,
 ) -> None:
     """Add a block of rows to the sums of some panels. Panel 0 takes the visible units with it."""
     visible, tables, terms = rows.visible, scratch.tables, scratch.terms
     n_rows, n_panels, n_visible = len(visible), last_panel - first_panel, rbm.n_visible
+    n_fresh = n_rows - len(known.rows)
     by_runs, n_listed = shortest_lists(visible)
     lists = Lists(by_runs, scratch.units, scratch.marks, scratch.owners, scratch.starts)
     # Roughly the cycles of each way. They decide no result.
@@ -173,15 +187,23 @@ def accumulate(
     for panel in range(first_panel, last_panel):
         weights, pairs = rbm.to_hidden[panel], sums.pairs[panel]
         n_lines = (min(WORD, rbm.n_hidden - WORD * panel) + LINE - 1) // LINE
-        if is_dense:
-            sum_panel(weights, n_visible, n_lines, visible, 0, tables)
+        if is_dense and n_fresh:
+            sum_panel(weights, n_visible, n_lines, visible[:n_fresh], 0, tables)
             for line in range(n_lines):
-                for row in range(n_rows):
-                    store(terms, (row, LINE * line), summed(tables, n_rows, line, row))
-        else:
-            sum_listed(weights, n_rows, lists, scratch.running, terms)
+                for row in range(n_fresh):
+                    store(terms, (row, LINE * line), summed(tables, n_fresh, line, row))
+        elif n_fresh and n_lines == 1:
+            sum_listed(weights, n_fresh, lists, scratch.running, terms, LINE)
+        elif n_fresh:
+            sum_listed(weights, n_fresh, lists, scratch.running, terms, WORD)
+        bit = rbm.to_hidden.shape[1] + WORD * panel
+        for row in range(n_fresh, n_rows):
+            fields = load(known.fields, (known.rows[row - n_fresh], bit), WORD)
+            store(terms, (row, 0), fields - load(rbm.bias, (0, bit), WORD))
         _write_terms(rbm, panel, n_lines, rows, terms, sums)
         if is_dense:
             add_products(scratch.transposed, n_visible, terms, n_rows, n_lines, tables, pairs)
+        elif n_lines == 1:
+            add_listed(terms, lists, pairs, LINE)
         else:
-            add_listed(terms, lists, pairs)
+            add_listed(terms, lists, pairs, WORD)

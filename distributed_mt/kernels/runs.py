@@ -16,7 +16,7 @@ from .fields import add_rows, list_ones, subtract_rows
 from .jit import Array, inlined
 from .memory import LINE
 from .panels import ROWS_AHEAD
-from .simd import count_ones, load, prefetch_for_write, repeat, store
+from .simd import count_ones, load_like, prefetch_for_write, repeat, store
 
 
 class Lists(NamedTuple):
@@ -89,31 +89,41 @@ def list_owners(n_rows: int, lists: Lists) -> None:
 
 
 @inlined
-def sum_listed(panel: Array, n_rows: int, lists: Lists, running: Array, out: Array) -> None:
-    """Write each row's sum of a panel's weights. `running` is scratch, shaped like the panel."""
-    units, marks, sums = lists.units, lists.marks, repeat(0, int32, WORD)
+def sum_listed(
+    panel: Array, n_rows: int, lists: Lists, running: Array, out: Array, width: int
+) -> None:
+    """Write each row's sum of a panel's weights, in `width` columns, which must be a constant.
+
+    `running` is scratch, shaped like the panel.
+    """
+    units, marks = lists.units, lists.marks
+    sums = zeros = repeat(0, int32, width)
     for unit in range(len(panel) if lists.by_runs else 0):
-        sums += load(panel, (unit, 0), WORD)  # they may wrap round, and differences are still right
+        sums += load_like(panel, (unit, 0), sums)  # they may wrap round; differences stay right
         store(running, (unit, 0), sums)
     source = running if lists.by_runs else panel
     for row in range(n_rows):
-        sums = add_rows(repeat(0, int32, WORD), source, units, marks[row, 0], marks[row, 1], WORD)
+        sums = add_rows(zeros, source, units, marks[row, 0], marks[row, 1], WORD)
         store(out, (row, 0), subtract_rows(sums, source, units, marks[row, 1], marks[row, 2], WORD))
 
 
 @inlined
-def add_listed(terms: Array, lists: Lists, sums: Array) -> None:
-    """Add to each unit's row of the panel `sums` the terms of the rows in which it is on."""
+def add_listed(terms: Array, lists: Lists, sums: Array, width: int) -> None:
+    """Add to each unit's row of the panel `sums` the terms of the rows in which it is on.
+
+    Only `width` columns are added, which must be a constant.
+    """
     owners, starts = lists.owners, lists.starts
-    running, n_on = repeat(0, int32, WORD), 0
+    running = zeros = repeat(0, int32, width)
+    n_on = 0
     for unit in range(len(sums) - 1, -1, -1):
         if not lists.by_runs:
-            running, n_on = repeat(0, int32, WORD), 0
+            running, n_on = zeros, 0
         start, middle, stop = starts[2 * unit], starts[2 * unit + 1], starts[2 * unit + 2]
         running = add_rows(running, terms, owners, start, middle, WORD)
         running = subtract_rows(running, terms, owners, middle, stop, WORD)
         n_on += (middle - start) - (stop - middle)
+        for line in range(0, width, LINE):
+            prefetch_for_write(sums, (unit - 2 * ROWS_AHEAD, line))
         if n_on:
-            for line in range(0, WORD, LINE):
-                prefetch_for_write(sums, (unit - ROWS_AHEAD, line))
-            store(sums, (unit, 0), load(sums, (unit, 0), WORD) + running)
+            store(sums, (unit, 0), load_like(sums, (unit, 0), running) + running)

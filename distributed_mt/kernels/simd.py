@@ -28,18 +28,28 @@ def _address(context: Any, builder: Any, signature: Any, values: Any, pointee: A
     return builder.bitcast(pointer, pointee.as_pointer())
 
 
+def _loading(vector: VectorType) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = _address(context, builder, signature, values, context.get_value_type(vector))
+        return builder.load(pointer, align=1)
+
+    return emit
+
+
 @_with_literals
 def load(_: Any, array: Any, index: Any, width: Any) -> Any:
     """The `width` elements that start at `array[index]`. Bounds are not checked."""
     if not isinstance(width, types.IntegerLiteral):
         return None
     vector = VectorType(array.dtype, width.literal_value)
+    return vector(array, index, width), _loading(vector)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = _address(context, builder, signature, values, context.get_value_type(vector))
-        return builder.load(pointer, align=1)
 
-    return vector(array, index, width), emit
+@intrinsic
+def load_like(_: Any, array: Any, index: Any, other: Any) -> Any:
+    """`load`, as wide as another vector."""
+    vector = VectorType(array.dtype, other.width)
+    return vector(array, index, other), _loading(vector)
 
 
 @intrinsic

@@ -22,6 +22,7 @@ _ENTRIES = 16 * _GROUPS  # each one line wide, so that a word's tables take 16 K
 _SUMS = _ENTRIES + WORD
 _UNITS_AT_A_TIME = 1024  # their rows of a panel stay in the second cache
 _UNITS_AHEAD = 16
+_MIN_GROUPS_UNROLLED = 12  # from here on, all 16 unrolled are quicker than a loop
 
 
 def new_tables(n_states: int) -> Array:
@@ -37,8 +38,9 @@ def table_cycles(n_states: int, n_source_bits: int, n_bits: int) -> int:
 
 @inlined
 def _n_groups(n_bits: int, word: int) -> int:
-    """How many groups of four in a word hold any of the first `n_bits`."""
-    return min(_GROUPS, (n_bits - WORD * word + 3) // 4)
+    """How many groups of four to read in a word, so as to cover the first `n_bits`."""
+    needed = (n_bits - WORD * word + 3) // 4
+    return needed if needed < _MIN_GROUPS_UNROLLED else _GROUPS
 
 
 @inlined
@@ -132,7 +134,7 @@ def add_products(
 ) -> None:
     """Add to each unit's row of the panel `sums` the rows of `terms` that its `owners` select.
 
-    `owners` is (word of rows, unit), and `terms` is padded to a multiple of four rows.
+    `owners` is (word of rows, unit), and `terms` is padded to whole words of rows.
     """
     for start in range(0, n_units, _UNITS_AT_A_TIME):
         for word in range((n_rows + WORD - 1) // WORD):

@@ -51,11 +51,12 @@ class GradientTerms:
             on_data = self._wait()
         elif sampled is self._target:
             rows = WeightedStates.join([self._batch, *chains])
-            return _add(sampled, rows, self._sums, self._on_all)
+            self._on_all.add(sampled, rows, self._sums, after_sweep=True)
+            return self._on_all.collect_positive()
         else:
             on_data = _add(self._target, self._batch, self._sums, self._on_all)
         if chains:
-            self._on_all.add(sampled, WeightedStates.join(chains), self._sums)
+            self._on_all.add(sampled, WeightedStates.join(chains), self._sums, after_sweep=True)
         return on_data
 
 

@@ -14,7 +14,7 @@ from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from .parameters import Panels
 from .rbm_target import RBMTarget
-from .rbm_workspace import blocks
+from .rbm_workspace import NO_FIELDS, blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +78,12 @@ class Accumulator:
             part.fill(0)
         return sums
 
-    def add(self, target: RBMTarget, factors: WeightedStates, sums: Panels) -> None:
-        """Add `factors` to the int32 `sums`."""
+    def add(
+        self, target: RBMTarget, factors: WeightedStates, sums: Panels, *, after_sweep: bool = False
+    ) -> None:
+        """Add `factors` to the int32 `sums`. The last may be chains that it has just swept."""
+        known = target.known_fields(factors.visible) if after_sweep else NO_FIELDS
+        n_fresh = len(factors.weights) - len(known.rows)
         rbm, n_rows, n_panels = target.fixed_point, len(factors.weights), len(sums.pairs)
 
         def add_part(thread: int, rows: slice, panels: slice, into: Panels) -> None:
@@ -88,9 +92,12 @@ class Accumulator:
                 some = gradient.WeightedRows(
                     factors.visible[block], factors.weights[block], factors.dither[block]
                 )
-                gradient.accumulate(
-                    rbm, panels.start, panels.stop, some, self._scratch[thread], out
-                )
+                own = known
+                if len(known.rows):
+                    among = slice(max(0, block.start - n_fresh), max(0, block.stop - n_fresh))
+                    own = gradient.KnownFields(known.fields, known.rows[among])
+                scratch = self._scratch[thread]
+                gradient.accumulate(rbm, panels.start, panels.stop, some, own, scratch, out)
 
         if not n_rows:
             return

@@ -13,6 +13,7 @@ from ..kernels import gibbs, jumps, panels, philox
 from ..kernels.arguments import Chains, FixedPointRBM
 from ..kernels.bits import WORD
 from ..kernels.fields import BLOCK
+from ..kernels.gradient import KnownFields
 from ..kernels.jit import Array
 from ..kernels.memory import LINE, aligned
 from ..kernels.panels import RoundedWeights
@@ -23,12 +24,13 @@ from .modes import Modes
 from .packed import PackedTarget
 from .parameters import Panels
 from .rbm import RBM
-from .rbm_workspace import FieldCache, blocks
+from .rbm_workspace import NO_FIELDS, FieldCache, blocks
 from .reference import Reference
 from .target import Sweeps
 
 # In training, a model is mostly swept once. Only one that is read more often is transposed first.
 _MAX_PASSES_UNTRANSPOSED = 2
+_MIN_WEIGHTS_TO_LOOK_UP = 1 << 15
 _TICKS_PER_JUMP = 4  # a jump costs a sweep or two
 _NOT_TRANSPOSED = np.empty((0, 0, LINE), np.int32)
 
@@ -46,6 +48,7 @@ class RBMTarget(PackedTarget):
     offset: float = 0.0
     _to_visible: Array | None = field(default=None, repr=False)
     _n_passes: int = field(default=0, repr=False)
+    _swept: FieldCache | None = field(default=None, init=False, repr=False)
     _fixed_point: FixedPointRBM | None = field(default=None, init=False, repr=False)
 
     @classmethod
@@ -128,6 +131,7 @@ class RBMTarget(PackedTarget):
         if self._to_visible is None and not hidden_only:
             self._count_passes(len(states), len(ticks), threads)
         workspace.claim(self.bias)
+        self._swept = workspace
         rbm, energies = self.fixed_point, np.empty(len(states))
 
         def sweep_share(thread: int, part: slice) -> None:
@@ -141,6 +145,12 @@ class RBMTarget(PackedTarget):
         cost = 2 * self.chain_cost * len(ticks)
         threads.split(len(states), sweep_share, cost=cost)
         return energies
+
+    def known_fields(self, visible: Array) -> KnownFields:
+        """What its latest sweeps in this process, which must be over, left for the last rows."""
+        if self._swept is None or self.to_hidden.size < _MIN_WEIGHTS_TO_LOOK_UP:
+            return NO_FIELDS
+        return self._swept.find(self.bias, visible)
 
     def hidden_fields(self, visible: Array, part: slice) -> Iterator[tuple[slice, Array]]:
         """Each block of a part of some packed rows, and its fields until the next: (row, bit)."""

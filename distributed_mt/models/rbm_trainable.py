@@ -67,7 +67,9 @@ class RBMStatistics(Accumulator):
         return Panels.zeros(*self._shape, np.int32)
 
     def add_chains(self, target: RBMTarget, parts: Sequence[WeightedChains], sums: Panels) -> None:
-        self.add(target, WeightedStates.join(weighted_states(target, parts)), sums)
+        self.add(
+            target, WeightedStates.join(weighted_states(target, parts)), sums, after_sweep=True
+        )
 
 
 def weighted_states(target: RBMTarget, parts: Sequence[WeightedChains]) -> list[WeightedStates]:

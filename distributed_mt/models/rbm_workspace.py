@@ -10,11 +10,15 @@ from ..kernels.arguments import CachedFields, SweepScratch
 from ..kernels.bits import WORD
 from ..kernels.conditionals import LANES
 from ..kernels.fields import BLOCK, new_lists
+from ..kernels.gradient import KnownFields
 from ..kernels.jit import Array
+from ..kernels.lookup import find_last_rows
 from ..kernels.memory import aligned
 from ..kernels.subset_sums import new_tables
 from ..kernels.threads import Threads, shares
 from .target import Workspace
+
+NO_FIELDS = KnownFields(np.empty((0, 0), np.int32), np.empty(0, np.int64))
 
 
 def blocks(part: slice) -> Iterator[slice]:
@@ -67,6 +71,14 @@ class FieldCache(Workspace):
         if owner is not self._owner:
             self.cache.clamps[:] = -1
             self._owner = owner
+
+    def find(self, owner: object, visible: Array) -> KnownFields:
+        """The hidden fields under the weights of `owner`, for as many last rows as it has them."""
+        if owner is not self._owner:
+            return NO_FIELDS
+        table, rows = np.empty(2 * len(self._rows), np.int64), np.empty(len(visible), np.int64)
+        first = find_last_rows(visible, self.cache, table, rows)
+        return KnownFields(self.cache.fields, rows[first:])
 
     def rows(self, thread: int, block: slice) -> Array:
         """The rows of the cache that a block of chains may use."""

@@ -21,7 +21,8 @@ class Totals:
     @classmethod
     def of(cls, sums: Array) -> Totals:
         """Split sums that are int64, or Python integers in an object array."""
-        return cls((sums // SHARE).astype(np.int64), (sums % SHARE).astype(np.int64))
+        whole, parts = sums >> SHARE.bit_length() - 1, sums & SHARE - 1
+        return cls(whole.astype(np.int64, copy=False), parts.astype(np.int64, copy=False))
 
     def plus(self, sums: Array) -> Totals:
         """These totals with int64 `sums` added. Empty totals take the shape of `sums`."""

@@ -23,7 +23,7 @@ class Sampler:
     """What every role of a run is told: how its chains move, and along which path.
 
     Attributes:
-        cache_bytes: What a worker may spend on caches, which help only while the model stays.
+        cache_bytes: What a worker may spend on caches.
         ceilings: Energies under which the cold draws are counted, as in `Phases`.
     """
 

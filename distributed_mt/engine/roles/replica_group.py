@@ -37,7 +37,7 @@ class ReplicaGroup:
         with self._sweeping:
             if model is not None:
                 self._path = self._path.ending_at(model.target)
-            if self._caches_follow:
+            elif self._caches_follow:
                 self._workspace.follow(self._origins(chains.sources))
             states = chains.states.copy()
             scores, accepted = self._move(
