@@ -1,7 +1,8 @@
 """PCD, and PT, MT and MTw on both paths, on the genomes with 185 hidden units and equal time.
 
 The epochs are adjusted until a whole run takes that time. The held-out likelihood is then bracketed
-by annealing both ways, so that no method is judged by its own estimate.
+by annealing both ways, so that no method is judged by its own estimate. A run that diverges is made
+again at half the learning rate.
 """
 
 import argparse
@@ -22,6 +23,19 @@ ON_TRAJECTORY = {"batch_size": 400, "n_chains": 800}  # the defaults of a long r
 PILOT_EPOCHS, MAX_TRIES = 40, 4
 
 
+def trained_for(wanted: float, training: dmt.Data, options: dict) -> tuple[dmt.RBM, int, float]:
+    """A model, its epochs, and the seconds of processor time that they took."""
+    epochs = PILOT_EPOCHS
+    for _ in range(MAX_TRIES):
+        began = time.process_time()
+        model = dmt.train(training, epochs=epochs, **options).model
+        seconds, done = time.process_time() - began, epochs
+        if abs(seconds / wanted - 1) < 0.15:
+            break
+        epochs = max(1, round(epochs * wanted / seconds))
+    return model, done, seconds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="with genomes/")
@@ -35,18 +49,13 @@ def main() -> None:
     for contender in CONTENDERS:
         sizes = ON_TRAJECTORY if contender.get("tempering") == "trajectory" else {}
         options = {"n_hidden": 185, **contender, **sizes, **common}
-        try:
-            epochs = PILOT_EPOCHS
-            for _ in range(MAX_TRIES):
-                began = time.process_time()
-                model = dmt.train(training, epochs=epochs, **options).model
-                seconds, done = time.process_time() - began, epochs
-                if abs(seconds / arguments.seconds - 1) < 0.15:
-                    break
-                epochs = max(1, round(epochs * arguments.seconds / seconds))
-        except dmt.DivergenceError:
-            print(*contender.values(), "diverged", flush=True)
-            continue
+        model = None
+        while model is None:
+            try:
+                model, done, seconds = trained_for(arguments.seconds, training, options)
+            except dmt.DivergenceError as error:
+                options["learning_rate"] = error.run.settings.learning_rate / 2
+                print(*contender.values(), f"diverged, so its rate is {options['learning_rate']}")
         score = dmt.log_likelihood(model, held_out, max_sweeps=arguments.max_sweeps, **common)
         print(*contender.values(), f"{done} epochs in {seconds:.0f} s: {score}", flush=True)
 
