@@ -62,8 +62,11 @@ def test_a_mode_that_cooling_misses_is_exposed_by_the_data_or_a_quench(monkeypat
         return [{"forward": forward.particles.states, "data": data, "quenched": quenched}[starts]]
 
     monkeypatch.setattr(Bracketing, "_reverse_starts", only_those)
-    z = dmt.log_partition(model, data=rows, method="ais", n_steps=600)
-    truth = dmt.log_partition(model).value
+    truth, options = dmt.log_partition(model).value, {"method": "ais", "n_steps": 600}
+    assert dmt.log_partition(model, data=rows, **options).value == pytest.approx(truth, abs=0.5)
+    # And as if reseeding from the data had not weighed it.
+    monkeypatch.setattr(Bracketing, "_gain_from_narrow_modes", lambda *_: 0.0)
+    z = dmt.log_partition(model, data=rows, **options)
     assert z.value < truth - 7
     assert (z.upper > truth) == (not z.reliable) == (starts != "forward")
 

@@ -17,7 +17,7 @@ def test_fast_weights_decay_follow_the_gradient_and_leave_it_alone():
     gradient = Panels(5, 3, *((x * ONE).astype(np.int32) for x in (real.pairs, real.units)))
     fast = FastWeights(OptimiserState(slow), run.settings, run.model.coding, np.zeros(5), Threads())
     for _ in range(2):
-        fast.step(gradient, np.zeros(64))
+        fast.step(gradient, np.zeros(64, np.int64))
     together = fast.added_to(Panels.from_arrays(*slow)).to_arrays()
     for ours, both, start, step in zip(fast.state(), together, slow, slope, strict=True):
         np.testing.assert_allclose(ours, 0.5 * (1 + 19 / 20) * step, atol=1e-6)

@@ -56,7 +56,7 @@ def test_the_optimiser_then_takes_the_preconditioned_step(settings, centred, cou
 
     state = OptimiserState(tuple(np.zeros_like(values) for values in gradients))
     optimiser = Optimiser(state, settings, layer_of("binary", 70), c_v, Threads())
-    optimiser.step(sums, np.pad(c_h, (0, 62)) * ONE, 0, 2.0**22)
+    optimiser.step(sums, np.rint(np.pad(c_h, (0, 62)) * ONE).astype(np.int64), 0, 2.0**22)
 
     p_v, p_h = as_matrix(visible), as_matrix(hidden)
     weights = p_v @ (pairs - np.outer(g_v, c_h) - np.outer(c_v, g_h)) @ p_h
