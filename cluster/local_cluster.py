@@ -136,6 +136,13 @@ class LocalCluster:
         """End a partition. If Ray has declared the node dead meanwhile, it does not rejoin."""
         self._switch.reconnect(node.host)
 
+    def block(self, node: Node, ports: str) -> None:
+        """Silently drop what other nodes send to its TCP `ports`, such as "20000-20999"."""
+        rule = f'iifname "eth0" tcp dport {ports} drop'
+        rules = f"table ip t {{\nchain c {{\ntype filter hook input priority 0\n{rule}\n}}\n}}\n"
+        command = [*node.namespace.entering(), "nft", "--file", "-"]
+        subprocess.run(command, input=rules, text=True, check=True)
+
     def _new_node(self) -> Node:
         node = Node(*self._switch.add_machine())
         # With this file in its home, a head does not ask cloud metadata addresses where it runs.

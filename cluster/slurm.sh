@@ -21,6 +21,10 @@ if (($# == 0)); then
     exit 2
 fi
 
+# Ray holds several sockets for each actor, and the usual limit of 1,024 ends a large run.
+# SLURM passes the new limit on to the other nodes.
+ulimit -Sn "$(ulimit -Hn)"
+
 # A new token for each job. It travels in the environment, since any user can read a command line.
 RAY_AUTH_TOKEN=$(python -c 'import secrets; print(secrets.token_hex(32))')
 export RAY_AUTH_TOKEN RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0
@@ -32,14 +36,17 @@ export RAY_ADDRESS=$head_ip:6379
 temp_dir=/tmp/ray-$SLURM_JOB_ID
 
 ray start --head --node-ip-address="$head_ip" --port=6379 --temp-dir="$temp_dir" \
-    --include-dashboard=false
+    --num-cpus="$SLURM_CPUS_ON_NODE" --include-dashboard=false
 
 workers=$((SLURM_JOB_NUM_NODES - 1))
 if ((workers > 0)); then
     # The driver need not wait for them: a run takes up nodes as they join.
+    # Each step gets its whole node, and that node's own shell reads how many CPUs it has.
+    # shellcheck disable=SC2016
     srun --nodes="$workers" --ntasks="$workers" --exclude="$SLURMD_NODENAME" \
-        --export=ALL --cpu-bind=none --no-kill --kill-on-bad-exit=0 --wait=0 \
-        ray start --address="$RAY_ADDRESS" --temp-dir="$temp_dir" --block &
+        --whole --export=ALL --cpu-bind=none --no-kill --kill-on-bad-exit=0 --wait=0 \
+        bash -c 'exec ray start --num-cpus="$SLURM_CPUS_ON_NODE" "$@"' ray \
+        --address="$RAY_ADDRESS" --temp-dir="$temp_dir" --block &
 fi
 
 # The driver takes this shell's place, so it gets the job's signals and gives the job its status.

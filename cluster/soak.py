@@ -31,6 +31,7 @@ from .local_cluster import LocalCluster, Node
 
 _PATIENCE = 150.0
 _WORKERS = ("ray::ReplicaGroup", "ray::WholeLadders")
+_ACTORS = (*_WORKERS, "ray::Coordinator", "ray::ParameterServer")
 
 
 class Soak:
@@ -95,6 +96,20 @@ class Soak:
 
         return repair
 
+    def freeze_actor(self) -> None:
+        self._random.choice(self._actors(_ACTORS))[1].suspend()
+
+    def break_link(self) -> Callable[[], None]:
+        """Drop a node's packets for the actors' ports, and leave Ray's own alone."""
+        node = self._busy_node()
+        self._cluster.block(node, soak_driver.PORTS)
+
+        def repair() -> None:
+            self._cluster.kill(node)
+            self._replace_node()
+
+        return repair
+
     def end_driver(self, number: signal.Signals) -> None:
         self._driver.send_signal(number)
         self._driver.wait(_PATIENCE)
@@ -151,6 +166,8 @@ FAULTS: dict[str, Callable[[Soak], Callable[[], None] | None]] = {
     "replica group killed": Soak.kill_worker,
     "coordinator killed": Soak.kill_coordinator,
     "parameter server killed": Soak.kill_server,
+    "actor frozen": Soak.freeze_actor,
+    "link broken": Soak.break_link,
     "node killed": Soak.kill_node,
     "node killed during a recovery": Soak.kill_node_during_recovery,
     "node cut off": Soak.partition,

@@ -13,6 +13,7 @@ import numpy as np
 import distributed_mt as dmt
 
 DATA = np.random.default_rng(0).random((1000, 200)) ** 3
+PORTS = "20000-20099"
 SETTINGS: dict[str, Any] = {
     "n_hidden": 130,
     "n_chains": 1200,
@@ -48,6 +49,7 @@ def main(folder: str, layout: str, n_workers: str) -> None:
 
     out = Path(folder, "run")
     options = {"cluster": "auto", "layout": layout, "n_workers": int(n_workers) or None}
+    options["ports"] = PORTS
     if out.exists():
         dmt.resume(out, data=DATA, callback=until(is_over), progress=False, **options)
     else:

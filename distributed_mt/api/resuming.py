@@ -49,6 +49,7 @@ def resume(
     cluster: str | None = ResumeOptions.cluster,
     n_workers: int | None = ResumeOptions.n_workers,
     layout: str = ResumeOptions.layout,
+    ports: str | None = ResumeOptions.ports,
     worker_options: Mapping[str, Any] | None = ResumeOptions.worker_options,
     startup_timeout: float = ResumeOptions.startup_timeout,
     checkpoint_every: float | None = ResumeOptions.checkpoint_every,
@@ -69,7 +70,7 @@ def resume(
         epochs=epochs, n_draws=n_draws, data=data, validation=validation, model=model,
         callback=callback, cluster=cluster, n_workers=n_workers, layout=layout,
         worker_options=worker_options, startup_timeout=startup_timeout,
-        checkpoint_every=checkpoint_every, progress=progress,
+        checkpoint_every=checkpoint_every, progress=progress, ports=ports,
     )  # fmt: skip
     placement, progress = Placement.of(options), options.progress
     if (stack := StackFolder(path)).exists():

@@ -61,6 +61,7 @@ def sample(
     cluster: str | None = SampleOptions.cluster,
     n_workers: int | None = SampleOptions.n_workers,
     layout: str = SampleOptions.layout,
+    ports: str | None = SampleOptions.ports,
     worker_options: Mapping[str, Any] | None = SampleOptions.worker_options,
     startup_timeout: float = SampleOptions.startup_timeout,
     out: PathLike | None = SampleOptions.out,
@@ -85,7 +86,7 @@ def sample(
         pairing=pairing, init=init, clamp=clamp, seed=seed, cluster=cluster, n_workers=n_workers,
         layout=layout, worker_options=worker_options, startup_timeout=startup_timeout, out=out,
         overwrite=overwrite, checkpoint_every=checkpoint_every, progress=progress,
-        tempering=tempering, data=data,
+        tempering=tempering, data=data, ports=ports,
     )  # fmt: skip
     model, progress = as_model(model), options.progress
     placement = Placement.of(options)

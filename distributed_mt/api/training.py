@@ -74,6 +74,7 @@ def train(
     cluster: str | None = TrainOptions.cluster,
     n_workers: int | None = TrainOptions.n_workers,
     layout: str = TrainOptions.layout,
+    ports: str | None = TrainOptions.ports,
     worker_options: Mapping[str, Any] | None = TrainOptions.worker_options,
     startup_timeout: float = TrainOptions.startup_timeout,
     out: PathLike | None = TrainOptions.out,
@@ -106,7 +107,7 @@ def train(
         callback=callback, init=init, seed=seed, cluster=cluster, n_workers=n_workers,
         layout=layout, worker_options=worker_options, startup_timeout=startup_timeout, out=out,
         overwrite=overwrite, checkpoint_every=checkpoint_every, progress=progress,
-        tempering=tempering,
+        tempering=tempering, ports=ports,
     )  # fmt: skip
     startup = Startup()
     init = None if init is None else as_rbm(init, "init")

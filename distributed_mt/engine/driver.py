@@ -49,7 +49,7 @@ class Job(Protocol):
         """How many workers the job can use."""
 
     def launch(self, runtime: Runtime, layout: str) -> None:
-        """Host the roles as of `step`, on the runtime's `n_workers`."""
+        """Host the roles as of `step`, on the runtime's workers."""
 
     def advance(self, steps: range) -> bool:
         """Make some steps. The state then moves on all at once, or else stays as it was.

@@ -1,147 +1,182 @@
-"""All of a run's chains, spread over a runtime's workers."""
+"""All the roles of a run: in this process, or spread over a runtime's workers."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Protocol
 
+from ..learning.learner import DataTermPlace, Learner
 from ..models.modes import Modes
-from ..results.recording import Recording
 from ..results.timing import Timing
-from ..runtime.base import Runtime
+from ..runtime.base import Post, Runtime
 from ..settings.chains import ChainSettings
 from ..settings.sampling import SampleSettings
-from ..tempering.diagnostics import Diagnostics
-from ..tempering.gaps import Gaps
+from ..settings.training import TrainSettings
 from ..tempering.methods import method_named
 from ..tempering.paths.path import Path
 from ..tempering.state import ChainState
-from .ladder_set import LadderSet, WholeLadders, WorkerLadders
-from .plan import demand_of, plan
+from .plan import demand_of, layout_for, plan
 from .roles.coordinator import Coordinator
-from .roles.messages import Broadcast, LadderReport, Sampler, Slots
+from .roles.messages import Broadcast, Exchanged, LadderReport, Outcome, Sampler, Slots, Swept
+from .roles.parameter_server import ParameterServer
 from .roles.replica_group import ReplicaGroup
+from .stations import CoordinatorStation, GroupStation, LaddersStation, Learning, ServerStation
 from .step import run_steps
+from .tree import SERVER, branches, worker_name
 
-# Up to this many chains, the parameter server sums their statistics sooner than sums can be sent.
+# Up to this many chains, or rows, the parameter server sums their statistics sooner than sums can
+# be sent.
 MAX_CHAINS_SENT_WHOLE = 1024
-_FAN_IN = 4
 _TRAINING_CACHE_BYTES = 1 << 22  # the gradient reads them, but only while they are near at hand
 FIELD_CACHE_BYTES = 1 << 30
 """What a worker may spend on remembering its chains' fields while the model stays the same."""
 
 
-class Ensemble:
-    """Implements `Ladders`: hosts the ladder sets, steps them, and merges their reports."""
+@dataclass(frozen=True)
+class LearnerRecipe:
+    """The server builds `kind(settings, threads, *arguments, where the data term is summed)`."""
+
+    kind: Callable[..., Learner]
+    arguments: tuple[Any, ...]
+
+
+class Ensemble(Protocol):
+    """The roles, ready for the step that their chains are at."""
+
+    layout: str
+
+    def run(self, steps: range, end_of_epoch: bool = False) -> Outcome:
+        """Make the next steps. The outcome has all ladders as one report."""
+
+
+def ensemble_on(
+    runtime: Runtime,
+    layout: str,
+    settings: ChainSettings,
+    path: Path,
+    state: ChainState,
+    *,
+    learner: LearnerRecipe | None = None,
+    modes: Modes | None = None,
+    ceilings: tuple[float, ...] = (),
+) -> Ensemble:
+    """Host the roles. With a `learner`, they train."""
+    move = method_named(settings.method, settings.pairing).move(settings.path, modes)
+    is_sampling = isinstance(settings, SampleSettings)
+    cache_bytes = FIELD_CACHE_BYTES if is_sampling else _TRAINING_CACHE_BYTES
+    sampler = Sampler(settings, path, move, cache_bytes, ceilings)
+    kind = ResidentEnsemble if runtime.remote else LocalEnsemble
+    return kind(runtime, layout, sampler, state, learner)
+
+
+class LocalEnsemble:
+    """Implements `Ensemble` and `Ladders` with one role of each kind, which it calls in turn."""
 
     def __init__(
-        self,
-        runtime: Runtime,
-        layout: str,
-        settings: ChainSettings,
-        path: Path,
-        state: ChainState,
-        modes: Modes | None = None,
-        ceilings: tuple[float, ...] = (),
-    ) -> None:
-        self._runtime, self._has_whole_ladders = runtime, layout == "ladders"
-        self._summed = runtime.remote and settings.n_chains > MAX_CHAINS_SENT_WHOLE
-        self._workers: list[Any] = []
-        self._coordinators: list[Coordinator] = []
-        move = method_named(settings.method, settings.pairing).move(settings.path, modes)
-        cache_bytes = (
-            FIELD_CACHE_BYTES if isinstance(settings, SampleSettings) else _TRAINING_CACHE_BYTES
-        )
-        sampler = runtime.share(Sampler(settings, path, move, cache_bytes, ceilings))
+        self, runtime: Runtime, layout: str, sampler: Sampler, state: ChainState,
+        learner: LearnerRecipe | None,
+    ) -> None:  # fmt: skip
+        settings, threads = sampler.settings, runtime.worker_threads
+        slots = Slots(range(settings.n_ladders), range(settings.n_temperatures))
+        self.layout, self._runtime, self._settings = layout, runtime, settings
+        self._group = ReplicaGroup(slots, sampler, threads)
+        self._coordinator = Coordinator([slots], sampler, state, threads)
+        (self._chains,) = self._coordinator.distribute()
+        self._server, self._model = None, None
+        if learner is not None:
+            assert isinstance(settings, TrainSettings)
+            arguments = *learner.arguments, DataTermPlace.WITH_THE_CHAINS
+            self._server = ParameterServer(settings, threads, learner.kind, *arguments)
+            self._model = self._server.broadcast(state.step)
+
+    def run(self, steps: range, end_of_epoch: bool = False) -> Outcome:
+        self._model = run_steps(steps, self, self._server, self._model)
+        learner = self._server.report(end_of_epoch) if self._server else None
+        timing = self._group.busy() + self._coordinator.busy()
+        timing += self._server.busy() if self._server else Timing()
+        return self._runtime.get([Outcome(timing, self._coordinator.report(), learner)])[0]
+
+    def sweep(self, step: int, model: Broadcast | None) -> Swept:
+        return self._group.sweep(step, self._chains, model)
+
+    def exchange(self, step: int, swept: Swept) -> Exchanged:
+        (self._chains,) = self._coordinator.exchange(step, swept)
+        return self._chains
+
+    def weigh(self, step: int, exchanged: Exchanged) -> list[Any]:
+        return [exchanged.weighted(step, self._settings)]
+
+
+class ResidentEnsemble:
+    """Implements `Ensemble` with linked actors. The driver calls each once a segment."""
+
+    def __init__(
+        self, runtime: Runtime, layout: str, sampler: Sampler, state: ChainState,
+        learner: LearnerRecipe | None,
+    ) -> None:  # fmt: skip
+        settings = sampler.settings
+        self.layout = layout_for(settings, layout, len(runtime.worker_nodes))
         # Tuning may have left fewer ladders than the workers were allocated for.
-        n_workers = min(runtime.n_workers, demand_of(settings, layout).maximum)
-        host = self._host_whole_ladders if self._has_whole_ladders else self._host_temperatures
-        self._sets = [
-            host(groups, sampler, state.of_ladders(groups[0].ladders))
-            for groups in plan(settings, layout, n_workers)
-        ]
+        nodes = runtime.worker_nodes[: demand_of(settings, self.layout, 0).maximum]
+        self._runtime, self._sampler = runtime, runtime.share(sampler)
+        self._workers: list[Any] = []
+        self._coordinators: list[Any] = []
+        self._server: Any = None
+        self._learning: list[Learning] = []
+        if learner is not None:
+            assert isinstance(settings, TrainSettings)
+            self._host_server(settings, learner, state.step, nodes)
+        for groups in plan(settings, self.layout, nodes):
+            ladders = state.of_ladders(groups[0].ladders)
+            if self.layout == "ladders":
+                self._host_worker(LaddersStation, (), groups[0], ladders)
+            else:
+                self._host_temperatures(groups, ladders)
 
-    def sample(self, steps: range) -> None:
-        """Queue steps under an unchanging model. Workers with whole ladders run them unaided."""
-        if self._has_whole_ladders:
-            self._runtime.pace([worker.sample(steps) for worker in self._workers])
-        else:
-            run_steps(steps, self)
-
-    def sweep(self, step: int, model: Broadcast | None) -> list[Any]:
-        return [ladders.sweep(step, model) for ladders in self._sets]
-
-    def exchange(self, step: int, swept: list[Any]) -> list[Any]:
-        pairs = zip(self._sets, swept, strict=True)
-        exchanged = [ladders.exchange(step, own) for ladders, own in pairs]
-        self._runtime.pace([own[0] for own in exchanged])
-        return exchanged
-
-    def weigh(self, step: int, exchanged: list[Any]) -> list[Any]:
-        pairs = zip(self._sets, exchanged, strict=True)
-        terms = [term for ladders, own in pairs for term in ladders.weigh(step, own)]
-        return self._reduce_sums(terms) if self._summed else terms
-
-    def report(self) -> tuple[LadderReport, Timing]:
-        """Wait for the queued steps. Returns all ladders as one report, and the time worked."""
-        roles = [*self._workers, *self._coordinators]
-        promises: list[Any] = [ladders.report() for ladders in self._sets]
-        results = self._runtime.get(promises + [role.busy() for role in roles])
-        reports, busy = results[: len(promises)], results[len(promises) :]
-        timing = Timing.mean(busy[: len(self._workers)])
-        if self._coordinators:
-            timing += Timing.mean(busy[len(self._workers) :])
-        recordings = [report.recording for report in reports if report.recording is not None]
-        merged = LadderReport(
-            ChainState.join([report.state for report in reports]),
-            Diagnostics.side_by_side(report.diagnostics for report in reports),
-            Gaps.total(report.gaps for report in reports),
-            Recording.side_by_side(recordings) if recordings else None,
+    def run(self, steps: range, end_of_epoch: bool = False) -> Outcome:
+        promises = [role.run(steps) for role in (*self._workers, *self._coordinators)]
+        if self._server is not None:
+            promises.append(self._server.run(steps, end_of_epoch))
+        outcomes, n_workers = self._runtime.get(promises), len(self._workers)
+        n_with_chains = n_workers + len(self._coordinators)
+        kinds = outcomes[:n_workers], outcomes[n_workers:n_with_chains], outcomes[n_with_chains:]
+        return Outcome(
+            sum((Timing.mean([x.timing for x in kind]) for kind in kinds if kind), Timing()),
+            LadderReport.side_by_side([x.ladders for x in outcomes if x.ladders is not None]),
+            outcomes[-1].learner,
         )
-        return merged, timing
 
-    def _host_temperatures(
-        self, groups: list[Slots], sampler: Sampler, state: ChainState
-    ) -> LadderSet | WorkerLadders:
-        hosted = [self._host_worker(ReplicaGroup, slots, sampler) for slots in groups]
-        coordinator = self._runtime.host(
-            Coordinator, groups, sampler, state, self._runtime.helper_threads,
-            worker=False, returns={"distribute": len(groups), "exchange": len(groups)},
+    def _host_server(
+        self, settings: TrainSettings, learner: LearnerRecipe, step: int, nodes: Any
+    ) -> None:
+        runtime, count = self._runtime, len(nodes)
+        # The server has the time of a worker's sweeps for its rows. Fast weights are not theirs.
+        n_rows = max(MAX_CHAINS_SENT_WHOLE, settings.n_chains * settings.n_sweeps // count)
+        shares_rows = settings.batch_size > n_rows and settings.fast_learning_rate is None
+        is_summed = shares_rows or settings.n_chains > MAX_CHAINS_SENT_WHOLE
+        tree = branches(nodes, runtime.home)
+        self._learning = [Learning(tree[worker_name(k)], is_summed, k, count) for k in range(count)]
+        place = DataTermPlace.ON_THE_WORKERS if shares_rows else DataTermPlace.DURING_THE_SWEEPS
+        self._server = runtime.host(
+            Post(SERVER, peers=tree[SERVER].peers), ServerStation, tree[SERVER], is_summed, step,
+            settings, runtime.helper_threads, learner.kind, *learner.arguments, place,
         )  # fmt: skip
-        self._coordinators.append(coordinator)
-        return LadderSet(hosted, coordinator, summed=self._summed)
 
-    def _host_whole_ladders(
-        self, groups: list[Slots], sampler: Sampler, state: ChainState
-    ) -> LadderSet | WorkerLadders:
-        return WorkerLadders(
-            self._host_worker(WholeLadders, groups[0], sampler, state, self._summed)
-        )
+    def _host_temperatures(self, groups: list[Slots], state: ChainState) -> None:
+        runtime, first = self._runtime, len(self._workers)
+        name = f"coordinator {len(self._coordinators)}"
+        by_name = {worker_name(first + k): slots for k, slots in enumerate(groups)}
+        for slots in groups:
+            self._host_worker(GroupStation, (name,), slots, name)
+        post = Post(name, node=runtime.worker_nodes[first], peers=tuple(by_name))
+        arguments = by_name, self._sampler, state, runtime.helper_threads
+        self._coordinators.append(runtime.host(post, CoordinatorStation, *arguments))
 
-    def _host_worker(self, role: Callable[..., Any], *arguments: Any) -> Any:
-        worker = self._runtime.host(role, *arguments, self._runtime.worker_threads, worker=True)
-        self._workers.append(worker)
-        return worker
-
-    def _reduce_sums(self, sums: list[Any]) -> list[Any]:
-        """Add the workers' sums within each node, then across nodes, until few are left."""
-        by_node = defaultdict(list)
-        for worker, part in zip(self._workers, sums, strict=True):
-            by_node[self._runtime.node_of(worker)].append((worker, part))
-        max_sums = _FAN_IN if len(by_node) == 1 else 1
-        from_nodes = [
-            held for on_node in by_node.values() for held in _tree_reduce(on_node, max_sums)
-        ]
-        return [part for _, part in _tree_reduce(from_nodes, _FAN_IN)]
-
-
-def _tree_reduce(held: list[tuple[Any, Any]], max_sums: int) -> list[tuple[Any, Any]]:
-    """Have workers add their neighbours' sums to their own until at most `max_sums` hold one."""
-    while len(held) > max_sums:
-        runs = [held[start : start + _FAN_IN] for start in range(0, len(held), _FAN_IN)]
-        held = [
-            (run[0][0], run[0][0].add(*(part for _, part in run))) if len(run) > 1 else run[0]
-            for run in runs
-        ]
-    return held
+    def _host_worker(self, role: Any, peers: tuple[str, ...], slots: Slots, own: Any) -> None:
+        number, threads = len(self._workers), self._runtime.worker_threads
+        learning = self._learning[number] if self._learning else None
+        peers += learning.branch.peers if learning else ()
+        post, links = Post(worker_name(number), number, peers=peers), () if peers else (None,)
+        arguments = *links, learning, slots, self._sampler, own, threads
+        self._workers.append(self._runtime.host(post, role, *arguments))

@@ -11,7 +11,7 @@ from ..runtime.placement import Placement
 from ..settings.chains import ChainSettings
 from ..settings.sampling import SampleSettings
 from .ensemble import FIELD_CACHE_BYTES
-from .plan import demand_of
+from .plan import demand_of, work_of
 
 _ACTOR_BYTES = 130e6
 _BYTES_PER_CLAMPED_BIT = 80  # its reference, its biases and its sums, with their copies
@@ -31,7 +31,7 @@ def require_feasible(
 
     `model_bytes` is what one copy of the model takes beyond any weights between two layers.
     """
-    most = demand_of(settings, placement.layout).maximum
+    most = demand_of(settings, placement.layout, 0).maximum
     if placement.cluster is not None and (placement.n_workers or 0) > most:
         what = "ladders" if placement.layout == "ladders" else "chains"
         raise InputError(
@@ -57,7 +57,7 @@ def memory_needs(
     n_weights = WORD**2 * words(n_visible) * words(n_hidden)
     n_local = 0
     if placement.cluster == "local":
-        default = min(usable_cpus(), demand_of(settings, placement.layout).default)
+        default = min(usable_cpus(), demand_of(settings, placement.layout, work_of(shape)).default)
         n_local = placement.n_workers or default
     copies = 4 if placement.cluster is None else 7
     chains = settings.n_chains * (copies * 8 * n_words + _BOOKKEEPING_BYTES)

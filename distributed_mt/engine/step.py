@@ -8,7 +8,7 @@ from .roles.messages import Broadcast
 
 
 class Ladders(Protocol):
-    """Some whole ladders. If they are in other processes, what these return are promises."""
+    """Some whole ladders, as one role sees them. What another role does, it sends or awaits."""
 
     def sweep(self, step: int, model: Broadcast | None) -> Any:
         """Move every chain at its own rung, under `model` if that has changed."""
@@ -32,8 +32,7 @@ def run_steps(
 ) -> Broadcast | None:
     """Make some steps, and return the model for the next. Without a `server`, nothing is learnt.
 
-    Results are passed on unread. So the driver can queue steps well ahead of the actors that
-    carry them out, and an actor can run the same loop for a whole segment on roles of its own.
+    In one process, this calls the roles in turn. On Ray, every actor runs it for a whole segment.
     """
     for step in steps:
         swept = ladders.sweep(step, model)

@@ -12,6 +12,7 @@ from ..models.parameters import Panels
 from ..models.rbm_statistics import Accumulator, WeightedStates
 from ..models.rbm_target import RBMTarget
 from .batches import Batches
+from .learner import DataTermPlace
 
 # In additions: up to here, one thread is done about when the caller's exchanges are.
 MAX_COST_FOR_ONE_THREAD = 40_000_000
@@ -20,14 +21,17 @@ MAX_COST_FOR_ONE_THREAD = 40_000_000
 class GradientTerms:
     """Adds each step's minibatch and chains to the gradient's `sums`. Steps must come in order.
 
-    The minibatch need not wait for the chains. If they are `remote`, it is added while they sweep.
+    The minibatch need not wait for the chains. If they are remote, it is added while they sweep.
     Otherwise their sweeps have all the threads, and a small one is added during their exchanges,
     which leave the spare threads idle. Failing that, both terms share one pass over the weights.
     """
 
-    def __init__(self, batches: Batches, sums: Panels, threads: Threads, *, remote: bool) -> None:
+    def __init__(
+        self, batches: Batches, sums: Panels, threads: Threads, place: DataTermPlace
+    ) -> None:
         self._batches, self._sums, self._threads = batches, sums, threads
-        self._helper = ThreadPoolExecutor(1) if remote else None
+        self._helper = ThreadPoolExecutor(1) if place is DataTermPlace.DURING_THE_SWEEPS else None
+        self._is_shared = place is DataTermPlace.ON_THE_WORKERS
         self._on_all, self._on_one = (
             Accumulator(sums.n_visible, sums.n_hidden, x) for x in (threads, Threads())
         )
@@ -37,7 +41,9 @@ class GradientTerms:
         """Note a step's model. The sums must be left alone until `finish`."""
         self._step, self._target, self._batch = step, target, self._batches.at(step)
         add, self._wait = partial(_add, target, self._batch, self._sums), None
-        if self._helper is not None:
+        if self._is_shared:
+            self._wait = self._on_all.collect_positive  # of no rows
+        elif self._helper is not None:
             self._wait = self._helper.submit(add, self._on_all).result
         elif self._threads.count > 1 and (
             2 * target.chain_cost * len(self._batch.weights) <= MAX_COST_FOR_ONE_THREAD

@@ -4,12 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from enum import Enum, auto
+from typing import Protocol
 
 from ..kernels.jit import Array
-from ..models.target import TrainableTarget, WeightedChains
+from ..models.target import GradientSums, TrainableTarget, WeightedChains
 from .monitor import Fit
 from .optimiser import OptimiserState
+
+
+class DataTermPlace(Enum):
+    """Where and when the gradient's data term is summed. That changes no bit."""
+
+    WITH_THE_CHAINS = auto()  # which are in the same process
+    DURING_THE_SWEEPS = auto()  # which are in other processes
+    ON_THE_WORKERS = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +52,13 @@ class Learner(Protocol):
     def minibatch(self, step: int, count: int) -> Array:
         """The visible units of `count` rows of a step's minibatch."""
 
-    def gradient(self, chains: Sequence[WeightedChains]) -> Any:
-        """The step's `GradientSums` over its minibatch and `chains`. More may be added to them."""
+    def rows_to_share(self, step: int) -> Array | None:
+        """The visible units of a step's whole minibatch, if the workers are to sum its term."""
 
-    def ascend(self, step: int) -> None:
-        """Move the parameters along those sums."""
+    def ascend(
+        self, step: int, chains: Sequence[WeightedChains], sums: Sequence[GradientSums]
+    ) -> None:
+        """Move the parameters along the data term plus the statistics of `chains`, plus `sums`."""
 
     def report(self, end_of_epoch: bool) -> LearnerReport:
         """A copy of what it remembers."""

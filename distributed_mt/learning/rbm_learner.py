@@ -15,12 +15,12 @@ from ..models.fixed_point import FieldOverflowError
 from ..models.parameters import Panels
 from ..models.rbm_trainable import TrainableRBM, weighted_states
 from ..models.reference import Reference
-from ..models.target import WeightedChains
+from ..models.target import GradientSums, WeightedChains
 from ..settings.training import TrainSettings
 from .batches import Batches
 from .fast_weights import FastWeights
 from .gradient_terms import GradientTerms
-from .learner import LearnerReport
+from .learner import DataTermPlace, LearnerReport
 from .monitor import Probe
 from .optimiser import Optimiser, OptimiserState
 
@@ -35,8 +35,7 @@ def _is_due(step: int) -> bool:
 class RBMLearner:
     """Implements `Learner`.
 
-    `rates` are the means of the data's bits, and `remote` says whether the chains are in other
-    processes.
+    `rates` are the means of the data's bits.
     """
 
     def __init__(
@@ -48,18 +47,18 @@ class RBMLearner:
         data: Data,
         rates: Array,
         probes: tuple[Probe, ...],
-        remote: bool,
+        place: DataTermPlace,
     ) -> None:
         self.overflowed, self._preconditions = False, settings.optimiser == "preconditioned"
         self._reference, self._probes, self._threads = reference, probes, threads
-        self._batches = Batches(data, settings)
+        self._batches, self._place = Batches(data, settings), place
         self._optimiser = Optimiser(state, settings, data.coding, rates, threads)
         self._gradient = Panels.zeros(data.coding.n_bits, settings.n_hidden, np.int32)
         self._fast = None
         if settings.fast_learning_rate is not None:
             self._fast = FastWeights(state, settings, data.coding, rates, threads)
         self._refresh_targets(None)
-        self._terms = GradientTerms(self._batches, self._gradient, threads, remote=remote)
+        self._terms = GradientTerms(self._batches, self._gradient, threads, place)
 
     @property
     def sampled(self) -> TrainableRBM:
@@ -72,14 +71,18 @@ class RBMLearner:
         # An epoch's last minibatch may be short, and is then repeated to the full size.
         return self._batches.at(step).visible.take(range(count), 0, mode="wrap")
 
-    def gradient(self, chains: Sequence[WeightedChains]) -> Panels:
-        self._hidden_on_data = self._terms.finish(
-            self._sampled, weighted_states(self._sampled, chains)
-        )
-        return self._gradient
+    def rows_to_share(self, step: int) -> Array | None:
+        is_shared = self._place is DataTermPlace.ON_THE_WORKERS
+        return self._batches.at(step).visible if is_shared else None
 
-    def ascend(self, step: int) -> None:
-        on_data, epoch = self._hidden_on_data, step // self._batches.per_epoch
+    def ascend(
+        self, step: int, chains: Sequence[WeightedChains], sums: Sequence[GradientSums]
+    ) -> None:
+        on_data = self._terms.finish(self._sampled, weighted_states(self._sampled, chains))
+        for pairs, units, on_their_rows in sums:
+            self._gradient.add(replace(self._gradient, pairs=pairs, units=units))
+            on_data += on_their_rows
+        epoch = step // self._batches.per_epoch
         if self._preconditions and _is_due(step):
             self._optimiser.refresh_directions(self._probes[0].some_rows(_ROWS_FOR_DIRECTIONS, 0))
         if self._fast is not None:

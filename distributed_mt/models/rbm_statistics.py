@@ -44,6 +44,10 @@ class WeightedStates:
         """The mean over some rows, rounded to the nearest."""
         return cls(visible, *_even_weights(len(visible)))
 
+    def of_rows(self, rows: slice) -> WeightedStates:
+        """Some of them, with the weights that they have in the whole."""
+        return WeightedStates(self.visible[rows], self.weights[rows], self.dither[rows])
+
     @classmethod
     def join(cls, parts: list[WeightedStates]) -> WeightedStates:
         """All the rows of `parts`."""

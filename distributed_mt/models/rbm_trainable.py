@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from .parameters import Panels
 from .rbm_statistics import Accumulator, WeightedStates
 from .rbm_target import RBMTarget
 from .rbm_workspace import FieldCache, blocks
-from .target import Sweeps, WeightedChains
+from .target import GradientSums, Sweeps, WeightedChains
 
 
 class TrainableRBM(RBMTarget):
@@ -52,24 +53,33 @@ class TrainableRBM(RBMTarget):
         threads.split(len(states), sweep_share, cost=self.chain_cost * (2 * len(ticks) + 1))
         return energies + self.offset
 
+    def parameters(self) -> list[Array]:
+        return [self.to_hidden, self.bias, np.array(self.quantum)]
+
+    def with_parameters(self, parameters: Sequence[Array]) -> Self:
+        to_hidden, bias, quantum = parameters
+        shape = self.n_visible, self.n_hidden
+        return type(self)(*shape, to_hidden, bias, self.reference, float(quantum), self.offset)
+
     def statistics(self, threads: Threads) -> RBMStatistics:
         return RBMStatistics(self.n_visible, self.n_hidden, threads)
 
 
 class RBMStatistics(Accumulator):
-    """Implements `Statistics`, with int32 `Panels` for sums."""
+    """Implements `Statistics`.
 
-    def __init__(self, n_visible: int, n_hidden: int, threads: Threads) -> None:
-        super().__init__(n_visible, n_hidden, threads)
-        self._shape = n_visible, n_hidden
+    Its sums are the `pairs` and `units` of int32 `Panels`, and the hidden units' sums on the data.
+    """
 
-    def zeros(self) -> Panels:
-        return Panels.zeros(*self._shape, np.int32)
-
-    def add_chains(self, target: RBMTarget, parts: Sequence[WeightedChains], sums: Panels) -> None:
-        self.add(
-            target, WeightedStates.join(weighted_states(target, parts)), sums, after_sweep=True
-        )
+    def sums(
+        self, target: RBMTarget, chains: WeightedChains, batch: Array | None, rows: range
+    ) -> GradientSums:
+        sums = Panels.zeros(target.n_visible, target.n_hidden, np.int32)
+        parts = weighted_states(target, [chains])
+        if batch is not None:
+            parts.insert(0, WeightedStates.evenly(batch).of_rows(slice(rows.start, rows.stop)))
+        self.add(target, WeightedStates.join(parts), sums, after_sweep=True)
+        return [sums.pairs, sums.units, self.collect_positive()]
 
 
 def weighted_states(target: RBMTarget, parts: Sequence[WeightedChains]) -> list[WeightedStates]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeAlias, TypeVar
 
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
@@ -103,21 +103,17 @@ class WeightedChains:
     dither: Array
 
 
-class GradientSums(Protocol):
-    """Sums of sufficient statistics, in a form in which any order of adding gives the same."""
-
-    def add(self, other: Self) -> None:
-        """Add `other` in place."""
+GradientSums: TypeAlias = Sequence[Array]
+"""Sums of sufficient statistics, largest first. They are integers, so any order adds the same."""
 
 
 class Statistics(Protocol):
     """Sums the sufficient statistics of chains, under any target of one shape."""
 
-    def zeros(self) -> Any:
-        """New `GradientSums` over no chains."""
-
-    def add_chains(self, target: Any, parts: Sequence[WeightedChains], sums: Any) -> None:
-        """Add the statistics that these chains have under `target` to `sums`."""
+    def sums(
+        self, target: Any, chains: WeightedChains, batch: Array | None, rows: range
+    ) -> GradientSums:
+        """Those of `chains`, plus some `rows`' share of their mean over any `batch` of data."""
 
 
 class TrainableTarget(Target[Space], Protocol):
@@ -125,6 +121,12 @@ class TrainableTarget(Target[Space], Protocol):
 
     def draw_hidden(self, states: Array, order: Sweeps, workspace: Space) -> Array:
         """Draw the hidden units given the visible ones, in place. Returns U: (chain,)."""
+
+    def parameters(self) -> list[Array]:
+        """All that learning changes, largest first."""
+
+    def with_parameters(self, parameters: Sequence[Array]) -> Self:
+        """This target with the `parameters` of another."""
 
     def statistics(self, threads: Threads) -> Statistics:
         """What sums its statistics, and those of the targets that learning makes of it."""

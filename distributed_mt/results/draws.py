@@ -197,7 +197,8 @@ class Draws:
             f"{self.status}"
         )
         could_use_ladders = self._layout != "ladders" and self.settings.n_ladders > 1
-        times = time_lines(self.timing, could_use_ladders=could_use_ladders)
+        n_steps = self.final_state.step - self.settings.first_step
+        times = time_lines(self.timing, could_use_ladders=could_use_ladders, n_steps=n_steps)
         lines = [headline, *chain_lines(self.settings, self.diagnostics)]
         if (r_hats := self._evidence.r_hats).size:
             lines.append(

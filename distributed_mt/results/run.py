@@ -111,7 +111,8 @@ class Run:
         else:
             lines += chain_lines(self.settings, self.diagnostics)
             lines += [f"Doubt:   {doubt}" for doubt in self.doubts]
-        return "\n".join(lines + time_lines(self.timing, could_use_ladders=False))
+        times = time_lines(self.timing, could_use_ladders=False, n_steps=self.diagnostics.n_steps)
+        return "\n".join(lines + times)
 
     def _trajectory_lines(self) -> list[str]:
         evidence = self._evidence

@@ -9,6 +9,8 @@ from ..settings.training import TrainSettings
 from ..tempering.diagnostics import Diagnostics
 from .timing import Timing
 
+_LONG_RUN, _LONG_SWEEPS = 60.0, 0.02  # seconds
+
 
 def chain_lines(settings: ChainSettings, diagnostics: Diagnostics) -> list[str]:
     """The ladder, and how well chains moved along it."""
@@ -51,13 +53,18 @@ def reservoir_lines(settings: TrainSettings, diagnostics: Diagnostics) -> list[s
     return lines
 
 
-def time_lines(timing: Timing, *, could_use_ladders: bool) -> list[str]:
-    """Where the time went, and what to change if most of it was waiting."""
+def time_lines(timing: Timing, *, could_use_ladders: bool, n_steps: int = 0) -> list[str]:
+    """Where the time went in so many steps, and what would shorten it."""
     if not timing.total:
         return []
     shares = ", ".join(f"{x / timing.total:.0%} {name}" for name, x in asdict(timing).items())
     lines = [f"Time:    {timing.total:,.1f} s: {shares}"]
     advice = waiting_advice(timing, could_use_ladders=could_use_ladders)
+    if timing.sweeps > max(timing.total / 2, _LONG_RUN, _LONG_SWEEPS * n_steps) and n_steps:
+        advice = (
+            f"A step's sweeps take {1e3 * timing.sweeps / n_steps:,.0f} ms, so more CPUs would "
+            "help: raise n_workers, or use a larger cluster."
+        )
     return [*lines, f"         {advice}"] if advice else lines
 
 

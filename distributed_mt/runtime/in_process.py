@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from ..kernels.threads import Threads
-from .base import Demand, T
+from .base import Demand, Post, T
 
 
 class InProcess:
     """Implements `Runtime` with plain objects and plain calls, sharing a pool of threads."""
 
     remote = False
-    n_workers = 1
+    home = "here"
+    worker_nodes: Sequence[str] = (home,)
 
     def __init__(self, threads: Threads) -> None:
         self.worker_threads = self.helper_threads = threads
@@ -25,23 +26,11 @@ class InProcess:
     def hosting(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    def host(
-        self,
-        role: Callable[..., T],
-        *arguments: Any,
-        worker: bool,
-        returns: Mapping[str, int] | None = None,
-    ) -> T:
+    def host(self, post: Post, role: Callable[..., T], *arguments: Any) -> T:
         return role(*arguments)
 
     def share(self, value: T, *, lasting: bool = False) -> T:
         return value
-
-    def node_of(self, role: object) -> str:
-        return "here"
-
-    def pace(self, promises: Sequence[Any]) -> None:
-        pass
 
     def get(self, promises: Sequence[T]) -> list[T]:
         return list(promises)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..kernels.threads import Threads
-from ..settings.options.common import ClusterOptions, PlacementOptions
+from ..settings.options.common import ClusterOptions, PlacementOptions, port_range
 from .machine import usable_cpus
 
 
@@ -18,6 +18,11 @@ class Placement(PlacementOptions):
         """The placement that the options of a public function ask for."""
         group = PlacementOptions if isinstance(options, PlacementOptions) else ClusterOptions
         return cls(**options.values_of(group))
+
+    @property
+    def port_range(self) -> range | None:
+        """`ports` as numbers."""
+        return None if self.ports is None else port_range("ports", self.ports)
 
     def local_threads(self) -> Threads:
         """The threads for work that is done in this process."""

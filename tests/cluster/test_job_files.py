@@ -139,6 +139,7 @@ def test_a_slurm_job_shares_a_token_and_lets_sigterm_reach_the_driver(tmp_path):
         (tmp_path / name).write_text(f"#!/bin/sh\n{line}\n")
         (tmp_path / name).chmod(0o755)
     job = {"SLURM_JOB_ID": "1", "SLURM_JOB_NUM_NODES": "3", "SLURMD_NODENAME": "first"}
+    job["SLURM_CPUS_ON_NODE"] = "8"
     env = {**job, "HEAD_IP": "127.0.0.1", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
     driver = ["sh", "-c", f"trap 'exit 7' TERM; {note}; sleep 60 & wait"]
     with Watched(["bash", FOLDER / "slurm.sh", *driver], env=env) as script:

@@ -90,7 +90,9 @@ def test_nodes_without_the_package_or_with_another_copy_get_the_drivers(
     other_python, libraries = python_without("distributed_mt", tmp_path / "other")
     copy = libraries / "distributed_mt"
     shutil.copytree(Path(dmt.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
-    (copy / "roles" / "replica_group.py").write_text("raise RuntimeError('the wrong copy')")
+    (copy / "engine" / "roles" / "replica_group.py").write_text(
+        "raise RuntimeError('the wrong copy')"
+    )
 
     with extra_node(cluster, bare_python) as bare, extra_node(cluster, other_python) as other:
         outcome = run(cluster, driver(data_file, tmp_path / "run"))
@@ -111,3 +113,17 @@ def test_a_node_without_numba_is_named_with_what_to_install(cluster, data_file, 
         outcome = run(cluster, [sys.executable, "-c", program, data_file])
     assert f"ClusterError: the node at {node.host} lacks" in outcome.output
     assert "pip install numba==" in outcome.output
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("nft"), reason="needs nftables")
+def test_blocked_ports_are_named_and_an_open_range_serves(cluster, data_file):
+    program = (
+        "import distributed_mt as dmt, sys; dmt.train(sys.argv[1], n_hidden=4, epochs=1, "
+        "method='pcd', cluster='auto', n_workers=3, ports=sys.argv[2])"
+    )
+    cluster.block(cluster.nodes[1], "21000-21099")
+    blocked = run(cluster, [sys.executable, "-c", program, data_file, "21000-21099"])
+    assert f"cannot connect to the one at {cluster.nodes[1].host}:21000" in blocked.output
+    assert "on TCP ports 21000-21099, or change `ports`" in blocked.output
+    assert run(cluster, [sys.executable, "-c", program, data_file, "22000-22099"]).status == 0

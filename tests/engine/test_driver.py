@@ -22,7 +22,7 @@ class Faulty(InProcess):
 
     def allocate(self, demand):
         self.attempts += 1
-        self.n_workers = 1 + self.attempts % 3
+        self.worker_nodes = [self.home] * (1 + self.attempts % 3)
 
     def get(self, promises):
         self.calls += 1
@@ -38,7 +38,7 @@ def use(monkeypatch):
 
 def test_losses_change_no_bit_and_repeat_no_callback(use, caplog):
     expected, seen = dmt.train(ROWS, **TRAINING), []
-    runtime = use(Faulty(lambda call: call in (1, 2, 5, 9, 10, 13, 18)))
+    runtime = use(Faulty(lambda call: call in (1, 2, 5, 7, 8, 10, 12)))
     assert oracles.same_run(dmt.train(ROWS, callback=seen.append, **TRAINING), expected)
     assert [epoch.number for epoch in seen] == [1, 2, 3, 4, 5, 6]
     assert runtime.attempts == 8
@@ -91,13 +91,13 @@ def test_a_cluster_that_grows_is_taken_up(use, caplog):
 
 
 def test_a_fault_that_lets_a_step_through_each_time_is_given_up_too(use):
-    use(Faulty(lambda call: call % 3 == 0))
+    use(Faulty(lambda call: call % 2 == 0))
     with pytest.raises(dmt.ClusterError, match=f"{driver.MAX_RESTARTS} failures in a row"):
         dmt.train(ROWS, **TRAINING)
 
 
 def test_but_not_if_the_run_is_healthy_for_long_between_faults(use, monkeypatch):
     monkeypatch.setattr(driver, "_HEALTHY_SECONDS", 0)
-    runtime = use(Faulty(lambda call: call % 3 == 0))
+    runtime = use(Faulty(lambda call: call % 2 == 0))
     assert dmt.train(ROWS, **TRAINING).status == "finished"
     assert runtime.attempts > driver.MAX_RESTARTS

@@ -3,11 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import distributed_mt as dmt
-from distributed_mt.engine import driver, ensemble
-from distributed_mt.engine.plan import demand_of, plan
-from distributed_mt.kernels.threads import Threads
-from distributed_mt.runtime.in_process import InProcess
+from distributed_mt.engine import driver, ensemble, tree
+from distributed_mt.engine.plan import demand_of, layout_for, plan, work_of
 from tests import oracles
+from tests.engine.crowd import Crowd
 from tests.settings.test_chains import resolved
 
 
@@ -16,8 +15,11 @@ from tests.settings.test_chains import resolved
 )
 def test_every_chain_gets_one_worker_and_every_worker_some_chains(ladders, count, layout, data):
     settings = resolved(n_chains=ladders * count, n_temperatures=count)
-    n_workers = data.draw(st.integers(1, demand_of(settings, layout).maximum))
-    workers = [slots for ladder_set in plan(settings, layout, n_workers) for slots in ladder_set]
+    n_workers = data.draw(st.integers(1, demand_of(settings, layout, 0).maximum))
+    nodes = sorted(
+        data.draw(st.lists(st.sampled_from("abc"), min_size=n_workers, max_size=n_workers))
+    )
+    workers = [slots for ladder_set in plan(settings, layout, nodes) for slots in ladder_set]
     assert len(workers) == n_workers
     assert all(workers)
     streams = [stream for slots in workers for stream in slots.streams()]
@@ -25,21 +27,24 @@ def test_every_chain_gets_one_worker_and_every_worker_some_chains(ladders, count
 
 
 def test_more_workers_than_temperatures_split_the_ladders_in_proportion():
-    sets = plan(resolved(n_chains=400, n_temperatures=4), "temperatures", 7)
+    sets = plan(resolved(n_chains=400, n_temperatures=4), "temperatures", "a" * 7)
     assert [(len(groups), len(groups[0].ladders)) for groups in sets] == [(3, 43), (4, 57)]
 
 
-class Crowd(InProcess):
-    """Many workers on three pretend nodes, all in this process."""
+def test_a_set_stays_within_a_node_unless_the_ladders_are_too_few():
+    many, one = (resolved(n_chains=count, n_temperatures=20) for count in (400, 20))
+    assert [len(groups) for groups in plan(many, "temperatures", "aaabbbbbc")] == [3, 5, 1]
+    assert [len(groups) for groups in plan(one, "temperatures", "aaabbbbbc")] == [9]
 
-    remote = True
 
-    def __init__(self, n_workers):
-        super().__init__(Threads())
-        self.n_workers, self._nodes = n_workers, {}
-
-    def node_of(self, role):
-        return self._nodes.setdefault(id(role), len(self._nodes) % 3)
+def test_the_default_grows_with_the_work_and_then_takes_whole_ladders():
+    work = work_of((784, 500))
+    few, many = (resolved(n_chains=count, n_temperatures=20) for count in (100, 1_000_000))
+    assert demand_of(few, "auto", work).default == 20
+    assert demand_of(few, "auto", work).worthwhile == 1
+    assert demand_of(many, "auto", work).default > 1000
+    layouts = [layout_for(x, "auto", count) for x, count in ((many, 20), (many, 21), (few, 21))]
+    assert layouts == ["temperatures", "ladders", "temperatures"]
 
 
 @pytest.mark.parametrize("summed", [False, True])
@@ -48,7 +53,7 @@ class Crowd(InProcess):
     [
         ("temperatures", 2),
         ("temperatures", 5),
-        ("temperatures", 37),
+        ("temperatures", 19),
         ("ladders", 3),
         ("ladders", 8),
     ],
@@ -63,8 +68,41 @@ def test_any_division_of_the_work_gives_the_same_bits(monkeypatch, layout, n_wor
         return run, dmt.sample(run.model, n_draws=30, warmup=3, keep="all", layout=layout, **chains)
 
     run, draws = results()
-    monkeypatch.setattr(driver, "open_runtime", lambda _: Crowd(n_workers))
+    monkeypatch.setattr(driver, "open_runtime", lambda _: Crowd(n_workers, 1 + n_workers // 2 % 5))
+    monkeypatch.setattr(tree, "MIN_PIECE_BYTES", 5000)
     monkeypatch.setattr(ensemble, "MAX_CHAINS_SENT_WHOLE", 0 if summed else 1000)
     divided_run, divided_draws = results()
     assert oracles.same_run(run, divided_run)
     assert oracles.same_draws(draws, divided_draws)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "cd"}, {"method": "fpcd"}, {"method": "tt", "n_temperatures": 3},
+        {"tempering": "trajectory"}, {"visible": "categorical", "n_temperatures": 2},
+    ],
+    ids=str,
+)  # fmt: skip
+def test_every_method_and_path_gives_the_same_bits_with_the_rows_shared_out(monkeypatch, options):
+    data = oracles.prototype_rows(n_units=30).astype(int)
+    options = {"n_hidden": 9, "epochs": 4, "batch_size": 50, "n_chains": 12, **options}
+    expected = dmt.train(data, **options)
+    monkeypatch.setattr(driver, "open_runtime", lambda _: Crowd(3, 2))
+    monkeypatch.setattr(ensemble, "MAX_CHAINS_SENT_WHOLE", 0)
+    assert oracles.same_run(dmt.train(data, layout="temperatures", **options), expected)
+
+
+@pytest.mark.parametrize(("n_nodes", "per_node"), [(1, 2), (1, 100), (32, 32), (1000, 1)])
+def test_the_tree_reaches_every_worker_and_enters_each_node_once(n_nodes, per_node):
+    nodes = [f"node {k // per_node}" for k in range(n_nodes * per_node)]
+    branches = tree.branches(nodes, "node 0")
+    node_of = {tree.SERVER: "node 0"} | {tree.worker_name(k): x for k, x in enumerate(nodes)}
+    level, seen, depth = [tree.SERVER], 0, 0
+    while level := [child for name in level for child in branches[name].children]:
+        seen, depth = seen + len(level), depth + 1
+    assert seen == len(nodes)
+    assert depth <= len(nodes).bit_length()
+    assert max(len(branch.peers) for branch in branches.values()) <= 7
+    edges = [(name, x.parent) for name, x in branches.items() if x.parent]
+    assert sum(node_of[a] != node_of[b] for a, b in edges) == n_nodes - 1

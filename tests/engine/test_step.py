@@ -1,16 +1,21 @@
 """The whole step, with the shipped kernels, against exact enumeration."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import distributed_mt as dmt
+from distributed_mt.engine.ensemble import LocalEnsemble
 from distributed_mt.engine.jobs.first_chains import first_chains
-from distributed_mt.engine.ladder_set import WholeLadders
-from distributed_mt.engine.roles.messages import Sampler, Slots
+from distributed_mt.engine.roles.messages import Sampler
+from distributed_mt.engine.step import run_steps
 from distributed_mt.kernels.gradient import ONE
 from distributed_mt.kernels.threads import Threads
+from distributed_mt.models.parameters import Panels
 from distributed_mt.models.rbm_trainable import TrainableRBM
 from distributed_mt.models.reference import Reference
+from distributed_mt.runtime.in_process import InProcess
 from distributed_mt.tempering.exchanger import Exchanger
 from distributed_mt.tempering.moves import gibbs
 from distributed_mt.tempering.paths.linear import linear_path
@@ -55,11 +60,18 @@ def gradient_error(**options):
     state = first_chains(
         settings, model, reference, dmt.Data.from_array(np.zeros((1, 12))), Threads()
     )
-    slots = Slots(range(settings.n_ladders), range(settings.n_temperatures))
     path = linear_path(TrainableRBM.from_model(model, reference), settings.betas)
-    ladders = WholeLadders(slots, Sampler(settings, path, gibbs), state, True, Threads())
-    ladders.sample(range(300))
-    terms = [ladders.learn(step, None).to_arrays() for step in range(300, 900)]
+    ladders = LocalEnsemble(
+        InProcess(Threads()), "auto", Sampler(settings, path, gibbs), state, None
+    )
+    statistics, terms = path.target.statistics(Threads()), []
+
+    def update(step, chains):
+        sums = statistics.sums(path.target, chains, None, range(0))
+        terms.append(Panels(*model.weights.shape, *sums[:2]).to_arrays())
+
+    ladders.run(range(300))
+    run_steps(range(300, 900), ladders, SimpleNamespace(update=update))
     pairs, visible, hidden = (-np.mean(term, axis=0) / ONE for term in zip(*terms, strict=True))
     exact = oracles.expectations(model)
     return max(np.abs(a - b).max() for a, b in zip((visible, hidden, pairs), exact, strict=True))

@@ -9,8 +9,9 @@ import numpy as np
 from ...evaluation.routes import Route
 from ...kernels.jit import Array
 from ...kernels.threads import shares
-from ...runtime.base import Demand, Runtime
+from ...runtime.base import Demand, Post, Runtime
 from ..roles.annealer import Annealer, Particles
+from ..tree import worker_name
 
 _CHAINS_PER_WORKER = 16  # with fewer, a worker mostly waits for the weights to reach its cache
 
@@ -48,12 +49,13 @@ class Annealing:
 
     def launch(self, runtime: Runtime, layout: str) -> None:
         self._runtime, route = runtime, runtime.share(self._route)
+        parts = shares(len(self.particles.states), len(runtime.worker_nodes))
         self._annealers = [
             runtime.host(
-                Annealer, chains, self.particles.of_chains(chains), route, self._seed,
-                runtime.worker_threads, worker=True,
+                Post(worker_name(number), number), Annealer, chains,
+                self.particles.of_chains(chains), route, self._seed, runtime.worker_threads,
             )
-            for chains in shares(len(self.particles.states), runtime.n_workers)
+            for number, chains in enumerate(parts)
         ]  # fmt: skip
 
     def advance(self, steps: range) -> bool:

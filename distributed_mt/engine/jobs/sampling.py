@@ -29,13 +29,14 @@ from ...tempering.diagnostics import Diagnostics
 from ...tempering.gaps import Gaps
 from ...tempering.state import ChainState
 from ..driver import segment_seconds
-from ..ensemble import Ensemble
-from ..plan import demand_of
+from ..ensemble import ensemble_on
+from ..plan import demand_of, work_of
 from .paths import log_partition_at_hot_end, path_for
 from .sampling_state import SamplingState
 from .sampling_writer import SamplingWriter
 
 _BYTES_PER_PART = 1 << 23
+_DRAWS_OVER_STATE = 2  # in bytes: fewer in a segment, and the driver would mostly fetch states
 
 
 def first_sampling_state(
@@ -126,7 +127,8 @@ class Sampling:
         if self.step < settings.warm_step:
             return min(end for end in round_ends(settings) if end > self.step)
         # A segment's draws have to fit a file, and their fixed-point sums 63 bits.
-        max_draws = _BYTES_PER_PART // max(1, settings.bytes_per_draw(self._model.coding.n_bits))
+        max_bytes = max(_BYTES_PER_PART, _DRAWS_OVER_STATE * self._state.chains.packed.nbytes)
+        max_draws = max_bytes // max(1, settings.bytes_per_draw(self._model.coding.n_bits))
         max_draws = max(1, min(max_draws, 2**30 // settings.n_ladders))
         drawn = settings.draws_before(self.step)
         end_of_batch = (drawn // batch_length(drawn) + 1) * batch_length(drawn)
@@ -134,19 +136,22 @@ class Sampling:
         return min(stop, self.steps.stop)
 
     def demand(self, layout: str) -> Demand:
-        return demand_of(self._settings, layout)
+        return demand_of(self._settings, layout, work_of(self._model._shape))
 
     def launch(self, runtime: Runtime, layout: str) -> None:
-        self._layout, state = layout, self._state
+        state = self._state
         ceilings = () if state.phases is None else state.phases.ceilings
-        self._ensemble = Ensemble(
-            runtime, layout, self._settings, self._path, state.chains, state.modes, ceilings
-        )
+        self._ensemble = ensemble_on(
+            runtime, layout, self._settings, self._path, state.chains, modes=state.modes,
+            ceilings=ceilings,
+        )  # fmt: skip
+        self._layout = self._ensemble.layout
 
     def advance(self, steps: range) -> bool:
         state, settings, began = self._state, self._settings, time.perf_counter()
-        self._ensemble.sample(steps)
-        report, timing = self._ensemble.report()
+        outcome = self._ensemble.run(steps)
+        report, timing = outcome.ladders, outcome.timing
+        assert report is not None
         recording = report.recording
         assert recording is not None
         timing = timing.within(time.perf_counter() - began) + self._startup.until(began)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -33,11 +32,9 @@ from ...tempering.diagnostics import Diagnostics
 from ...tempering.gaps import Gaps
 from ...tempering.state import ChainState
 from ..driver import segment_seconds
-from ..ensemble import Ensemble
-from ..plan import demand_of
+from ..ensemble import LearnerRecipe, ensemble_on
+from ..plan import demand_of, work_of
 from ..progress import long_wait
-from ..roles.parameter_server import ParameterServer
-from ..step import run_steps
 from .epochs import Scorer, close_epoch
 from .followers import follower_for
 from .training_state import TrainingState
@@ -119,7 +116,7 @@ class Training:
         return self.step if self._stopped else min(end_of_epoch, check, self.steps.stop)
 
     def demand(self, layout: str) -> Demand:
-        return demand_of(self._settings, layout)
+        return demand_of(self._settings, layout, work_of(self._state.model._shape))
 
     def launch(self, runtime: Runtime, layout: str) -> None:
         state, threads = self._state, runtime.helper_threads
@@ -127,20 +124,19 @@ class Training:
         target = TrainableRBM.from_parameters(parameters, state.reference, threads)
         path = self._follower.path(state, target)
         self._runtime = runtime
-        self._ensemble = Ensemble(runtime, layout, self._settings, path, state.chains)
-        self._server = runtime.host(
-            ParameterServer, self._settings, threads, RBMLearner, state.optimiser, state.reference,
-            runtime.share(self._data, lasting=True), self._rates,
-            runtime.share(self._probes, lasting=True), runtime.remote, worker=False,
-        )  # fmt: skip
-        self._broadcast: Any = self._server.broadcast(self.step)
+        data, probes = (runtime.share(x, lasting=True) for x in (self._data, self._probes))
+        arguments = state.optimiser, state.reference, data, self._rates, probes
+        learner = LearnerRecipe(RBMLearner, arguments)
+        self._ensemble = ensemble_on(
+            runtime, layout, self._settings, path, state.chains, learner=learner
+        )
 
     def advance(self, steps: range) -> bool:
         began, end_of_epoch = time.perf_counter(), steps.stop % self._per_epoch == 0
-        self._broadcast = run_steps(steps, self._ensemble, self._server, self._broadcast)
-        from_server: list[Any] = [self._server.report(end_of_epoch), self._server.busy()]
-        ladders, timing = self._ensemble.report()
-        server, updating = self._runtime.get(from_server)
+        outcome = self._ensemble.run(steps, end_of_epoch)
+        ladders, server = outcome.ladders, outcome.learner
+        assert ladders is not None
+        assert server is not None
         if server.overflowed:
             raise self._divergence("the weights grew without bound")
         state = replace(
@@ -154,7 +150,7 @@ class Training:
         if steps.stop == self._follower.next_check(steps.start):
             with self._tuning:
                 state, is_outdated = self._follower.follow(state, self._runtime.helper_threads)
-        worked = timing + updating + Timing(exchange=self._tuning.collect())
+        worked = outcome.timing + Timing(exchange=self._tuning.collect())
         worked = worked.within(time.perf_counter() - began) + self._startup.until(began)
         state = replace(state, timing=state.timing + worked)
         self._state = self._with_epoch_closed(state, server) if end_of_epoch else state

@@ -22,7 +22,7 @@ class Coordinator:
     """Exchanges and weighs the chains of some whole ladders, and records their draws.
 
     `groups` are the slots of the replica groups that serve it, coldest first. `distribute` and
-    `exchange` return one message per group: as a tuple, or bare if there is a single group.
+    `exchange` return one message per group.
     """
 
     def __init__(
@@ -50,12 +50,12 @@ class Coordinator:
         self._transitions = np.zeros(2, np.int64)
         self._exchanging = Stopwatch()
 
-    def distribute(self) -> Exchanged | tuple[Exchanged, ...]:
+    def distribute(self) -> list[Exchanged]:
         """Hand out the chains as they stand, before any step."""
         shape = self._states.shape[:2]
         return self._distribute(np.broadcast_to(np.arange(shape[1]), shape), np.zeros(shape))
 
-    def exchange(self, step: int, *swept: Swept) -> Exchanged | tuple[Exchanged, ...]:
+    def exchange(self, step: int, *swept: Swept) -> list[Exchanged]:
         """Make a step's exchanges, given every group's sweeps."""
         with self._exchanging:
             scores = _side_by_side([part.scores for part in swept])
@@ -89,16 +89,16 @@ class Coordinator:
         """The time spent working since the last call."""
         return Timing(exchange=self._exchanging.collect())
 
-    def _distribute(self, sources: Array, weights: Array) -> Exchanged | tuple[Exchanged, ...]:
+    def _distribute(self, sources: Array, weights: Array) -> list[Exchanged]:
         arrays, messages = (self._states, sources.astype(np.int16), weights), []
         if len(self._groups) == 1:
-            return Exchanged(self._groups[0], *arrays)
+            return [Exchanged(self._groups[0], *arrays)]
         for slots in self._groups:
             columns = slice(slots.temperatures.start, slots.temperatures.stop)
             messages.append(
                 Exchanged(slots, *(np.ascontiguousarray(x[:, columns]) for x in arrays))
             )
-        return tuple(messages)
+        return messages
 
 
 def _side_by_side(parts: list[Array]) -> Array:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from ...kernels import philox
 from ...kernels.jit import Array
+from ...learning.learner import LearnerReport
 from ...models.target import TrainableTarget, WeightedChains
 from ...results.recording import Recording
+from ...results.timing import Timing
 from ...settings.chains import ChainSettings
 from ...tempering.diagnostics import Diagnostics
 from ...tempering.gaps import Gaps
@@ -52,9 +53,6 @@ class Slots:
     def _streams(self) -> Array:
         return philox.streams(self.ladders, self.temperatures)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Slots, (self.ladders, self.temperatures)  # messages do not carry the streams
-
 
 @dataclass(frozen=True, eq=False)
 class Swept:
@@ -77,10 +75,12 @@ class Broadcast:
 
     Attributes:
         rows: That step's minibatch, for a method that starts from it.
+        batch: That step's whole minibatch, if the groups are to sum its statistics.
     """
 
     target: TrainableTarget
     rows: Array | None = None
+    batch: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,3 +113,23 @@ class LadderReport:
     diagnostics: Diagnostics
     gaps: Gaps
     recording: Recording | None
+
+    @classmethod
+    def side_by_side(cls, reports: list[LadderReport]) -> LadderReport:
+        """Merge the reports of different ladders, in order."""
+        recordings = [report.recording for report in reports if report.recording is not None]
+        return cls(
+            ChainState.join([report.state for report in reports]),
+            Diagnostics.side_by_side(report.diagnostics for report in reports),
+            Gaps.total(report.gaps for report in reports),
+            Recording.side_by_side(recordings) if recordings else None,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """From some roles to the driver, after a segment: the time they worked, and their state."""
+
+    timing: Timing
+    ladders: LadderReport | None = None
+    learner: LearnerReport | None = None

@@ -7,11 +7,11 @@ from typing import Any
 
 from ...kernels.threads import Threads
 from ...learning.learner import Learner, LearnerReport
-from ...models.target import GradientSums
+from ...models.target import GradientSums, WeightedChains
 from ...results.timing import Stopwatch, Timing
 from ...settings.training import TrainSettings
 from ...tempering.methods import method_named
-from .messages import Broadcast, Exchanged
+from .messages import Broadcast
 
 
 class ParameterServer:
@@ -38,30 +38,21 @@ class ParameterServer:
         learner, settings = self._learner, self._settings
         if not learner.overflowed:
             learner.begin(step)
-        if not self._sends_rows:
-            return Broadcast(learner.sampled)
-        rows = learner.minibatch(step, min(settings.n_chains, settings.batch_size))
-        return Broadcast(learner.sampled, rows)
+        n_rows = min(settings.n_chains, settings.batch_size)
+        rows = learner.minibatch(step, n_rows) if self._sends_rows else None
+        return Broadcast(learner.sampled, rows, learner.rows_to_share(step))
 
-    def update(self, step: int, *model_term: Exchanged | GradientSums) -> Broadcast:
+    def update(self, step: int, *terms: WeightedChains | GradientSums) -> Broadcast:
         """Make a step's update, and return the next step's broadcast.
 
         The model term arrives as weighted chains, or as sums of their statistics.
         """
-        learner = self._learner
-        if learner.overflowed:
+        if self._learner.overflowed:
             return self.broadcast(step + 1)
         with self._updating:
-            chains = [
-                part.weighted(step, self._settings)
-                for part in model_term
-                if isinstance(part, Exchanged)
-            ]
-            gradient = learner.gradient(chains)
-            for part in model_term:
-                if not isinstance(part, Exchanged):
-                    gradient.add(part)
-            learner.ascend(step)
+            chains = [term for term in terms if isinstance(term, WeightedChains)]
+            sums = [term for term in terms if not isinstance(term, WeightedChains)]
+            self._learner.ascend(step, chains, sums)
             return self.broadcast(step + 1)
 
     def report(self, end_of_epoch: bool) -> LearnerReport:

@@ -55,19 +55,13 @@ class ReplicaGroup:
             )
             return Swept(states, scores.reshape(states.shape[:2] + scores.shape[1:]), accepted)
 
-    def statistics(self, step: int, chains: Exchanged) -> GradientSums:
-        """The weighted sum of the chains' statistics: their part of the model term."""
+    def statistics(
+        self, step: int, chains: Exchanged, batch: Array | None = None, rows: range = range(0)
+    ) -> GradientSums:
+        """The chains' part of the model term, and any `rows`' part of a `batch`'s data term."""
         with self._summing:
-            sums, weighted = self._statistics.zeros(), chains.weighted(step, self._settings)
-            self._statistics.add_chains(self._path.target, [weighted], sums)
-            return sums
-
-    def add(self, *parts: GradientSums) -> GradientSums:
-        """Add up several groups' statistics, so that no role has to receive them all."""
-        sums = self._statistics.zeros()
-        for part in parts:
-            sums.add(part)
-        return sums
+            weighted = chains.weighted(step, self._settings)
+            return self._statistics.sums(self._path.target, weighted, batch, rows)
 
     def busy(self) -> Timing:
         """The time spent working since the last call."""

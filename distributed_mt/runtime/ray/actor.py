@@ -14,6 +14,7 @@ import io
 import shutil
 import sys
 import tempfile
+import threading
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -42,8 +43,9 @@ def _installed_digest() -> str | None:
 
 def _install(archive: bytes, wanted: str) -> None:
     """Unpack into Ray's folder on this node, where its other actors find it and its kernels."""
-    node: Any = ray._private.worker._global_node  # Ray has no public name for its folder
-    home = Path(node.get_session_dir_path(), f"{PACKAGE}-{wanted}")
+    here = ray.get_runtime_context().get_node_id()
+    (socket,) = (node["RayletSocketName"] for node in ray.nodes() if node["NodeID"] == here)
+    home = Path(socket).parents[1] / f"{PACKAGE}-{wanted}"
     if not home.exists():
         partial = tempfile.mkdtemp(dir=home.parent)
         zipfile.ZipFile(io.BytesIO(archive)).extractall(partial)
@@ -60,48 +62,73 @@ def _release(version: str) -> tuple[int, ...]:
 
 
 class Actor:
-    """Holds one role. `actor_class` gives it the role's name and methods."""
+    """Holds one role. `actor_class` gives it the role's name and methods.
 
-    role: Any
-    serialiser: Any
+    The driver awaits each call before the next. Its other threads only answer `is_idle`.
+    """
+
+    role: Any = None
+    links: Any = None
+
+    def __init__(self) -> None:
+        self.working = threading.Lock()
 
     def prepare(
-        self, wanted: str, archive: list[Any], min_versions: dict[str, str]
-    ) -> tuple[str, list[str]]:
-        """Make the driver's package importable. Returns the node, and the libraries it lacks.
+        self, wanted: str, archive: list[Any], min_versions: dict[str, str], ports: range | None,
+        secret: str,
+    ) -> tuple[str, list[str]]:  # fmt: skip
+        """Make the driver's package importable, and listen for peers that know the `secret`.
 
-        `archive` holds the promise of the zipped package, which is fetched only if it is needed.
+        Returns its address, and the libraries that its node lacks. `archive` holds the promise of
+        the zipped package, which is fetched only if it is needed.
         """
-        missing = []
-        for name, version in min_versions.items():
-            try:
-                if _release(importlib.metadata.version(name)) < _release(version):
-                    missing.append(name)
-            except importlib.metadata.PackageNotFoundError:
-                missing.append(name)
-        if not missing and _installed_digest() != wanted:
+        if self.links is not None:
+            self.links.close()
+        elif missing := [name for name, version in min_versions.items() if _lacks(name, version)]:
+            return "", missing
+        elif _installed_digest() != wanted:
             _install(ray.get(archive[0]), wanted)
-        return ray.get_runtime_context().get_node_id(), missing
+        from distributed_mt.runtime.links import TcpLinks  # only possible now
 
-    def build(self, serialiser: Any, role: Callable[..., Any], *arguments: Any) -> None:
-        """Construct the role, in place of any earlier one, and get its kernels ready."""
-        from distributed_mt.kernels.jit import load_kernels  # only possible after `prepare`
+        self.links = TcpLinks(ray.util.get_node_ip_address(), ports, secret)
+        return self.links.address, []
 
-        load_kernels()
-        is_first, self.role = not hasattr(self, "role"), None
-        self.serialiser, self.role = serialiser, role(*arguments)
-        if is_first:
-            gc.freeze()  # or every full collection would walk all of Numba
+    def build(
+        self, name: str, peers: dict[str, str], role: Callable[..., Any], *arguments: Any
+    ) -> None:
+        """Link up, construct the role in place of any earlier one, and get its kernels ready."""
+        from distributed_mt.kernels.jit import load_kernels
 
-    def share_memory(self) -> None:
-        """Learn that all the run's actors are on this node."""
-        self.serialiser.shares_memory = True
+        with self.working:
+            is_first, self.role = self.role is None, None
+            self.links.connect(name, peers)
+            load_kernels()
+            self.role = role(self.links, *arguments) if peers else role(*arguments)
+            if is_first:
+                gc.freeze()  # or every full collection would walk all of Numba
+
+    def is_idle(self, seconds: float) -> bool:
+        """Whether any call that it is in ends within so long."""
+        if is_free := self.working.acquire(timeout=seconds):
+            self.working.release()
+        return is_free
+
+
+def _lacks(name: str, version: str) -> bool:
+    try:
+        return _release(importlib.metadata.version(name)) < _release(version)
+    except importlib.metadata.PackageNotFoundError:
+        return True
 
 
 def _forwarding(name: str) -> Callable[..., Any]:
     def forward(self: Actor, *arguments: Any) -> Any:
-        result = getattr(self.role, name)(*map(self.serialiser.deserialise, arguments))
-        return self.serialiser.serialise(name, result)
+        with self.working:
+            try:
+                return getattr(self.role, name)(*arguments)
+            except BaseException:
+                self.links.close()  # which ends the waits of its peers, and so of theirs
+                raise
 
     forward.__name__ = name
     return forward
@@ -111,5 +138,5 @@ def actor_class(name: str, methods: list[str]) -> Any:
     """A Ray actor class called `name`, which forwards `methods` to its role."""
     ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
     kind = type(name, (Actor,), {method: _forwarding(method) for method in methods})
-    options: Any = {"enable_task_events": False}  # hundreds a second would swamp the head
+    options: Any = {"enable_task_events": False, "max_concurrency": 3}
     return ray.remote(**options)(kind)

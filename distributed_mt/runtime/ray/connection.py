@@ -39,6 +39,12 @@ def connect(cluster: str, *, timeout: float) -> Connection:
     """
     if cluster not in ("local", "auto"):
         joining.check_address(str(cluster))
+    if ray_driver.is_client():
+        raise InputError(
+            "this program is connected through Ray Client, which is not supported; run it on a "
+            "node of the cluster, through `ray job submit`, or within a Ray task, with "
+            'cluster="auto".'
+        )
     with _lock:
         if ray_driver.is_attached() and not _is_current(cluster):
             _leave(cluster)

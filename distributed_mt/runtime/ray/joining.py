@@ -70,7 +70,7 @@ def join(address: str, timeout: float) -> None:
     finally:
         trial.stop()
     try:
-        ray_driver.attach(resolved, dict(os.environ))
+        ray_driver.attach(resolved, dict(os.environ), private=False)
     except (ConnectionError, RuntimeError) as error:
         raise ClusterError(explain(address, " ".join(str(error).split()))) from error
 

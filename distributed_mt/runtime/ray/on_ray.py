@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import functools
 import logging
-import time
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import secrets
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from time import monotonic
 from typing import Any, cast
 
 import ray
@@ -15,19 +16,16 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ...errors import ClusterError
 from ...kernels.threads import Threads
-from ..base import Demand, T
+from ..base import BrokenLinkError, Demand, Post, T, WorkerLostError
 from ..machine import usable_cpus
 from ..placement import Placement
 from . import actor, shipping
-from .nodes import living_nodes
-from .serialiser import Serialiser, can_share_memory
-from .watchdog import Watchdog
+from .nodes import Node, living_nodes, unreachable
+from .watchdog import Watchdog, survivors
 from .worker_pool import PoolPlanner, WorkerPool
 
 _log = logging.getLogger("distributed_mt")
 
-_STEPS_AHEAD = 4
-_STEPS_AT_A_TIME = 12  # calls made in a burst find the driver's caches warm
 _MAX_HELPER_THREADS = 4  # they work while the workers wait, so they may borrow cores
 _REMINDER_SECONDS = 15.0
 _POLL_NODES_SECONDS = 3.0
@@ -35,22 +33,22 @@ _POLL_NODES_SECONDS = 3.0
 
 @functools.cache
 def _actor_class(role: type) -> Any:
-    methods = [name for name in dir(role) if not name.startswith("_")]
-    return actor.actor_class(role.__name__, methods)
+    methods = [x for x in dir(role) if not x.startswith("_") and callable(getattr(role, x))]
+    return actor.actor_class(getattr(role, "title", role.__name__), methods)
 
 
-class _RoleProxy:
-    """Looks like the role, but its methods return promises."""
+@dataclass(eq=False)
+class _Actor:
+    """Looks like its role, but its methods return promises. It listens once it has an `address`."""
 
-    def __init__(self, role: Any, handle: Any, returns: Mapping[str, int], node: str) -> None:
-        self.role, self.handle, self._returns, self.node = role, handle, returns, node
+    role: Any
+    worker: int | None
+    node: str
+    handle: Any
+    address: str = ""
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        count = self._returns.get(name, 1)
-        submit = getattr(self.handle, name).options(num_returns=count).remote
-        method = submit if count == 1 else lambda *arguments: tuple(submit(*arguments))
-        setattr(self, name, method)
-        return method
+        return getattr(self.handle, name).remote
 
 
 class OnRay:
@@ -59,57 +57,62 @@ class OnRay:
     remote = True
 
     def __init__(self, placement: Placement, *, private: bool) -> None:
-        cpus = (placement.worker_options or {}).get("num_cpus", 1)
-        self.worker_threads = Threads(max(1, int(cpus)))
+        self.worker_threads = Threads()
         self.helper_threads = Threads(min(_MAX_HELPER_THREADS, usable_cpus()))
+        self.home = ray.get_runtime_context().get_node_id()
         self._placement = placement
         self._planner = PoolPlanner(placement, private=private)
         self._archive = ray.put(shipping.package_archive().archive)
         self._shared: dict[int, tuple[Any, Any]] = {}
-        self._hosted: list[_RoleProxy] = []
-        self._idle: list[_RoleProxy] = []  # actors of replaced roles, kept for reuse
-        self._prepared: list[Any] = []
-        self._built: list[Any] = []
-        self._queued: deque[Sequence[Any]] = deque()
+        self._pool: WorkerPool | None = None
+        self._actors: list[_Actor] = []  # those of replaced roles are kept for reuse
+        self._hosted: dict[_Actor, tuple[Post, tuple[Any, ...]]] = {}
         self._watchdog = Watchdog()
-        self._has_run = False
-        self._polled_at = time.monotonic()
+        self._has_run = self._has_lost = self._is_announced = False
+        self._polled_at = monotonic()
 
     @property
-    def n_workers(self) -> int:
-        return self._pool.count
+    def worker_nodes(self) -> Sequence[str]:
+        return [node for node, _ in self._workers.places]
 
     def allocate(self, demand: Demand) -> None:
         self._watchdog.check_head()
-        self.close()
-        self._demand = demand
-        self._pool: WorkerPool = self._planner.choose(demand, shrink_to_fit=self._has_run)
+        self._demand, self._secret, self._is_announced = demand, secrets.token_hex(32), False
+        has_lost, self._has_lost = self._has_lost, False
+        if has_lost and self._keep_survivors():
+            return
+        self._release()
+        check = self._watchdog.check_head
+        self._pool = self._planner.reserve(demand, check, shrink_to_fit=self._has_run)
+        self.worker_threads = Threads(self._pool.threads)
 
     @contextmanager
     def hosting(self) -> Iterator[None]:
-        self._idle = self._hosted + self._idle
-        self._hosted, self._prepared, self._built = [], [], []
+        self._hosted = {}
         yield
-        self._wait_until_built()
+        self._prepare([x for x in self._hosted if not x.address])
+        self._build()
+        self._hosted, self._has_run = {}, True
+        if not self._is_announced:
+            workers, hosts = len(self.worker_nodes), len(self._watchdog.nodes)
+            self._is_announced, threads = True, self.worker_threads.count
+            _log.info(
+                "Running on Ray with %d worker%s%s on %d node%s.", workers, "s" * (workers != 1),
+                f" of {threads} threads" * (threads > 1), hosts, "s" * (hosts != 1),
+            )  # fmt: skip
 
-    def host(
-        self,
-        role: Callable[..., T],
-        *arguments: Any,
-        worker: bool,
-        returns: Mapping[str, int] | None = None,
-    ) -> T:
-        if idle := next((other for other in self._idle if other.role is role), None):
-            self._idle.remove(idle)
-            handle, node = idle.handle, idle.node
-        else:
-            options = self._pool.options if worker else self._helper_options()
-            handle, node = _actor_class(cast(type, role)).options(**options).remote(), ""
-            package = shipping.package_archive().digest, [self._archive], shipping.MIN_VERSIONS
-            self._prepared.append(handle.prepare.remote(*package))
-        self._hosted.append(_RoleProxy(role, handle, returns or {}, node))
-        self._built.append(handle.build.remote(Serialiser(), role, *arguments))
-        return cast(T, self._hosted[-1])
+    def host(self, post: Post, role: Callable[..., T], *arguments: Any) -> T:
+        node = self.worker_nodes[post.worker] if post.worker is not None else post.node or self.home
+        there = [x for x in self._actors if (x.worker, x.node) == (post.worker, node)]
+        chosen = next((x for x in there if x.role is role and x not in self._hosted), None)
+        if chosen is None:
+            for other in there if post.worker is not None else []:  # it holds the worker's CPUs
+                self._actors.remove(other)
+                ray.kill(other.handle)
+            handle = _actor_class(cast(type, role)).options(**self._options(post, node)).remote()
+            self._actors.append(chosen := _Actor(role, post.worker, node, handle))
+        self._hosted[chosen] = post, arguments
+        return cast(T, chosen)
 
     def share(self, value: T, *, lasting: bool = False) -> T:
         if not lasting:
@@ -118,92 +121,120 @@ class OnRay:
             self._shared[id(value)] = (value, ray.put(value))
         return self._shared[id(value)][1]
 
-    def _wait_until_built(self) -> None:
-        is_new = not any(role.node for role in self._hosted)
-        if self._prepared:
-            self._wait_until_started()
-        here = ray.get_runtime_context().get_node_id()
-        # A runtime environment may put an actor in a container, out of the others' reach.
-        is_plain = "runtime_env" not in self._pool.options
-        if all(role.node == here for role in self._hosted) and is_plain and can_share_memory():
-            self._built += [role.handle.share_memory.remote() for role in self._hosted]
-        self.get(self._built)
-        self._has_run = True
-        workers, hosts = self._pool.count, len(self._watchdog.nodes)
-        if is_new:
-            _log.info(
-                "Running on Ray with %d worker%s on %d node%s.",
-                workers, "s" * (workers != 1), hosts, "s" * (hosts != 1),
-            )  # fmt: skip
-
-    def _wait_until_started(self) -> None:
-        self._reported_after = 0.0
-        self._watchdog.nodes = self._pool.nodes.values()
-        self._watchdog.wait(self._prepared, self._report_slow_start)
-        prepared = self.get(self._prepared)
-        nodes = {**self._pool.nodes, **{node.id: node for node in living_nodes()}}
-        new_roles = [role for role in self._hosted if not role.node]
-        for role, (node, missing) in zip(new_roles, prepared, strict=True):
-            if missing:
-                raise ClusterError(shipping.install_advice(nodes[node].host, missing))
-            role.node = node
-        self._watchdog.nodes = [
-            nodes[id] for id in {role.node for role in self._hosted + self._idle} if id in nodes
-        ]
-
-    def node_of(self, role: object) -> str:
-        return cast(_RoleProxy, role).node
-
-    def pace(self, promises: Sequence[Any]) -> None:
-        self._queued.append(promises)
-        if len(self._queued) >= _STEPS_AHEAD + _STEPS_AT_A_TIME:
-            due = [self._queued.popleft() for _ in range(_STEPS_AT_A_TIME)]
-            self._watchdog.wait(due[-1])
-
     def get(self, promises: Sequence[T]) -> list[T]:
-        self._queued.clear()
-        return self._watchdog.get(promises)
+        return self._get(promises, None)
 
     def has_grown(self) -> bool:
-        if time.monotonic() - self._polled_at < _POLL_NODES_SECONDS:
+        if monotonic() - self._polled_at < _POLL_NODES_SECONDS:
             return False
-        self._polled_at = time.monotonic()
+        self._polled_at = monotonic()
         self._watchdog.check_head()
-        return self._planner.could_grow(self._pool, self._demand)
+        return self._planner.could_grow(self._workers, self._demand)
 
     def close(self) -> None:
-        hosted = self._hosted + self._idle
-        self._hosted, self._idle, self._prepared, self._built = [], [], [], []
-        self._queued.clear()
-        for role in hosted if ray.is_initialized() and not self._watchdog.head_lost else []:
-            ray.kill(role.handle)
+        if ray.is_initialized() and not self._watchdog.head_lost:
+            self._release()
+            self._planner.withdraw_request()
 
-    def _helper_options(self) -> dict[str, Any]:
-        here = ray.get_runtime_context().get_node_id()
+    @property
+    def _workers(self) -> WorkerPool:
+        assert self._pool is not None
+        return self._pool
+
+    def _get(self, promises: Sequence[T], on_delay: Callable[[float], None] | None) -> list[T]:
+        started = [x.handle for x in self._actors if x.address]
+        try:
+            return self._watchdog.get(promises, started, on_delay)
+        except WorkerLostError:
+            self._has_lost = True
+            raise
+
+    def _release(self) -> None:
+        actors, pool, self._actors, self._pool = self._actors, self._pool, [], None
+        for each in actors:
+            ray.kill(each.handle)
+        if pool is not None:
+            pool.release()
+
+    def _keep_survivors(self) -> bool:
+        """If only some actors have died, the others and the reservation can stay."""
+        used, living = {x.id for x in self._watchdog.nodes}, {x.id for x in living_nodes()}
+        if not used <= living - self._planner.avoided or unreachable(self._watchdog.nodes):
+            return False
+        if (alive := survivors([x.handle for x in self._actors])) is None:
+            return False
+        self._actors = [x for x, is_alive in zip(self._actors, alive, strict=True) if is_alive]
+        for each in self._actors:
+            each.address = ""
+        return True
+
+    def _options(self, post: Post, node: str) -> dict[str, Any]:
+        if post.worker is not None:
+            return self._workers.options_of(post.worker)
         return {
             "num_cpus": 0,
             # Ray ignores a soft preference when an actor reserves nothing.
-            "scheduling_strategy": NodeAffinitySchedulingStrategy(here, soft=False),
-            "runtime_env": self._pool.options.get("runtime_env"),
+            "scheduling_strategy": NodeAffinitySchedulingStrategy(node, soft=False),
+            "runtime_env": self._workers.options.get("runtime_env"),
         }
 
-    def _report_slow_start(self, waited: float) -> None:
-        if (
-            waited < self._reported_after + _REMINDER_SECONDS
-            and waited < self._placement.startup_timeout
-        ):
+    def _prepare(self, actors: list[_Actor]) -> None:
+        """Wait until these have the package, and listen."""
+        if not actors:
+            return
+        nodes = self._workers.nodes
+        self._watchdog.nodes = [nodes[id] for id in {x.node for x in self._actors} if id in nodes]
+        package = shipping.package_archive().digest, [self._archive], shipping.MIN_VERSIONS
+        links = self._placement.port_range, self._secret
+        promises = [x.handle.prepare.remote(*package, *links) for x in actors]
+        self._reported_after = 0.0
+        answers = self._get(promises, functools.partial(self._report_slow_start, promises))
+        for each, (address, missing) in zip(actors, answers, strict=True):
+            if missing:
+                raise ClusterError(shipping.install_advice(nodes[each.node].host, missing))
+            each.address = address
+
+    def _build(self) -> None:
+        addresses = {post.name: x.address for x, (post, _) in self._hosted.items()}
+        promises = [
+            x.handle.build.remote(
+                post.name, {peer: addresses[peer] for peer in post.peers}, x.role, *arguments
+            )
+            for x, (post, arguments) in self._hosted.items()
+        ]
+        try:
+            self.get(promises)
+        except BrokenLinkError as error:
+            if not error.was_connected:
+                self._on_blocked_link(error)
+            raise
+
+    def _on_blocked_link(self, error: BrokenLinkError) -> None:
+        """Refuse to start, or in a run that was going well, do without one of the two nodes."""
+        ends = [x for at in (error.target, error.source) for x in self._actors if x.address == at]
+        nodes: list[Node] = [self._workers.nodes[x.node] for x in ends]
+        if unreachable(nodes) or survivors([x.handle for x in ends]) != [True, True]:
+            return
+        ports = self._placement.ports
+        advice = (
+            f"{error}; let the nodes reach each other on TCP ports {ports}, or change `ports`"
+            if ports
+            else f"{error}; actors listen on any free TCP port, so open all ports between the "
+            "nodes, or name a range that is open, as in ports='20000-20999'"
+        )
+        spare = [node for node in nodes if node.id != self.home]
+        if not self._has_run or not spare:
+            raise ClusterError(advice) from None
+        self._planner.avoided.add(spare[0].id)
+        _log.warning("Leaving out the node at %s, because %s.", spare[0].host, advice)
+
+    def _report_slow_start(self, promises: list[Any], waited: float) -> None:
+        timeout = self._placement.startup_timeout
+        if waited < min(self._reported_after + _REMINDER_SECONDS, timeout):
             return
         self._reported_after = waited
-        ready = len(ray.wait(self._prepared, num_returns=len(self._prepared), timeout=0)[0])
-        cpus = self._pool.count * self._pool.options["num_cpus"]
-        status = (
-            f"{ready} of {len(self._prepared)} actors have started after {waited:.0f} s; the "
-            f"workers need {cpus:g} CPUs, and the cluster has "
-            f"{ray.cluster_resources().get('CPU', 0):g}"
-        )
-        if waited >= self._placement.startup_timeout:
-            raise ClusterError(
-                f"{status}; add nodes, lower n_workers, check worker_options, "
-                "or raise startup_timeout"
-            )
+        ready = len(ray.wait(promises, num_returns=len(promises), timeout=0)[0])
+        status = f"{ready} of {len(promises)} actors have started after {waited:.0f} s"
+        if waited >= timeout:
+            raise ClusterError(f"{status}; check worker_options, or raise startup_timeout")
         _log.warning("Waiting for the cluster: %s.", status)

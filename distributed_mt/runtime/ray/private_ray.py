@@ -6,6 +6,8 @@ Its head runs in a process of its own, which keeps its settings out of the user'
 from __future__ import annotations
 
 import atexit
+import importlib.metadata
+import logging
 import os
 import secrets
 import shutil
@@ -17,6 +19,9 @@ from ...errors import ClusterError
 from ..machine import usable_cpus, usable_memory
 from . import ray_driver
 from .ray_process import RayInitError, RayProcess
+
+CHECKED_SERIES = ("2.61",)
+"""Those on which a trace of the start-up showed loopback only."""
 
 _SETTINGS = {
     "RAY_AUTH_MODE": "token",
@@ -47,6 +52,7 @@ def is_running() -> bool:
 def start(timeout: float) -> None:
     """Start the private Ray and connect to it. It ends at exit, or with `ray.shutdown()`."""
     global _head
+    _warn_if_unchecked(importlib.metadata.version("ray"))
     deadline = time.monotonic() + timeout
     environment = _environment()
     _head = RayProcess(_options(), environment | _ONE_THREAD)
@@ -55,7 +61,7 @@ def start(timeout: float) -> None:
         # Registered after Ray's own exit handler so as to run first: that one sleeps for 0.5 s.
         atexit.unregister(stop)
         atexit.register(stop)
-        ray_driver.attach(_address(_head, deadline, timeout), environment)
+        ray_driver.attach(_address(_head, deadline, timeout), environment, private=True)
         ray_driver.after_shutdown(_release)
     except BaseException:
         stop()
@@ -71,6 +77,14 @@ def stop() -> None:
             ray_driver.import_ray().shutdown()
     finally:
         _release()
+
+
+def _warn_if_unchecked(version: str) -> None:
+    if ".".join(version.split(".")[:2]) not in CHECKED_SERIES:
+        logging.getLogger("distributed_mt").warning(
+            "The private Ray was checked to stay on loopback with Ray %s, but not with this %s. "
+            "To be sure of that, install one of those.", " and ".join(CHECKED_SERIES), version,
+        )  # fmt: skip
 
 
 def _release() -> None:

@@ -1,6 +1,7 @@
 """Make this process a Ray driver, without Ray's side effects on the user's program.
 
-Every private name of Ray that the driver touches is in this file.
+Every private name of Ray that the driver touches is in this file. Only the private Ray needs them.
+Joining a cluster does without any that a version lacks.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import functools
 import importlib
 import logging
 import os
+import random
 import signal
 import sys
 import warnings
@@ -22,13 +24,22 @@ from ...signals import uninterrupted
 _ctrl_c_deferred = functools.partial(uninterrupted, [signal.SIGINT], max_deferred=1)
 
 
+class _UnsupportedError(ClusterError):
+    """This version of Ray lacks a private name."""
+
+
 def import_ray() -> Any:
     """Import Ray, but not its excepthook, which calls the cluster before it shows a traceback."""
     if "ray" in sys.modules:
         return importlib.import_module("ray")
     excepthook = sys.excepthook
     # An import that is cut short leaves half-made modules behind for the next attempt.
-    with _ctrl_c_deferred(), _environment(dict(os.environ)), warnings.catch_warnings():
+    with (
+        _ctrl_c_deferred(),
+        _environment(dict(os.environ)),
+        warnings.catch_warnings(),
+        own_random(),
+    ):
         # In a notebook without ipywidgets, Ray and its tqdm would each ask for it, in red.
         warnings.filterwarnings("ignore", "IProgress not found")
         logging.getLogger("ray.widgets.util").setLevel(logging.ERROR)
@@ -43,13 +54,31 @@ def is_attached() -> bool:
     return "ray" in sys.modules and import_ray().is_initialized()
 
 
-def attach(address: str, environment: Mapping[str, str]) -> None:
+def is_client() -> bool:
+    """Whether this process is connected through Ray Client."""
+    client = sys.modules.get("ray.util.client")
+    return client is not None and bool(client.ray.is_connected())
+
+
+@contextlib.contextmanager
+def own_random() -> Iterator[None]:
+    """Undo the numbers that Ray takes from the program's `random` stream."""
+    state = random.getstate()
+    try:
+        yield
+    finally:
+        random.setstate(state)
+
+
+def attach(address: str, environment: Mapping[str, str], *, private: bool) -> None:
     """Connect to a Ray that is known to answer, with `environment` in force meanwhile."""
     ray = import_ray()
     with contextlib.ExitStack() as stack:
         stack.enter_context(_ctrl_c_deferred())
+        stack.enter_context(own_random())
         for module, name, value in _overrides(environment):
-            stack.enter_context(_replaced(module, name, value))
+            with contextlib.suppress(*() if private else (_UnsupportedError,)):
+                stack.enter_context(_replaced(module, name, value))
         stack.enter_context(_environment(environment))
         stack.callback(logging.getLogger("ray").setLevel, logging.getLogger("ray").level)
         reload_credentials()
@@ -78,8 +107,9 @@ def _overrides(environment: Mapping[str, str]) -> list[tuple[str, str, Any]]:
 
 def reload_credentials() -> None:
     """Make Ray read its token and authentication mode again: it caches them for the process."""
-    _private("_raylet", "Config").initialize("")
-    _private("_raylet", "AuthenticationTokenLoader").instance().reset_cache()
+    with contextlib.suppress(_UnsupportedError):
+        _private("_raylet", "Config").initialize("")
+        _private("_raylet", "AuthenticationTokenLoader").instance().reset_cache()
 
 
 def after_shutdown(callback: Callable[[], None]) -> None:
@@ -108,9 +138,9 @@ def _private(module: str, name: str) -> Any:
 
 
 def _unsupported(name: str) -> ClusterError:
-    return ClusterError(
-        f"Ray {import_ray().__version__} lacks {name}, which this package relies on; "
-        "install ray==2.61.*, or use cluster=None."
+    return _UnsupportedError(
+        f"Ray {import_ray().__version__} lacks {name}, which starting or finding a Ray relies on; "
+        "install ray==2.61.*, or start Ray yourself and give its host:port as cluster."
     )
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import actor
 
-MIN_VERSIONS = {"numpy": "2.0", "numba": "0.68", "filelock": "3.15"}
+MIN_VERSIONS = {"numpy": "2.0", "numba": "0.68", "filelock": "3.15", "pyzmq": "26.4"}
 """The libraries that roles import, and the oldest release of each that will do."""
 
 

@@ -1,73 +1,180 @@
-"""How many workers to start on a cluster, and with which Ray options."""
+"""How many workers a cluster can spare, and their reservation, which is all or nothing."""
 
 from __future__ import annotations
 
+import logging
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import ray
+from ray.util.placement_group import PlacementGroup
+from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
-from ...errors import InputError
+from ...errors import ClusterError, InputError
 from ..base import Demand
 from ..placement import Placement
 from .nodes import Node, capacity, living_nodes, unreachable, worker_resources
 
+_log = logging.getLogger("distributed_mt")
+
 _NODE_LABEL = "ray.io/node-id"
-_RELEASE_SECONDS = 2.0
+_RELEASE_SECONDS, _PLAN_AGAIN_SECONDS, _REMINDER_SECONDS = 2.0, 2.0, 15.0
+_THREADS, _MIN_THREADED_WORKERS, _MIN_SHARE_USED = (4, 2), 16, 0.9
 
 
 @dataclass(frozen=True)
 class WorkerPool:
-    """`count` workers with these actor `options`, chosen when the cluster had these `nodes`."""
+    """Reserved workers, each with some `threads` and a bundle of a placement `group`.
 
-    count: int
+    Attributes:
+        places: Each worker's node and bundle, in order of node.
+        options: Those of their actors.
+        is_borrowed: Whether the group is the caller's.
+        nodes: Those that the cluster had.
+    """
+
+    group: PlacementGroup
+    places: list[tuple[str, int]]
     options: dict[str, Any]
+    threads: int
+    is_borrowed: bool
     nodes: dict[str, Node]
+
+    def options_of(self, worker: int) -> dict[str, Any]:
+        """The options that put an actor in a worker's place."""
+        strategy = PlacementGroupSchedulingStrategy(self.group, self.places[worker][1])
+        return {**self.options, "scheduling_strategy": strategy}
+
+    def release(self) -> None:
+        """Give the CPUs back."""
+        if not self.is_borrowed:
+            ray.util.remove_placement_group(self.group)
+
+
+@dataclass(frozen=True)
+class _Request:
+    count: int
+    cpus: float
+    selector: dict[str, str]
 
 
 class PoolPlanner:
-    """Fits the user's request for workers to the cluster's current nodes."""
+    """Fits the user's request for workers to the cluster's current nodes, less any `avoided`."""
 
     def __init__(self, placement: Placement, *, private: bool) -> None:
-        self._wanted = placement.n_workers
+        self.avoided: set[str] = set()
+        self._wanted, self._timeout = placement.n_workers, placement.startup_timeout
         self._options = dict(placement.worker_options or {})
+        self._selector = dict(self._options.pop("label_selector", {}))
         self._need = worker_resources(self._options)
-        self._private = private
+        self._private, self._has_asked = private, False
 
-    def choose(self, demand: Demand, *, shrink_to_fit: bool) -> WorkerPool:
-        """Choose the workers. With `shrink_to_fit`, take what there is and do not wait for more."""
-        nodes = living_nodes()
-        cut_off = [] if self._private else unreachable(nodes)
-        nodes = [node for node in nodes if node not in cut_off]
-        room = self._free_capacity(nodes)
-        options = {"num_cpus": 1, **self._options, "scheduling_strategy": "SPREAD"}
-        if cut_off:
-            avoid = {_NODE_LABEL: f"!in({','.join(node.id for node in cut_off)})"}
-            options["label_selector"] = {**avoid, **options.get("label_selector", {})}
-        count = self._wanted or max(1, min(demand.default, room))
+    def reserve(
+        self, demand: Demand, check: Callable[[], None], *, shrink_to_fit: bool
+    ) -> WorkerPool:
+        """Wait for workers, calling `check` meanwhile. With `shrink_to_fit`, fewer will do."""
+        if (own := ray.util.get_current_placement_group()) is not None:
+            return self._borrow(own, demand)
+        began = reminded = time.monotonic()
+        group = self._request(request := self._plan(demand, shrink_to_fit))
+        try:
+            while not group.wait(_PLAN_AGAIN_SECONDS):
+                check()
+                waited = time.monotonic() - began
+                if waited >= self._timeout:
+                    raise ClusterError(
+                        f"{self._shortage(request, waited)}; add nodes, lower n_workers, check "
+                        "worker_options, or raise startup_timeout"
+                    )
+                if time.monotonic() - reminded >= _REMINDER_SECONDS:
+                    reminded = time.monotonic()
+                    _log.warning("Waiting for the cluster: %s.", self._shortage(request, waited))
+                # Another run may have been quicker, or a node may have come or gone.
+                if (better := self._plan(demand, shrink_to_fit)) != request and not group.wait(0.1):
+                    ray.util.remove_placement_group(group)
+                    request, group = better, self._request(better)
+            options, places = {**self._options, "num_cpus": request.cpus}, _places(group)
+            return WorkerPool(group, places, options, max(1, int(request.cpus)), False, _by_id())
+        except BaseException:
+            ray.util.remove_placement_group(group)
+            raise
+
+    def could_grow(self, pool: WorkerPool, demand: Demand) -> bool:
+        """Whether a node has joined that would take work off `pool`."""
+        if self._private or pool.is_borrowed:
+            return False
+        sharing = pool.options["num_cpus"] < self._need["CPU"]
+        n_workers = len(pool.places) * (pool.threads if self._chooses_threads else 1)
+        if not sharing and n_workers >= (self._wanted or self._default_count(demand)):
+            return False
+        new = [x for x in living_nodes() if x.id not in pool.nodes and self._capacity_of(x)]
+        return len(unreachable(new)) < len(new)
+
+    def withdraw_request(self) -> None:
+        """Let the autoscaler remove the nodes that were asked for."""
+        if self._has_asked:
+            self._ask_autoscaler(0)
+
+    @property
+    def _chooses_threads(self) -> bool:
+        return self._wanted is None and not self._options.keys() - {"runtime_env"}
+
+    def _default_count(self, demand: Demand) -> int:
+        return min(demand.maximum, math.ceil(demand.default / max(1, self._need["CPU"])))
+
+    def _plan(self, demand: Demand, shrink_to_fit: bool) -> _Request:
+        nodes, selector = living_nodes(), self._selector
+        shunned = self.avoided | {x.id for x in ([] if self._private else unreachable(nodes))}
+        nodes = [node for node in nodes if node.id not in shunned]
+        if shunned:
+            selector = {_NODE_LABEL: f"!in({','.join(sorted(shunned))})", **selector}
+        room, cpus = self._free_capacity(nodes), self._need["CPU"]
+        count = self._wanted or max(1, min(self._default_count(demand), room))
+        worthwhile = min(demand.maximum, math.ceil(demand.worthwhile / max(1, cpus)))
+        if (wish := self._wanted or worthwhile) > max(1, room) and not self._private:
+            self._ask_autoscaler(wish)
         if count > room > 0 and count == demand.shareable and "num_cpus" not in self._options:
-            options["num_cpus"] = math.floor(1e4 / math.ceil(count / room)) / 1e4
+            cpus = math.floor(1e4 / math.ceil(count / room)) / 1e4
         elif count > room and self._private:
             raise InputError(self._too_many_message(count, room, demand))
         elif shrink_to_fit:
             count = max(1, min(count, room))
-        return WorkerPool(count, options, {node.id: node for node in nodes})
+        if self._chooses_threads and room == sum(sizes := list(map(self._capacity_of, nodes))):
+            count, cpus = threaded(count, sizes)
+        return _Request(count, cpus, selector)
 
-    def could_grow(self, pool: WorkerPool, demand: Demand) -> bool:
-        """Whether a node has joined that would take work off `pool`."""
-        sharing = pool.options["num_cpus"] < self._need["CPU"]
-        if self._private or not (sharing or pool.count < (self._wanted or demand.default)):
-            return False
-        new = [
-            node for node in living_nodes() if node.id not in pool.nodes and self._capacity_of(node)
-        ]
-        return len(unreachable(new)) < len(new)
+    def _request(self, request: _Request) -> PlacementGroup:
+        bundles = [{**self._need, "CPU": request.cpus}] * request.count
+        selectors = [request.selector] * request.count if request.selector else None
+        return ray.util.placement_group(bundles, "PACK", bundle_label_selector=selectors)  # type: ignore[arg-type, unused-ignore]
+
+    def _borrow(self, group: PlacementGroup, demand: Demand) -> WorkerPool:
+        """The caller holds some of these CPUs but only waits, so the workers reserve none."""
+        specs = group.bundle_specs
+        places = [x for x in _places(group) for _ in range(capacity(specs[x[1]], self._need))]
+        count = self._wanted or max(1, min(self._default_count(demand), len(places)))
+        if not places and self._need == {"CPU": 1}:
+            places = _places(group)[:1]
+        if not places or (count > len(places) and count != demand.shareable):
+            raise InputError(
+                f"this placement group has room for {len(places)} of the {count} workers; give "
+                "it more bundles, lower n_workers, or check worker_options"
+            )
+        places = sorted((places * count)[:count])
+        options = {"num_cpus": 0, "runtime_env": self._options.get("runtime_env")}
+        return WorkerPool(group, places, options, max(1, int(self._need["CPU"])), True, _by_id())
+
+    def _ask_autoscaler(self, count: int) -> None:
+        from ray.autoscaler.sdk import request_resources
+
+        self._has_asked = count > 0
+        request_resources(bundles=[dict(self._need)] * count)
 
     def _capacity_of(self, node: Node) -> int:
-        admitted = node.matches(self._options.get("label_selector", {}))
-        return capacity(node.resources, self._need) if admitted else 0
+        return capacity(node.resources, self._need) if node.matches(self._selector) else 0
 
     def _free_capacity(self, nodes: list[Node]) -> int:
         room = sum(map(self._capacity_of, nodes))
@@ -81,6 +188,16 @@ class PoolPlanner:
             time.sleep(0.1)
         return room
 
+    def _shortage(self, request: _Request, waited: float) -> str:
+        whole, free = (
+            x.get("CPU", 0) for x in (ray.cluster_resources(), ray.available_resources())
+        )
+        return (
+            f"no actors have started after {waited:.0f} s; the workers need "
+            f"{request.count * request.cpus:g} CPUs, and the cluster has {whole:g}, of which "
+            f"other work leaves {free:g} free"
+        )
+
     def _too_many_message(self, count: int, room: int, demand: Demand) -> str:
         each = ", ".join(f"{amount:g} {name}" for name, amount in self._need.items())
         if not room:
@@ -89,3 +206,21 @@ class PoolPlanner:
         if demand.shareable and demand.shareable > room and "num_cpus" not in self._options:
             advice += f", or n_workers={demand.shareable} for one per temperature on shared CPUs"
         return f"n_workers={count} at {each} each is more than this machine holds; {advice}"
+
+
+def threaded(n_cpus: int, node_sizes: list[int]) -> tuple[int, int]:
+    """The workers, and threads for each, that use so many CPUs with few messages and few idle."""
+    for threads in _THREADS:
+        count = min(n_cpus // threads, sum(size // threads for size in node_sizes))
+        if count >= _MIN_THREADED_WORKERS and count * threads >= _MIN_SHARE_USED * n_cpus:
+            return count, threads
+    return n_cpus, 1
+
+
+def _places(group: PlacementGroup) -> list[tuple[str, int]]:
+    nodes = ray.util.placement_group_table(group)["bundles_to_node_id"]
+    return sorted((node, bundle) for bundle, node in nodes.items())
+
+
+def _by_id() -> dict[str, Node]:
+    return {node.id: node for node in living_nodes()}

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from ... import checks
 from ...errors import InputError
 from .declaring import Options, one_of, option, real, same_as, whole
 
-LAYOUTS = ("temperatures", "ladders")
+LAYOUTS = ("auto", "temperatures", "ladders")
 MAX_THREADS = max(1024, os.cpu_count() or 1)
 _WORKER_OPTIONS = ("num_cpus", "num_gpus", "memory", "resources", "label_selector", "runtime_env")
 
@@ -21,6 +22,21 @@ _WORKER_OPTIONS = ("num_cpus", "num_gpus", "memory", "resources", "label_selecto
 def _cluster(name: str, value: Any) -> str:
     if not isinstance(value, str):
         raise InputError(f"{name}={value!r} is not valid; give None, 'local', 'auto' or host:port")
+    return value
+
+
+def port_range(name: str, value: Any) -> range:
+    """The ports in a text such as "20000-20999", both ends included."""
+    match = re.fullmatch(r"([0-9]{1,5})-([0-9]{1,5})", value) if isinstance(value, str) else None
+    if not match or not 0 < int(match[1]) <= int(match[2]) < 65536:
+        raise InputError(
+            f"{name}={value!r} is not valid; give the first and the last port, as in '20000-20999'"
+        )
+    return range(int(match[1]), int(match[2]) + 1)
+
+
+def _ports(name: str, value: Any) -> str:
+    port_range(name, value)
     return value
 
 
@@ -96,8 +112,13 @@ class PlacementOptions(ClusterOptions):
     """Where the chains run, and how they are divided among the workers."""
 
     layout: str = option(
-        "temperatures", one_of(LAYOUTS),
-        'Whether actors divide the "temperatures" or the "ladders" among them',
+        "auto", one_of(LAYOUTS),
+        'Whether actors divide the "temperatures" or the "ladders" among them. "auto" takes the '
+        "ladders if the workers outnumber the temperatures",
+    )  # fmt: skip
+    ports: str | None = option(
+        None, _ports, 'The TCP ports on which actors may listen for each other, as "20000-20999"',
+        when_left_out="any that are free", metavar="FIRST-LAST",
     )  # fmt: skip
 
 

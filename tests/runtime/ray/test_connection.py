@@ -140,3 +140,21 @@ def test_the_callers_own_ray_is_used_by_auto_and_never_closed(tmp_path, head):
         assert ray.get(kept) == "kept"
     """
     run(code, tmp_path, RAY_AUTH_TOKEN=TOKEN, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+
+
+@pytest.mark.ray
+def test_joining_needs_no_private_name_and_no_start_touches_random(tmp_path, head):
+    code = f"""
+        import random
+        from distributed_mt.runtime.ray import ray_driver
+
+        def lacking(module, name):
+            raise ray_driver._unsupported(name)
+
+        before, private, ray_driver._private = random.getstate(), ray_driver._private, lacking
+        assert not connect("{head}", timeout=60).private
+        ray_driver._private = private
+        assert connect("local", timeout=60).private
+        assert random.getstate() == before
+    """
+    run(code, tmp_path, RAY_AUTH_TOKEN=TOKEN, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.engine import driver
 from distributed_mt.engine.jobs.sampling import Sampling
 from distributed_mt.runtime.machine import usable_cpus
 from tests import oracles
@@ -53,13 +52,60 @@ def test_stored_sampling_outlives_a_worker(tmp_path, monkeypatch, caplog):
     assert "because a WholeLadders " in caplog.text
 
 
-def test_an_error_within_a_role_is_reported_as_itself(monkeypatch):
-    monkeypatch.setattr(driver, "MAX_FAILURES", 2)
+def test_an_error_in_building_a_role_is_raised_as_itself(monkeypatch):
     monkeypatch.setattr("distributed_mt.engine.ensemble.FIELD_CACHE_BYTES", "plenty")
-    with pytest.raises(
-        dmt.ClusterError, match=r"2 failures in a row.*TypeError: '<=' not supported"
-    ):
+    with pytest.raises(TypeError, match="'<=' not supported"):
         dmt.sample(oracles.random_rbm(3, 2), cluster="local", n_workers=1)
+
+
+def sweep_at_random(state, beta, noise):
+    for unit in range(len(state)):
+        state[unit] = noise[unit] < 0.5
+
+
+def raises_if_all_on(state):
+    if state.all():
+        raise ValueError("all are on")
+    return 0.0
+
+
+def nan_if_all_on(state):
+    return np.nan if state.all() else 0.0
+
+
+@pytest.mark.parametrize(
+    ("energy", "layout"), [(raises_if_all_on, "temperatures"), (nan_if_all_on, "ladders")]
+)
+def test_a_fault_in_a_users_model_is_raised_at_once_as_it_is_in_process(energy, layout, caplog):
+    model = dmt.CustomModel(sweep_at_random, energy, n_units=16)
+    options = {"betas": [1, 0.5], "n_chains": 40, "n_draws": 100_000, "keep": "none"}
+    with pytest.raises(dmt.InputError) as here:
+        dmt.sample(model, **options)
+    with pytest.raises(dmt.InputError) as on_ray:
+        dmt.sample(model, cluster="local", n_workers=2, layout=layout, **options)
+    assert str(on_ray.value) == str(here.value)
+    assert "Starting again" not in caplog.text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("role", ["ReplicaGroup", "WholeLadders"], ids=["linked", "on its own"])
+def test_a_frozen_actor_is_replaced(role, monkeypatch, caplog):
+    model, options = oracles.random_rbm(30, 9), {"n_chains": 100, "n_draws": 100, "warmup": 20}
+    expected, advance, frozen = dmt.sample(model, **options), Sampling.advance, []
+
+    def advance_after_freezing(job, steps):
+        if steps.start >= 20 and not frozen:
+            frozen.append(next(process for name, process in actor_processes() if name == role))
+            frozen[0].suspend()
+        return advance(job, steps)
+
+    monkeypatch.setattr(Sampling, "advance", advance_after_freezing)
+    layout = "ladders" if role == "WholeLadders" else "temperatures"
+    assert oracles.same_draws(
+        dmt.sample(model, cluster="local", layout=layout, **options), expected
+    )
+    assert caplog.text.count("Starting again") == 1
+    assert wait_for(lambda: not actor_processes(), 30)
 
 
 @pytest.mark.slow

@@ -117,7 +117,7 @@ def test_a_joined_cluster_is_waited_for_visibly_and_not_for_ever(monkeypatch, ca
     monkeypatch.setattr(
         connection, "connect", lambda *_, **__: connection.Connection(private=False)
     )
-    monkeypatch.setattr("distributed_mt.runtime.ray.on_ray._REMINDER_SECONDS", 1.0)
+    monkeypatch.setattr("distributed_mt.runtime.ray.worker_pool._REMINDER_SECONDS", 1.0)
     too_large = {"worker_options": {"num_cpus": usable_cpus() + 1}, "startup_timeout": 3}
     with pytest.raises(dmt.ClusterError, match=r"actors have started.*add nodes"):
         dmt.train(DATA, cluster="auto", **too_large, **TRAINING)

@@ -1,0 +1,145 @@
+"""Direct links between the roles of a run, over ZeroMQ. They carry arrays, and nothing else.
+
+Each role listens on one port, and admits only peers that know the run's secret. ZeroMQ's heartbeats
+end a connection whose peer is frozen or out of reach, and whoever then waits gets an error.
+"""
+
+from __future__ import annotations
+
+import errno
+import json
+import time
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import zmq
+from zmq.auth.thread import ThreadAuthenticator
+from zmq.utils.monitor import recv_monitor_message
+
+from ..errors import ClusterError
+from ..kernels.memory import aligned
+from .base import BrokenLinkError, Message
+
+SILENT_SECONDS = 8.0
+"""How long a peer may fail to answer, or to accept a connection."""
+
+_POLL_MILLISECONDS = 100
+_MIN_BYTES_UNCOPIED = 1 << 16
+_USER = b"role"
+
+
+class TcpLinks:
+    """Implements `Links`. It listens at `address`, on `host` and within any range of `ports`."""
+
+    def __init__(self, host: str, ports: range | None, secret: str) -> None:
+        self._name, self._secret, self._is_ipv6 = "", secret, ":" in host
+        self._context = zmq.Context()
+        self._context.setsockopt(zmq.LINGER, 0)
+        self._context.setsockopt(zmq.IPV6, self._is_ipv6)
+        self._authenticator = ThreadAuthenticator(self._context)
+        self._authenticator.start()
+        self._authenticator.configure_plain(passwords={_USER.decode(): secret})
+        self._inbox = self._context.socket(zmq.PULL)
+        self._inbox.plain_server, self._inbox.rcvhwm = True, 0
+        self._inbox.rcvtimeo = _POLL_MILLISECONDS
+        self._outboxes: dict[str, _Outbox] = {}
+        self._peers: dict[str, _Outbox] = {}
+        self._arrived: defaultdict[str, deque[Message]] = defaultdict(deque)
+        self.address = self._listen(f"[{host}]" if self._is_ipv6 else host, ports)
+
+    def connect(self, name: str, peers: Mapping[str, str]) -> None:
+        """Take a name, and link to just these peers, which are given with their addresses."""
+        for address in self._outboxes.keys() - set(peers.values()):
+            self._outboxes.pop(address).close()
+        for address in set(peers.values()) - self._outboxes.keys():
+            self._outboxes[address] = _Outbox(self._context, address, self._secret)
+        self._name, self._peers = name, {x: self._outboxes[at] for x, at in peers.items()}
+        deadline = time.monotonic() + SILENT_SECONDS
+        for outbox in self._outboxes.values():
+            while not outbox.is_connected:
+                if time.monotonic() > deadline:
+                    raise BrokenLinkError(self.address, outbox.address, False)
+                self._require_whole(outbox, _POLL_MILLISECONDS)
+
+    def send(self, peer: str, message: Message) -> None:
+        arrays = [None if x is None else np.asarray(x, order="C") for x in message]
+        forms = [None if x is None else (x.dtype.str, x.shape) for x in arrays]
+        frames: list[Any] = [json.dumps([self._name, forms]).encode()]
+        frames += [x for x in arrays if x is not None and x.size]
+        socket = self._peers[peer].socket
+        for index, frame in enumerate(frames, 1):
+            is_small = index == 1 or frame.nbytes < _MIN_BYTES_UNCOPIED
+            socket.send(frame, zmq.SNDMORE.value * (index < len(frames)), copy=is_small)
+
+    def receive(self, peer: str) -> Message:
+        while not self._arrived[peer]:
+            try:
+                sender, forms = json.loads(self._inbox.recv())
+            except zmq.Again:
+                for outbox in self._outboxes.values():
+                    self._require_whole(outbox, 0)
+            else:
+                self._arrived[sender].append([form and self._array(*form) for form in forms])
+        return self._arrived[peer].popleft()
+
+    def close(self) -> None:
+        """Drop all links, which their other ends notice at once."""
+        if not self._context.closed:
+            self._authenticator.stop()
+            self._context.destroy()
+
+    def _listen(self, host: str, ports: range | None) -> str:
+        for port in ports or ["*"]:
+            try:
+                self._inbox.bind(f"tcp://{host}:{port}")
+            except zmq.ZMQError as error:
+                if error.errno not in (errno.EADDRINUSE, errno.EACCES):
+                    raise
+            else:
+                return self._inbox.getsockopt_string(zmq.LAST_ENDPOINT).removeprefix("tcp://")
+        self.close()
+        raise ClusterError(
+            f"no port that `ports` allows is free on {host}; give a range with a port for each "
+            "actor on a node"
+        )
+
+    def _array(self, kind: str, shape: Sequence[int]) -> Any:
+        if np.dtype(kind).kind not in "biuf":
+            raise ClusterError(f"a role sent an array of {kind!r}, and links carry only numbers")
+        array = aligned(tuple(shape), kind)
+        if array.size:
+            self._inbox.recv_into(array.data)
+        return array
+
+    def _require_whole(self, outbox: _Outbox, milliseconds: int) -> None:
+        if outbox.is_broken(milliseconds):
+            raise BrokenLinkError(self.address, outbox.address, outbox.is_connected)
+
+
+class _Outbox:
+    """The sending end of a link, which also tells whether the peer is there."""
+
+    def __init__(self, context: zmq.Context[Any], address: str, secret: str) -> None:
+        self.address, self.is_connected = address, False
+        self.socket = socket = context.socket(zmq.PUSH)
+        socket.plain_username, socket.plain_password = _USER, secret.encode()
+        socket.sndhwm = 0  # a role is never more than a step ahead
+        socket.heartbeat_ivl, socket.heartbeat_timeout = 1000, int(1000 * SILENT_SECONDS)
+        events = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
+        self._monitor = socket.get_monitor_socket(events, f"inproc://{id(self)}-{time.time_ns()}")
+        socket.connect(f"tcp://{address}")
+
+    def is_broken(self, milliseconds: int) -> bool:
+        """Whether the connection has ended, after waiting that long for news of it."""
+        while self._monitor.poll(milliseconds):
+            if recv_monitor_message(self._monitor)["event"] == zmq.EVENT_DISCONNECTED:
+                return True
+            self.is_connected, milliseconds = True, 0
+        return False
+
+    def close(self) -> None:
+        self.socket.disable_monitor()
+        self._monitor.close()
+        self.socket.close()

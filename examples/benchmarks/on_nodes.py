@@ -1,0 +1,201 @@
+"""Each process's time, messages and bytes in a step, with sweeps replaced by waits of their length.
+
+    sudo .venv/bin/python cluster/local_cluster.py --nodes 4 --cpus 8 -- \\
+        python examples/benchmarks/on_nodes.py MODEL IMAGES
+
+A cost model is fitted to the runs with 4 workers, checked on the others, and then projected. This
+script reaches into the package, and changes with it.
+"""
+
+import argparse
+import os
+import statistics
+import time
+import warnings
+from collections import Counter
+from dataclasses import dataclass, replace
+from unittest import mock
+
+import numpy as np
+from cost_model import Costs, step_time
+
+import distributed_mt as dmt
+from distributed_mt.engine import ensemble, stations
+from distributed_mt.runtime.ray.on_ray import OnRay
+from distributed_mt.tempering.moves import MoveResult
+
+LADDER = {"n_temperatures": 20, "beta_min": 0.85, "progress": False}
+N_NODES, CHAINS_PER_CORE, ROWS_PER_STEP, N_SWEEPS = 4, 1000, 20, 10
+
+
+class Meter:
+    """Links that count what they carry, and hold back what comes from another node by `delay`."""
+
+    def __init__(self, links, delay: float) -> None:
+        self._links, self._delay, self.counts = links, delay, Counter()
+        self._node = int(links.address.split(":")[0].split(".")[-1])
+
+    def send(self, peer, message) -> None:
+        self._count(message)
+        self._links.send(peer, [*message, np.array([self._node, time.monotonic()])])
+
+    def receive(self, peer):
+        *message, (node, sent_at) = self._links.receive(peer)  # the nodes share one clock
+        if node != self._node:
+            time.sleep(max(0, sent_at + self._delay - time.monotonic()))
+        self._count(message)
+        return message
+
+    def _count(self, message) -> None:
+        self.counts.update(messages=1, bytes=sum(x.nbytes for x in message if x is not None))
+
+
+def metered(station: type, wait: float, delay: float) -> type:
+    """The station, with a meter, and with a wait in place of any sweeps."""
+
+    def move(chains):
+        time.sleep(wait)
+        return MoveResult(np.zeros(len(chains.states)))
+
+    class Metered(station):
+        def __init__(self, links, *arguments) -> None:
+            self._meter = links and Meter(links, delay)
+            super().__init__(self._meter, *arguments)
+            if station is stations.LaddersStation:
+                self._group._move = move
+
+        def run(self, *arguments):
+            began = time.process_time()
+            outcome = super().run(*arguments)
+            counts = self._meter.counts if self._meter else Counter()
+            vars(outcome)["used"] = {**counts, "cpu": time.process_time() - began}
+            counts.clear()
+            return outcome
+
+    return Metered
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Seconds of a segment's steps, the driver's processor time, and each actor's outcome."""
+
+    n_steps: int
+    seconds: float
+    driver: float
+    outcomes: list
+    nodes: list[int]
+
+    def per_step(self, what: str) -> np.ndarray:
+        return np.array([x.used.get(what, 0) for x in self.outcomes]) / self.n_steps
+
+
+def segments_of(job, wait: float, delay: float = 0.0) -> list[Segment]:
+    """Run `job` on the cluster. Returns its segments, less the first two."""
+    segments, run, get, latest = [], ensemble.ResidentEnsemble.run, OnRay.get, {}
+
+    def noted_get(runtime, promises):
+        order = list(dict.fromkeys([runtime.home, *runtime.worker_nodes]))
+        latest.update(
+            outcomes=get(runtime, promises), nodes=[*map(order.index, runtime.worker_nodes)]
+        )
+        return latest["outcomes"]
+
+    def timed_run(self, steps, *arguments):
+        began, used = time.perf_counter(), time.process_time()
+        outcome = run(self, steps, *arguments)
+        seconds, driver = time.perf_counter() - began, time.process_time() - used
+        segments.append(Segment(len(steps), seconds, driver, **latest))
+        return outcome
+
+    kinds = {
+        x: metered(getattr(stations, x), wait, delay) for x in ("LaddersStation", "ServerStation")
+    }
+    with (
+        mock.patch.multiple(ensemble, MAX_CHAINS_SENT_WHOLE=0, **kinds),
+        mock.patch.object(ensemble.ResidentEnsemble, "run", timed_run),
+        mock.patch.object(OnRay, "get", noted_get),
+    ):
+        job({"cluster": "auto", "layout": "ladders", **LADDER})
+    return segments[2:]
+
+
+def training(model, data, n_workers: int, wait: float, delay: float = 0.0) -> Segment:
+    """The median segment of a run with a ladder for each worker."""
+    sizes = {"n_chains": 20 * n_workers, "n_workers": n_workers, "batch_size": ROWS_PER_STEP}
+    # This puts as many on each node. They still get one thread each, below.
+    sizes["worker_options"] = {"num_cpus": 32 // n_workers}
+
+    def job(place):
+        with mock.patch(
+            "distributed_mt.runtime.ray.on_ray.Threads", return_value=stations.Threads()
+        ):
+            dmt.train(data, init=model, epochs=1, learning_rate=1e-6, **sizes, **place)
+
+    with mock.patch("distributed_mt.engine.jobs.training.segment_seconds", return_value=3.0):
+        segments = segments_of(job, wait, delay)[:-1]  # the last also closes the epoch
+    return sorted(segments, key=lambda x: x.seconds / x.n_steps)[len(segments) // 2]
+
+
+def fitted_costs(model, data, wait: float) -> Costs:
+    """From the processor time of four workers, with this model and with a tiny one."""
+    tiny = dmt.RBM(model.weights[:64, :8], model.visible_bias[:64], model.hidden_bias[:8])
+    runs = training(tiny, np.asarray(data)[:, :64], 4, wait), training(model, data, 4, wait)
+    updates = [x.outcomes[-1].timing.update / x.n_steps for x in runs]
+    sent = [[x.per_step(what).sum() / 2 for what in ("messages", "bytes")] for x in runs]
+    used = [x.per_step("cpu").sum() - update for x, update in zip(runs, updates, strict=True)]
+    return Costs(*np.linalg.solve(sent, used), updates[1], wait)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("data")
+    parser.add_argument("--workers", type=int, nargs="+", default=[8, 16, 32])
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", dmt.ReliabilityWarning)
+    model, data = dmt.load(arguments.model), dmt.read_data(arguments.data)[: 80 * ROWS_PER_STEP]
+    one_core = {"n_chains": CHAINS_PER_CORE, "n_workers": 1, **LADDER}
+    run = dmt.train(data, init=model, epochs=1, learning_rate=1e-6, n_sweeps=N_SWEEPS, **one_core)
+    draws = dmt.sample(model, n_draws=200, warmup=0, keep="none", **one_core)
+    wait, sampling = run.timing.stepping / run.diagnostics.n_steps, draws.timing.stepping / 200
+    costs = fitted_costs(model, data, wait)
+    n_bytes = 4 * 64**2 * -(-model.n_visible // 64) * -(-model.n_hidden // 64)
+    print(f"{costs}\n\n| Workers | Delay, ms | Step, ms | Predicted | Driver, ms |", end=" ")
+    print("Busiest actor: ms | Messages | MB |\n" + "| --- " * 8 + "|")
+    calls = []
+    for n_workers in arguments.workers:
+        for delay in (0.0, 1e-3):
+            seen = training(model, data, n_workers, wait, delay)
+            here = replace(costs, delay=delay, shared_cores=os.cpu_count())
+            predicted, step = step_time(seen.nodes, n_bytes, here), seen.seconds / seen.n_steps
+            cpu, messages, size = (seen.per_step(x).max() for x in ("cpu", "messages", "bytes"))
+            calls.append(seen.driver / len(seen.outcomes))
+            times = (delay, step, predicted, seen.driver / seen.n_steps, cpu)
+            cells = " | ".join(f"{1e3 * x:.3g}" for x in times)
+            print(f"| {n_workers} | {cells} | {messages:.0f} | {size / 1e6:.1f} |", flush=True)
+    project(model, costs, n_bytes, sampling, statistics.median(calls))
+
+
+def project(model, costs: Costs, n_bytes: int, sampling: float, per_call: float) -> None:
+    """1,000 one-core workers on nodes of 32, with 10 Gb/s links and a delay of 0.1 ms."""
+    count, wire = 200_000, 8 / 10e9
+    options = {"n_chains": count, "n_workers": N_NODES, "n_draws": 24, "warmup": 0, "keep": "none"}
+    options |= {"reference": "uniform", "n_exchanges": 0}
+    seen = segments_of(lambda place: dmt.sample(model, **options, **place), 0.0)
+    state = sum(x.ladders.state.packed.nbytes for x in seen[0].outcomes) * 1e6 / count
+    busy = [max(y.used["cpu"] for y in x.outcomes) for x in seen]
+    fetch = min(x.seconds - own for x, own in zip(seen, busy, strict=True)) * 1e6 / count
+    segment, snapshot = 11.0, 1001 * per_call + fetch + state * wire
+    cluster = replace(costs, delay=1e-4, seconds_per_byte_on_wire=wire)
+    step = step_time([k // 32 for k in range(1000)], n_bytes, cluster)
+    share = segment / (segment + snapshot)
+    print(f"\nProjection: a snapshot takes {snapshot:.2f} s after each {segment:.0f} s of steps")
+    print(f"  Sampling: {1e3 * sampling:.1f} ms a step, {share:.0%} efficient")
+    print(
+        f"  Training: {1e3 * step:.0f} ms a step for {1e3 * costs.work:.0f} ms of work, "
+        f"{share * costs.work / step:.0%} efficient"
+    )
+
+
+if __name__ == "__main__":
+    main()

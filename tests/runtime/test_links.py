@@ -1,0 +1,87 @@
+"""Real links on loopback."""
+
+import pickle
+import socket
+
+import numpy as np
+import pytest
+import zmq
+
+from distributed_mt.errors import ClusterError
+from distributed_mt.runtime import links
+from distributed_mt.runtime.base import BrokenLinkError
+
+
+@pytest.fixture
+def listen():
+    made = []
+
+    def listen(secret="secret", ports=None):
+        made.append(links.TcpLinks("127.0.0.1", ports, secret))
+        return made[-1]
+
+    yield listen
+    for each in made:
+        each.close()
+
+
+@pytest.fixture
+def pair(listen):
+    a, b = listen(), listen()
+    a.connect("a", {"b": b.address})
+    b.connect("b", {"a": a.address})
+    return a, b
+
+
+def test_arrays_arrive_whole_in_order_and_on_cache_lines(pair):
+    strided = np.arange(600_000, dtype=np.int32).reshape(1000, -1)[:, ::2]
+    messages = [[strided, None, np.array(0.25)], [np.empty((0, 3), np.uint64), np.eye(2) > 0], []]
+    for message in messages:
+        pair[0].send("b", message)
+    for message in messages:
+        for got, sent in zip(pair[1].receive("a"), message, strict=True):
+            np.testing.assert_array_equal(got, sent, strict=True)
+            assert got is None or not got.size or got.ctypes.data % 64 == 0
+
+
+def test_only_numbers_are_taken(pair):
+    pair[0].send("b", [np.array(["text"])])
+    with pytest.raises(ClusterError, match="links carry only numbers"):
+        pair[1].receive("a")
+
+
+def test_a_connection_without_the_secret_is_refused_and_disturbs_nothing(pair, listen):
+    a, b = pair
+    with pytest.raises(BrokenLinkError, match="cannot connect"):
+        listen("a guess").connect("a", {"b": b.address})
+    with zmq.Context() as context, context.socket(zmq.PUSH) as plain:
+        plain.linger = 200
+        plain.connect(f"tcp://{b.address}")
+        plain.send(b'["a", []]')
+    with socket.create_connection(("127.0.0.1", int(b.address.split(":")[1]))) as raw:
+        raw.sendall(pickle.dumps(np.ones(9)))
+    a.send("b", [np.arange(3)])
+    assert b.receive("a")[0].tolist() == [0, 1, 2]
+
+
+def test_a_wait_ends_when_the_peer_goes(pair):
+    pair[0].close()
+    with pytest.raises(BrokenLinkError, match=f"lost its link to the one at {pair[0].address}"):
+        pair[1].receive("a")
+
+
+def test_a_port_that_never_answers_is_named(listen, monkeypatch):
+    monkeypatch.setattr(links, "SILENT_SECONDS", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(BrokenLinkError, match=f"cannot connect to the one at {address}"):
+            listen().connect("a", {"b": address})
+
+
+def test_it_listens_within_the_range_or_says_that_it_is_full(listen):
+    first = listen()
+    port = int(first.address.split(":")[1])
+    with pytest.raises(ClusterError, match="no port that `ports` allows is free"):
+        listen(ports=range(port, port + 1))
+    first.close()
+    assert listen(ports=range(port, port + 1)).address == first.address
