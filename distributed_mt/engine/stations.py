@@ -111,7 +111,7 @@ class GroupStation(_Worker):
 
     def exchange(self, step: int, swept: Swept) -> Exchanged:
         accepted = None if swept.accepted is None else np.array(swept.accepted)
-        self._links.send(self._coordinator, [swept.states, swept.scores, accepted])
+        self._links.send([self._coordinator], [swept.states, swept.scores, accepted])
         self._chains = self._from_coordinator()
         return self._chains
 
@@ -172,7 +172,7 @@ class CoordinatorStation:
 
     def _send(self, parts: Sequence[Exchanged]) -> None:
         for name, part in zip(self._names, parts, strict=True):
-            self._links.send(name, [part.states, part.sources, part.weights])
+            self._links.send([name], [part.states, part.sources, part.weights])
 
 
 class ServerStation:

@@ -67,9 +67,8 @@ class Tree:
 
     def broadcast(self, message: Message) -> None:
         """From the root, send a message to all."""
-        for piece in self._pieces(message):
-            for child in self._branch.children:
-                self._links.send(child, piece)
+        for lane, piece in enumerate(self._pieces(message)):
+            self._links.send(self._branch.children, piece, lane)
 
     def relay(self) -> Message:
         """Receive the next broadcast, and pass it on."""
@@ -79,18 +78,18 @@ class Tree:
     def add_up(self, sums: Sequence[Array]) -> None:
         """Add the children's integer sums to `sums`, and send those to the parent."""
         assert self._branch.parent is not None
-        for piece in self._pieces(sums):
+        for lane, piece in enumerate(self._pieces(sums)):
             for child in reversed(self._branch.children):  # those on this node are ready first
                 for own, theirs in zip(piece[1:], self._links.receive(child)[1:], strict=True):
                     own += theirs
-            self._links.send(self._branch.parent, piece)
+            self._links.send([self._branch.parent], piece, lane)
 
     def gather(self, rows: Sequence[Array]) -> None:
         """Append the children's rows to each array, and send those to the parent."""
         assert self._branch.parent is not None
         if self._branch.children:
             rows = [np.concatenate(x) for x in zip(rows, *self.collect(), strict=True)]
-        self._links.send(self._branch.parent, [None, *rows])
+        self._links.send([self._branch.parent], [None, *rows])
 
     def collect(self) -> list[Message]:
         """What each child has added up or gathered."""
@@ -108,14 +107,14 @@ class Tree:
         return list(pieces)
 
     def _assembled(self, sender: str, onward: Sequence[str]) -> Message:
-        whole, filled = None, 0
+        whole, filled, lane = None, 0, 0
         while True:
             shape, part, *others = piece = self._links.receive(sender)
-            for child in onward:
-                self._links.send(child, piece)
+            self._links.send(onward, piece, lane)
             if shape is None:
                 return piece[1:]
             whole = aligned(tuple(shape), part.dtype) if whole is None else whole
             whole.reshape(-1)[filled : (filled := filled + len(part))] = part
             if filled == whole.size:
                 return [whole, *others]
+            lane += 1

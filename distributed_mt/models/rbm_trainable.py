@@ -71,10 +71,15 @@ class RBMStatistics(Accumulator):
     Its sums are the `pairs` and `units` of int32 `Panels`, and the hidden units' sums on the data.
     """
 
+    _sums: Panels | None = None
+
     def sums(
         self, target: RBMTarget, chains: WeightedChains, batch: Array | None, rows: range
     ) -> GradientSums:
-        sums = Panels.zeros(target.n_visible, target.n_hidden, np.int32)
+        # Memory that is new to the process takes far longer to clear.
+        sums = self._sums = self._sums or Panels.zeros(target.n_visible, target.n_hidden, np.int32)
+        sums.pairs.fill(0)
+        sums.units.fill(0)
         parts = weighted_states(target, [chains])
         if batch is not None:
             parts.insert(0, WeightedStates.evenly(batch).of_rows(slice(rows.start, rows.stop)))

@@ -113,7 +113,10 @@ class Statistics(Protocol):
     def sums(
         self, target: Any, chains: WeightedChains, batch: Array | None, rows: range
     ) -> GradientSums:
-        """Those of `chains`, plus some `rows`' share of their mean over any `batch` of data."""
+        """Those of `chains`, plus some `rows`' share of their mean over any `batch` of data.
+
+        The next call may write over them.
+        """
 
 
 class TrainableTarget(Target[Space], Protocol):

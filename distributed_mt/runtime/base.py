@@ -70,11 +70,14 @@ class Post:
 class Links(Protocol):
     """A role's links to its peers. The messages of each arrive in the order that it sent them."""
 
-    def send(self, peer: str, message: Message) -> None:
-        """Does not wait. The arrays must stay as they are until the peer has had them."""
+    def send(self, peers: Sequence[str], message: Message, lane: int = 0) -> None:
+        """Does not wait. The arrays must stay as they are until the peers have had them.
+
+        A message may take the memory of the last one that went to the same peers in its `lane`.
+        """
 
     def receive(self, peer: str) -> Message:
-        """The peer's next message, in new arrays. Raises `BrokenLinkError` if none can come."""
+        """The peer's next message, read-only. Raises `BrokenLinkError` if none can come."""
 
 
 class Runtime(Protocol):

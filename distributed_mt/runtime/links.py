@@ -10,7 +10,7 @@ import errno
 import json
 import time
 from collections import defaultdict, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,18 +20,22 @@ from zmq.utils.monitor import recv_monitor_message
 
 from ..errors import ClusterError
 from ..kernels.memory import aligned
-from .base import BrokenLinkError, Message
+from .base import BrokenLinkError, Message, WorkerLostError
+from .shared_memory import SharedMemory, is_within_reach
 
 SILENT_SECONDS = 8.0
 """How long a peer may fail to answer, or to accept a connection."""
 
 _POLL_MILLISECONDS = 100
 _MIN_BYTES_UNCOPIED = 1 << 16
-_USER = b"role"
+_USER, _MORE = b"role", int(zmq.SNDMORE)
 
 
 class TcpLinks:
-    """Implements `Links`. It listens at `address`, on `host` and within any range of `ports`."""
+    """Implements `Links`. It listens at `address`, on `host` and within any range of `ports`.
+
+    Its `contact` is that address, and after a space what shows a peer whether they share memory.
+    """
 
     def __init__(self, host: str, ports: range | None, secret: str) -> None:
         self._name, self._secret, self._is_ipv6 = "", secret, ":" in host
@@ -48,13 +52,17 @@ class TcpLinks:
         self._peers: dict[str, _Outbox] = {}
         self._arrived: defaultdict[str, deque[Message]] = defaultdict(deque)
         self.address = self._listen(f"[{host}]" if self._is_ipv6 else host, ports)
+        self._shared = SharedMemory()
+        self.contact = f"{self.address} {self._shared.proof}"
 
     def connect(self, name: str, peers: Mapping[str, str]) -> None:
-        """Take a name, and link to just these peers, which are given with their addresses."""
-        for address in self._outboxes.keys() - set(peers.values()):
-            self._outboxes.pop(address).close()
-        for address in set(peers.values()) - self._outboxes.keys():
-            self._outboxes[address] = _Outbox(self._context, address, self._secret)
+        """Take a name, and link to just these peers, which are given with their contacts."""
+        for contact in self._outboxes.keys() - set(peers.values()):
+            self._outboxes.pop(contact).close()
+        for contact in set(peers.values()) - self._outboxes.keys():
+            address, _, proof = contact.partition(" ")
+            is_near = _host_of(address) == _host_of(self.address) and is_within_reach(proof)
+            self._outboxes[contact] = _Outbox(self._context, address, self._secret, is_near)
         self._name, self._peers = name, {x: self._outboxes[at] for x, at in peers.items()}
         deadline = time.monotonic() + SILENT_SECONDS
         for outbox in self._outboxes.values():
@@ -63,15 +71,13 @@ class TcpLinks:
                     raise BrokenLinkError(self.address, outbox.address, False)
                 self._require_whole(outbox, _POLL_MILLISECONDS)
 
-    def send(self, peer: str, message: Message) -> None:
+    def send(self, peers: Sequence[str], message: Message, lane: int = 0) -> None:
         arrays = [None if x is None else np.asarray(x, order="C") for x in message]
-        forms = [None if x is None else (x.dtype.str, x.shape) for x in arrays]
-        frames: list[Any] = [json.dumps([self._name, forms]).encode()]
-        frames += [x for x in arrays if x is not None and x.size]
-        socket = self._peers[peer].socket
-        for index, frame in enumerate(frames, 1):
-            is_small = index == 1 or frame.nbytes < _MIN_BYTES_UNCOPIED
-            socket.send(frame, zmq.SNDMORE.value * (index < len(frames)), copy=is_small)
+        for is_near in (False, True):
+            if outboxes := [self._peers[x] for x in peers if self._peers[x].is_near == is_near]:
+                frames = self._frames(arrays, (peers[0], lane) if is_near else None)
+                for outbox in outboxes:
+                    outbox.send(frames)
 
     def receive(self, peer: str) -> Message:
         while not self._arrived[peer]:
@@ -105,9 +111,26 @@ class TcpLinks:
             "actor on a node"
         )
 
-    def _array(self, kind: str, shape: Sequence[int]) -> Any:
+    def _frames(self, arrays: Message, slot: Hashable) -> list[Any]:
+        """A header, and the arrays that it describes. With a `slot`, large ones are shared."""
+        forms, frames = [], []
+        for index, array in enumerate(arrays):
+            path = ""
+            if array is not None and slot and array.nbytes >= _MIN_BYTES_UNCOPIED:
+                path = self._shared.put((slot, index), array)
+            elif array is not None and array.size:
+                frames.append(array)
+            forms.append(None if array is None else (array.dtype.str, array.shape, path))
+        return [memoryview(json.dumps([self._name, forms]).encode()), *frames]
+
+    def _array(self, kind: str, shape: Sequence[int], path: str) -> Any:
         if np.dtype(kind).kind not in "biuf":
             raise ClusterError(f"a role sent an array of {kind!r}, and links carry only numbers")
+        if path:
+            try:
+                return self._shared.view(path, kind, tuple(shape))
+            except OSError as error:
+                raise WorkerLostError(f"an actor's memory is gone ({error})") from None
         array = aligned(tuple(shape), kind)
         if array.size:
             self._inbox.recv_into(array.data)
@@ -118,11 +141,15 @@ class TcpLinks:
             raise BrokenLinkError(self.address, outbox.address, outbox.is_connected)
 
 
+def _host_of(address: str) -> str:
+    return address.rpartition(":")[0]
+
+
 class _Outbox:
     """The sending end of a link, which also tells whether the peer is there."""
 
-    def __init__(self, context: zmq.Context[Any], address: str, secret: str) -> None:
-        self.address, self.is_connected = address, False
+    def __init__(self, context: zmq.Context[Any], address: str, secret: str, is_near: bool) -> None:
+        self.address, self.is_near, self.is_connected = address, is_near, False
         self.socket = socket = context.socket(zmq.PUSH)
         socket.plain_username, socket.plain_password = _USER, secret.encode()
         socket.sndhwm = 0  # a role is never more than a step ahead
@@ -130,6 +157,11 @@ class _Outbox:
         events = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
         self._monitor = socket.get_monitor_socket(events, f"inproc://{id(self)}-{time.time_ns()}")
         socket.connect(f"tcp://{address}")
+
+    def send(self, frames: list[Any]) -> None:
+        for index, frame in enumerate(frames, 1):
+            flags = _MORE if index < len(frames) else 0
+            self.socket.send(frame, flags, copy=frame.nbytes < _MIN_BYTES_UNCOPIED)
 
     def is_broken(self, milliseconds: int) -> bool:
         """Whether the connection has ended, after waiting that long for news of it."""

@@ -35,9 +35,10 @@ class Meter:
         self._links, self._delay, self.counts = links, delay, Counter()
         self._node = int(links.address.split(":")[0].split(".")[-1])
 
-    def send(self, peer, message) -> None:
-        self._count(message)
-        self._links.send(peer, [*message, np.array([self._node, time.monotonic()])])
+    def send(self, peers, message, lane=0) -> None:
+        for _ in peers:
+            self._count(message)
+        self._links.send(peers, [*message, np.array([self._node, time.monotonic()])], lane)
 
     def receive(self, peer):
         *message, (node, sent_at) = self._links.receive(peer)  # the nodes share one clock

@@ -43,7 +43,7 @@ class Crowd(InProcess):
     def hosting(self):
         self.close()
         yield
-        addresses = {x.post.name: x.links.address for x in self.hosted}
+        addresses = {x.post.name: x.links.contact for x in self.hosted}
         self.get([partial(x.build, addresses) for x in self.hosted])
 
     def host(self, post, role, *arguments):

@@ -8,7 +8,7 @@ import pytest
 import zmq
 
 from distributed_mt.errors import ClusterError
-from distributed_mt.runtime import links
+from distributed_mt.runtime import links, shared_memory
 from distributed_mt.runtime.base import BrokenLinkError
 
 
@@ -25,11 +25,11 @@ def listen():
         each.close()
 
 
-@pytest.fixture
-def pair(listen):
+@pytest.fixture(params=["address", "contact"], ids=["over TCP", "on one machine"])
+def pair(listen, request):
     a, b = listen(), listen()
-    a.connect("a", {"b": b.address})
-    b.connect("b", {"a": a.address})
+    a.connect("a", {"b": getattr(b, request.param)})
+    b.connect("b", {"a": getattr(a, request.param)})
     return a, b
 
 
@@ -37,7 +37,7 @@ def test_arrays_arrive_whole_in_order_and_on_cache_lines(pair):
     strided = np.arange(600_000, dtype=np.int32).reshape(1000, -1)[:, ::2]
     messages = [[strided, None, np.array(0.25)], [np.empty((0, 3), np.uint64), np.eye(2) > 0], []]
     for message in messages:
-        pair[0].send("b", message)
+        pair[0].send(["b"], message)
     for message in messages:
         for got, sent in zip(pair[1].receive("a"), message, strict=True):
             np.testing.assert_array_equal(got, sent, strict=True)
@@ -45,7 +45,7 @@ def test_arrays_arrive_whole_in_order_and_on_cache_lines(pair):
 
 
 def test_only_numbers_are_taken(pair):
-    pair[0].send("b", [np.array(["text"])])
+    pair[0].send(["b"], [np.array(["text"])])
     with pytest.raises(ClusterError, match="links carry only numbers"):
         pair[1].receive("a")
 
@@ -60,7 +60,7 @@ def test_a_connection_without_the_secret_is_refused_and_disturbs_nothing(pair, l
         plain.send(b'["a", []]')
     with socket.create_connection(("127.0.0.1", int(b.address.split(":")[1]))) as raw:
         raw.sendall(pickle.dumps(np.ones(9)))
-    a.send("b", [np.arange(3)])
+    a.send(["b"], [np.arange(3)])
     assert b.receive("a")[0].tolist() == [0, 1, 2]
 
 
@@ -85,3 +85,14 @@ def test_it_listens_within_the_range_or_says_that_it_is_full(listen):
         listen(ports=range(port, port + 1))
     first.close()
     assert listen(ports=range(port, port + 1)).address == first.address
+
+
+@pytest.mark.skipif(not shared_memory.SharedMemory().proof, reason="this system has no memfd")
+def test_on_one_machine_each_lane_has_shared_memory_of_its_own(listen):
+    a, b = listen(), listen()
+    a.connect("a", {"b": b.contact})
+    for lane in (0, 1):
+        a.send(["b"], [np.full(100_000, lane)], lane)
+    (first,), (second,) = b.receive("a"), b.receive("a")
+    assert (first.max(), second.min(), first.flags.writeable) == (0, 1, False)
+    assert not shared_memory.is_within_reach(a.contact.split()[1][:-2])

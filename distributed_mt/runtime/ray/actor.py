@@ -79,7 +79,7 @@ class Actor:
     ) -> tuple[str, list[str]]:  # fmt: skip
         """Make the driver's package importable, and listen for peers that know the `secret`.
 
-        Returns its address, and the libraries that its node lacks. `archive` holds the promise of
+        Returns its contact, and the libraries that its node lacks. `archive` holds the promise of
         the zipped package, which is fetched only if it is needed.
         """
         if self.links is not None:
@@ -91,7 +91,7 @@ class Actor:
         from distributed_mt.runtime.links import TcpLinks  # only possible now
 
         self.links = TcpLinks(ray.util.get_node_ip_address(), ports, secret)
-        return self.links.address, []
+        return self.links.contact, []
 
     def build(
         self, name: str, peers: dict[str, str], role: Callable[..., Any], *arguments: Any

@@ -39,13 +39,13 @@ def _actor_class(role: type) -> Any:
 
 @dataclass(eq=False)
 class _Actor:
-    """Looks like its role, but its methods return promises. It listens once it has an `address`."""
+    """Looks like its role, but its methods return promises. It listens once it has a `contact`."""
 
     role: Any
     worker: int | None
     node: str
     handle: Any
-    address: str = ""
+    contact: str = ""
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         return getattr(self.handle, name).remote
@@ -90,7 +90,7 @@ class OnRay:
     def hosting(self) -> Iterator[None]:
         self._hosted = {}
         yield
-        self._prepare([x for x in self._hosted if not x.address])
+        self._prepare([x for x in self._hosted if not x.contact])
         self._build()
         self._hosted, self._has_run = {}, True
         if not self._is_announced:
@@ -142,7 +142,7 @@ class OnRay:
         return self._pool
 
     def _get(self, promises: Sequence[T], on_delay: Callable[[float], None] | None) -> list[T]:
-        started = [x.handle for x in self._actors if x.address]
+        started = [x.handle for x in self._actors if x.contact]
         try:
             return self._watchdog.get(promises, started, on_delay)
         except WorkerLostError:
@@ -165,7 +165,7 @@ class OnRay:
             return False
         self._actors = [x for x, is_alive in zip(self._actors, alive, strict=True) if is_alive]
         for each in self._actors:
-            each.address = ""
+            each.contact = ""
         return True
 
     def _options(self, post: Post, node: str) -> dict[str, Any]:
@@ -189,16 +189,16 @@ class OnRay:
         promises = [x.handle.prepare.remote(*package, *links) for x in actors]
         self._reported_after = 0.0
         answers = self._get(promises, functools.partial(self._report_slow_start, promises))
-        for each, (address, missing) in zip(actors, answers, strict=True):
+        for each, (contact, missing) in zip(actors, answers, strict=True):
             if missing:
                 raise ClusterError(shipping.install_advice(nodes[each.node].host, missing))
-            each.address = address
+            each.contact = contact
 
     def _build(self) -> None:
-        addresses = {post.name: x.address for x, (post, _) in self._hosted.items()}
+        contacts = {post.name: x.contact for x, (post, _) in self._hosted.items()}
         promises = [
             x.handle.build.remote(
-                post.name, {peer: addresses[peer] for peer in post.peers}, x.role, *arguments
+                post.name, {peer: contacts[peer] for peer in post.peers}, x.role, *arguments
             )
             for x, (post, arguments) in self._hosted.items()
         ]
@@ -211,7 +211,12 @@ class OnRay:
 
     def _on_blocked_link(self, error: BrokenLinkError) -> None:
         """Refuse to start, or in a run that was going well, do without one of the two nodes."""
-        ends = [x for at in (error.target, error.source) for x in self._actors if x.address == at]
+        ends = [
+            x
+            for at in (error.target, error.source)
+            for x in self._actors
+            if x.contact.split()[:1] == [at]
+        ]
         nodes: list[Node] = [self._workers.nodes[x.node] for x in ends]
         if unreachable(nodes) or survivors([x.handle for x in ends]) != [True, True]:
             return

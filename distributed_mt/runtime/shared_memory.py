@@ -1,0 +1,69 @@
+"""Large arrays between processes of one user on one Linux machine, with a single copy.
+
+A TCP connection makes three copies for each receiver, which takes longer than a step of 100 chains.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import mmap
+import os
+import secrets
+import weakref
+from collections.abc import Hashable
+from pathlib import Path
+
+import numpy as np
+
+from ..kernels.jit import Array
+
+_TOKEN_BYTES = 16
+
+
+class _Buffer:
+    """Memory that this user's other processes can map. It is freed when they have all let go."""
+
+    def __init__(self, size: int) -> None:
+        descriptor = os.memfd_create("distributed_mt")  # type: ignore[attr-defined, unused-ignore]
+        weakref.finalize(self, os.close, descriptor)
+        os.ftruncate(descriptor, size)
+        self.memory, self.path = mmap.mmap(descriptor, size), f"/proc/{os.getpid()}/fd/{descriptor}"
+
+
+class SharedMemory:
+    """One process's buffers, and its views of others'. Where there is none, `proof` is empty."""
+
+    def __init__(self) -> None:
+        self._latest: dict[Hashable, _Buffer] = {}
+        self._buffers: list[_Buffer] = []  # all stay open, so that a path never changes its meaning
+        self._mapped: dict[str, mmap.mmap] = {}
+        self.proof = ""
+        with contextlib.suppress(AttributeError, OSError):
+            token = secrets.token_bytes(_TOKEN_BYTES)
+            self.proof = f"{self.put('proof', np.frombuffer(token, np.uint8))}={token.hex()}"
+
+    def put(self, slot: Hashable, array: Array) -> str:
+        """Copy an array over the last one in its `slot`, and return the path to it."""
+        if slot not in self._latest or len(self._latest[slot].memory) < array.nbytes:
+            self._latest[slot] = _Buffer(2 * array.nbytes)  # what is never written takes no memory
+            self._buffers.append(self._latest[slot])
+        np.ndarray(array.shape, array.dtype, self._latest[slot].memory)[...] = array
+        return self._latest[slot].path
+
+    def view(self, path: str, kind: str, shape: tuple[int, ...]) -> Array:
+        """What another process has `put`, read-only."""
+        if path not in self._mapped:
+            with Path(path).open("rb") as file:
+                self._mapped[path] = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return np.ndarray(shape, kind, self._mapped[path])
+
+
+def is_within_reach(proof: str) -> bool:
+    """Whether this process can open the memory of the one that gave `proof`."""
+    path, _, token = proof.partition("=")
+    with contextlib.suppress(OSError):
+        # In another container, the same path is some other file or pipe, and must be left alone.
+        if token and Path(path).readlink().name.startswith("memfd:distributed_mt"):
+            with Path(path).open("rb") as file:
+                return file.read(_TOKEN_BYTES).hex() == token
+    return False
