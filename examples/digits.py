@@ -18,8 +18,8 @@ def main() -> None:
     training, held_out = images[order[:1500]], images[order[1500:]]
 
     run = dmt.train(
-        training, n_hidden=20, method="mtw", n_chains=100, n_temperatures=10,
-        beta_min=0.8, reference="fitted", epochs=100, learning_rate=1.0, cluster="local",
+        training, n_hidden=20, method="mtw", n_chains=2000, n_sweeps=10, n_temperatures=10,
+        beta_min=0.8, reference="fitted", epochs=60, learning_rate=1.0, cluster="local",
     )  # fmt: skip
     print(run.summary())
 

@@ -11,7 +11,8 @@ import json
 import time
 from collections import defaultdict, deque
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeAlias
 
 import numpy as np
 import zmq
@@ -29,6 +30,9 @@ SILENT_SECONDS = 8.0
 _POLL_MILLISECONDS = 100
 _MIN_BYTES_UNCOPIED = 1 << 16
 _USER, _MORE = b"role", int(zmq.SNDMORE)
+
+_Form: TypeAlias = tuple[np.dtype[Any], tuple[int, ...], int | str | None]
+"""An array's type, shape, and place: among the small ones, in shared memory, or in a frame."""
 
 
 class TcpLinks:
@@ -82,12 +86,13 @@ class TcpLinks:
     def receive(self, peer: str) -> Message:
         while not self._arrived[peer]:
             try:
-                sender, forms = json.loads(self._inbox.recv())
+                header = self._inbox.recv()
             except zmq.Again:
                 for outbox in self._outboxes.values():
                     self._require_whole(outbox, 0)
             else:
-                self._arrived[sender].append([form and self._array(*form) for form in forms])
+                (sender, forms), small = _parsed(header), self._inbox.recv()
+                self._arrived[sender].append([form and self._array(small, *form) for form in forms])
         return self._arrived[peer].popleft()
 
     def close(self) -> None:
@@ -112,33 +117,49 @@ class TcpLinks:
         )
 
     def _frames(self, arrays: Message, slot: Hashable) -> list[Any]:
-        """A header, and the arrays that it describes. With a `slot`, large ones are shared."""
-        forms, frames = [], []
+        """A header, the small arrays together, and each large one unless it has a shared `slot`."""
+        forms: list[_Form | None] = []
+        small, large = bytearray(), []
         for index, array in enumerate(arrays):
-            path = ""
-            if array is not None and slot and array.nbytes >= _MIN_BYTES_UNCOPIED:
-                path = self._shared.put((slot, index), array)
-            elif array is not None and array.size:
-                frames.append(array)
-            forms.append(None if array is None else (array.dtype.str, array.shape, path))
-        return [memoryview(json.dumps([self._name, forms]).encode()), *frames]
+            place: int | str | None = None
+            if array is not None and array.nbytes < _MIN_BYTES_UNCOPIED:
+                place = len(small)
+                small += array.tobytes() + bytes(-array.nbytes % 8)
+            elif array is not None and slot:
+                place = self._shared.put((slot, index), array)
+            elif array is not None:
+                large.append(array)
+            forms.append(None if array is None else (array.dtype, array.shape, place))
+        return [_header(self._name, *forms), small, *large]
 
-    def _array(self, kind: str, shape: Sequence[int], path: str) -> Any:
-        if np.dtype(kind).kind not in "biuf":
-            raise ClusterError(f"a role sent an array of {kind!r}, and links carry only numbers")
-        if path:
-            try:
-                return self._shared.view(path, kind, tuple(shape))
-            except OSError as error:
-                raise WorkerLostError(f"an actor's memory is gone ({error})") from None
-        array = aligned(tuple(shape), kind)
-        if array.size:
-            self._inbox.recv_into(array.data)
-        return array
+    def _array(self, small: bytes, kind: np.dtype[Any], shape: tuple[int, ...], place: Any) -> Any:
+        if isinstance(place, int):
+            return np.ndarray(shape, kind, small, place)
+        if place is None:
+            self._inbox.recv_into((array := aligned(shape, kind)).data)
+            return array
+        try:
+            return self._shared.view(place, kind, shape)
+        except OSError as error:
+            raise WorkerLostError(f"an actor's memory is gone ({error})") from None
 
     def _require_whole(self, outbox: _Outbox, milliseconds: int) -> None:
         if outbox.is_broken(milliseconds):
             raise BrokenLinkError(self.address, outbox.address, outbox.is_connected)
+
+
+@lru_cache(maxsize=256)  # every step's messages have the same forms
+def _header(sender: str, *forms: _Form | None) -> bytes:
+    return json.dumps([sender, [form and (form[0].str, *form[1:]) for form in forms]]).encode()
+
+
+@lru_cache(maxsize=256)
+def _parsed(header: bytes) -> tuple[str, list[_Form | None]]:
+    sender, listed = json.loads(header)
+    forms = [form and (np.dtype(form[0]), tuple(form[1]), form[2]) for form in listed]
+    if any(form and form[0].kind not in "biuf" for form in forms):
+        raise ClusterError(f"{sender} sent some other kind of array, and links carry only numbers")
+    return sender, forms
 
 
 def _host_of(address: str) -> str:
@@ -161,7 +182,7 @@ class _Outbox:
     def send(self, frames: list[Any]) -> None:
         for index, frame in enumerate(frames, 1):
             flags = _MORE if index < len(frames) else 0
-            self.socket.send(frame, flags, copy=frame.nbytes < _MIN_BYTES_UNCOPIED)
+            self.socket.send(frame, flags, copy=index <= 2)
 
     def is_broken(self, milliseconds: int) -> bool:
         """Whether the connection has ended, after waiting that long for news of it."""

@@ -12,6 +12,7 @@ import secrets
 import weakref
 from collections.abc import Hashable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -50,7 +51,7 @@ class SharedMemory:
         np.ndarray(array.shape, array.dtype, self._latest[slot].memory)[...] = array
         return self._latest[slot].path
 
-    def view(self, path: str, kind: str, shape: tuple[int, ...]) -> Array:
+    def view(self, path: str, kind: np.dtype[Any], shape: tuple[int, ...]) -> Array:
         """What another process has `put`, read-only."""
         if path not in self._mapped:
             with Path(path).open("rb") as file:

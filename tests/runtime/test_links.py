@@ -33,7 +33,7 @@ def pair(listen, request):
     return a, b
 
 
-def test_arrays_arrive_whole_in_order_and_on_cache_lines(pair):
+def test_arrays_arrive_whole_in_order_and_large_ones_on_cache_lines(pair):
     strided = np.arange(600_000, dtype=np.int32).reshape(1000, -1)[:, ::2]
     messages = [[strided, None, np.array(0.25)], [np.empty((0, 3), np.uint64), np.eye(2) > 0], []]
     for message in messages:
@@ -41,7 +41,7 @@ def test_arrays_arrive_whole_in_order_and_on_cache_lines(pair):
     for message in messages:
         for got, sent in zip(pair[1].receive("a"), message, strict=True):
             np.testing.assert_array_equal(got, sent, strict=True)
-            assert got is None or not got.size or got.ctypes.data % 64 == 0
+            assert got is None or got.size < 10 or got.ctypes.data % 64 == 0
 
 
 def test_only_numbers_are_taken(pair):
