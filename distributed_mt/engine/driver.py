@@ -28,6 +28,8 @@ MAX_FAILURES = 5
 MAX_RESTARTS = 30
 """The limit on failures that each gain some steps, but never `_HEALTHY_SECONDS` of running."""
 _HEALTHY_SECONDS = 60.0
+SECONDS_PER_WORKER = 0.02
+"""What each worker adds to a segment, so that calling them all stays a small part of it."""
 
 
 class Job(Protocol):
@@ -122,12 +124,13 @@ class _Driver:
         if self._progress is None:
             done = job.step - job.steps.start
             self._progress = Progress(job.label, done, len(job.steps), shown=self._shows_progress)
-        length = 1
+        length, n_workers = 1, len(self._runtime.worker_nodes)
+        seconds = job.segment_seconds + SECONDS_PER_WORKER * (n_workers - 1)
         while job.step < (stop := job.next_stop()):
             steps, began = range(job.step, min(stop, job.step + length)), time.monotonic()
             is_outdated = job.advance(steps)
             steps_per_second = len(steps) / max(time.monotonic() - began, 1e-6)
-            length = max(1, min(8 * length, int(steps_per_second * job.segment_seconds)))
+            length = max(1, min(8 * length, int(steps_per_second * seconds)))
             self._note_success()
             self._progress.update(job.step - job.steps.start, job.progress_note())
             self._save_progress()

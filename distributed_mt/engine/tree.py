@@ -20,7 +20,7 @@ from ..runtime.base import Links, Message
 
 SERVER = "server"
 FAN_WITHIN_NODE, FAN_BETWEEN_NODES = 4, 2
-MAX_PIECES, MIN_PIECE_BYTES = 8, 1 << 17
+MAX_PIECES, MIN_PIECE_BYTES, MIN_NODES_FOR_PIECES = 4, 1 << 18, 4
 
 
 def worker_name(number: int) -> str:
@@ -30,16 +30,22 @@ def worker_name(number: int) -> str:
 
 @dataclass(frozen=True)
 class Branch:
-    """A role's neighbours, and the most pieces that an array is cut into."""
+    """A role's neighbours. Its children are `near`, on its own node, or `far`.
+
+    Attributes:
+        max_pieces: The most that an array is cut into between nodes.
+    """
 
     parent: str | None
-    children: tuple[str, ...]
+    is_parent_far: bool
+    near: tuple[str, ...]
+    far: tuple[str, ...]
     max_pieces: int
 
     @property
     def peers(self) -> tuple[str, ...]:
         """The parent and the children."""
-        return self.children if self.parent is None else (self.parent, *self.children)
+        return (*([self.parent] if self.parent else []), *self.near, *self.far)
 
 
 def branches(worker_nodes: Sequence[str], home: str) -> dict[str, Branch]:
@@ -48,15 +54,18 @@ def branches(worker_nodes: Sequence[str], home: str) -> dict[str, Branch]:
     for node, numbers in groupby(range(len(worker_nodes)), worker_nodes.__getitem__):
         members.setdefault(node, []).extend(map(worker_name, numbers))
     leaders = [names[0] for names in members.values()]
-    heaps = [(leaders, FAN_BETWEEN_NODES), *((x, FAN_WITHIN_NODE) for x in members.values())]
-    parents = {
-        name: names[index // fan] for names, fan in heaps for index, name in enumerate(names[1:])
+    parents: dict[str, str] = {}
+    near, far = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+    heaps = [(names, FAN_WITHIN_NODE, near) for names in members.values()]
+    for names, fan, children in [(leaders, FAN_BETWEEN_NODES, far), *heaps]:
+        for index, name in enumerate(names[1:]):
+            parents[name] = names[index // fan]
+            children[parents[name]].append(name)
+    max_pieces = MAX_PIECES if len(leaders) >= MIN_NODES_FOR_PIECES else 1
+    return {
+        x: Branch(parents.get(x), x in leaders, tuple(near[x]), tuple(far[x]), max_pieces)
+        for x in (SERVER, *parents)
     }
-    children = defaultdict(list)
-    for name, parent in parents.items():
-        children[parent].append(name)
-    max_pieces = MAX_PIECES if len(leaders) > 1 + FAN_BETWEEN_NODES else 1
-    return {x: Branch(parents.get(x), tuple(children[x]), max_pieces) for x in (SERVER, *parents)}
 
 
 class Tree:
@@ -64,36 +73,42 @@ class Tree:
 
     def __init__(self, links: Links, branch: Branch) -> None:
         self._links, self._branch = links, branch
+        self._parent = [branch.parent] if branch.parent else []
 
     def broadcast(self, message: Message) -> None:
         """From the root, send a message to all."""
-        for lane, piece in enumerate(self._pieces(message)):
-            self._links.send(self._branch.children, piece, lane)
+        for piece in self._pieces(message) if self._branch.far else []:
+            self._links.send(self._branch.far, piece, is_piece=True)
+        self._links.send(self._branch.near, [None, *message])
 
     def relay(self) -> Message:
         """Receive the next broadcast, and pass it on."""
-        assert self._branch.parent is not None
-        return self._assembled(self._branch.parent, self._branch.children)
+        message = self._assembled(self._parent[0], self._branch.far)
+        self._links.send(self._branch.near, [None, *message])
+        return message
 
     def add_up(self, sums: Sequence[Array]) -> None:
         """Add the children's integer sums to `sums`, and send those to the parent."""
-        assert self._branch.parent is not None
-        for lane, piece in enumerate(self._pieces(sums)):
-            for child in reversed(self._branch.children):  # those on this node are ready first
-                for own, theirs in zip(piece[1:], self._links.receive(child)[1:], strict=True):
-                    own += theirs
-            self._links.send([self._branch.parent], piece, lane)
+        whole: Message = [None, *sums]
+        self._add(self._branch.near, whole)
+        for piece in self._pieces(sums) if self._branch.is_parent_far else [whole]:
+            self._add(self._branch.far, piece)
+            self._links.send(self._parent, piece, is_piece=piece is not whole)
 
     def gather(self, rows: Sequence[Array]) -> None:
         """Append the children's rows to each array, and send those to the parent."""
-        assert self._branch.parent is not None
-        if self._branch.children:
-            rows = [np.concatenate(x) for x in zip(rows, *self.collect(), strict=True)]
-        self._links.send([self._branch.parent], [None, *rows])
+        if theirs := self.collect():
+            rows = [np.concatenate(x) for x in zip(rows, *theirs, strict=True)]
+        self._links.send(self._parent, [None, *rows])
 
     def collect(self) -> list[Message]:
         """What each child has added up or gathered."""
-        return [self._assembled(child, ()) for child in reversed(self._branch.children)]
+        return [self._assembled(x, ()) for x in (*reversed(self._branch.near), *self._branch.far)]
+
+    def _add(self, children: Sequence[str], piece: Message) -> None:
+        for child in reversed(children):  # the last have the fewest below them
+            for own, theirs in zip(piece[1:], self._links.receive(child)[1:], strict=True):
+                own += theirs
 
     def _pieces(self, message: Message) -> list[Message]:
         """Each starts with the shape of the whole, or with None if it is the only one."""
@@ -107,14 +122,13 @@ class Tree:
         return list(pieces)
 
     def _assembled(self, sender: str, onward: Sequence[str]) -> Message:
-        whole, filled, lane = None, 0, 0
+        whole, filled = None, 0
         while True:
             shape, part, *others = piece = self._links.receive(sender)
-            self._links.send(onward, piece, lane)
+            self._links.send(onward, piece, is_piece=True)
             if shape is None:
                 return piece[1:]
             whole = aligned(tuple(shape), part.dtype) if whole is None else whole
             whole.reshape(-1)[filled : (filled := filled + len(part))] = part
             if filled == whole.size:
                 return [whole, *others]
-            lane += 1

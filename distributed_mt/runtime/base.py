@@ -70,10 +70,10 @@ class Post:
 class Links(Protocol):
     """A role's links to its peers. The messages of each arrive in the order that it sent them."""
 
-    def send(self, peers: Sequence[str], message: Message, lane: int = 0) -> None:
+    def send(self, peers: Sequence[str], message: Message, *, is_piece: bool = False) -> None:
         """Does not wait. The arrays must stay as they are until the peers have had them.
 
-        A message may take the memory of the last one that went to the same peers in its `lane`.
+        A message may take the memory of the last one to those peers, unless it `is_piece` of more.
         """
 
     def receive(self, peer: str) -> Message:

@@ -15,10 +15,11 @@ from distributed_mt.engine import tree
 
 @dataclass(frozen=True)
 class Costs:
-    """In seconds. `per_message` and `per_byte` are the processor time of both ends together."""
+    """In seconds. The first three are the processor time of both ends together."""
 
     per_message: float
-    per_byte: float
+    per_byte_near: float
+    per_byte_far: float
     update: float
     work: float
     delay: float = 0.0
@@ -31,18 +32,23 @@ def step_time(worker_nodes: list[int], n_bytes: int, costs: Costs) -> float:
     branches = tree.branches(list(map(str, worker_nodes)), "0")
     node = {tree.SERVER: 0} | {tree.worker_name(k): x for k, x in enumerate(worker_nodes)}
     n_pieces = max(1, min(branches[tree.SERVER].max_pieces, n_bytes // tree.MIN_PIECE_BYTES))
-    at_each_end = (costs.per_message + costs.per_byte * n_bytes / n_pieces) / 2
     on_wire = costs.seconds_per_byte_on_wire * n_bytes / n_pieces
+    near = (costs.per_message + costs.per_byte_near * n_bytes) / 2
+    far = (costs.per_message + costs.per_byte_far * n_bytes / n_pieces) / 2
 
     def script(name: str) -> Iterator[tuple[str, str]]:
-        parent, children = branches[name].parent, branches[name].children
-        for _ in range(n_pieces):
-            yield from [("receive", parent)] if parent else []
-            yield from (("send", child) for child in children)
-        yield from [("work", "")] if parent else []
-        for _ in range(n_pieces):
-            yield from (("receive", child) for child in reversed(children))
-            yield from [("send", parent)] if parent else []
+        branch = branches[name]
+        parent = [branch.parent] * bool(branch.parent)
+        turns = range(n_pieces if branch.is_parent_far else 1)
+        for _ in turns:
+            yield from (("receive", x) for x in parent)
+            yield from (("send", x) for x in branch.far)
+        yield from (("send", x) for x in branch.near)
+        yield from (("work", x) for x in parent)
+        yield from (("receive", x) for x in reversed(branch.near))
+        for _ in turns:
+            yield from (("receive", x) for x in reversed(branch.far))
+            yield from (("send", x) for x in parent)
 
     scripts, order = {name: script(name) for name in branches}, count()
     due = [(0.0, next(order), name, None) for name in branches]
@@ -58,13 +64,14 @@ def step_time(worker_nodes: list[int], n_bytes: int, costs: Costs) -> float:
         elif kind == "receive" and arrivals[peer, name][0] > now:
             heapq.heappush(due, (arrivals[peer, name][0], next(order), name, action))
         elif kind != "end":
-            done = arrival = max(now, heapq.heappop(cores)) + at_each_end
+            is_far = node[name] != node[peer]
+            done = arrival = max(now, heapq.heappop(cores)) + (far if is_far else near)
             heapq.heappush(cores, done)
             heapq.heappush(due, (done, next(order), name, None))
             if kind == "receive":
                 arrivals[peer, name].pop(0)
                 continue
-            if node[name] != node[peer]:
+            if is_far:
                 ends = ("out", node[name]), ("in", node[peer])
                 sent = max(done, *(cards[end] for end in ends)) + on_wire
                 cards.update(dict.fromkeys(ends, sent))

@@ -9,7 +9,6 @@ script reaches into the package, and changes with it.
 
 import argparse
 import os
-import statistics
 import time
 import warnings
 from collections import Counter
@@ -18,9 +17,10 @@ from unittest import mock
 
 import numpy as np
 from cost_model import Costs, step_time
+from scipy.optimize import nnls
 
 import distributed_mt as dmt
-from distributed_mt.engine import ensemble, stations
+from distributed_mt.engine import driver, ensemble, stations, tree
 from distributed_mt.runtime.ray.on_ray import OnRay
 from distributed_mt.tempering.moves import MoveResult
 
@@ -35,20 +35,22 @@ class Meter:
         self._links, self._delay, self.counts = links, delay, Counter()
         self._node = int(links.address.split(":")[0].split(".")[-1])
 
-    def send(self, peers, message, lane=0) -> None:
-        for _ in peers:
-            self._count(message)
-        self._links.send(peers, [*message, np.array([self._node, time.monotonic()])], lane)
+    def send(self, peers, message, **options) -> None:
+        self._count(message, len(peers))
+        self._links.send(peers, [*message, np.array([self._node, time.monotonic()])], **options)
 
     def receive(self, peer):
         *message, (node, sent_at) = self._links.receive(peer)  # the nodes share one clock
         if node != self._node:
             time.sleep(max(0, sent_at + self._delay - time.monotonic()))
-        self._count(message)
+        size = self._count(message, 1)
+        self.counts["near" if node == self._node else "far"] += 2 * size  # for both ends
         return message
 
-    def _count(self, message) -> None:
-        self.counts.update(messages=1, bytes=sum(x.nbytes for x in message if x is not None))
+    def _count(self, message, copies: int) -> int:
+        size = sum(x.nbytes for x in message if x is not None)
+        self.counts.update(messages=copies, bytes=copies * size)
+        return size
 
 
 def metered(station: type, wait: float, delay: float) -> type:
@@ -69,7 +71,8 @@ def metered(station: type, wait: float, delay: float) -> type:
             began = time.process_time()
             outcome = super().run(*arguments)
             counts = self._meter.counts if self._meter else Counter()
-            vars(outcome)["used"] = {**counts, "cpu": time.process_time() - began}
+            cpu, own = time.process_time() - began, outcome.timing.exchange + outcome.timing.update
+            vars(outcome)["used"] = {**counts, "cpu": cpu, "linking": cpu - own}
             counts.clear()
             return outcome
 
@@ -120,11 +123,11 @@ def segments_of(job, wait: float, delay: float = 0.0) -> list[Segment]:
     return segments[2:]
 
 
-def training(model, data, n_workers: int, wait: float, delay: float = 0.0) -> Segment:
+def training(model, data, n_workers: int, wait: float, delay: float = 0.0, n_nodes=N_NODES):
     """The median segment of a run with a ladder for each worker."""
     sizes = {"n_chains": 20 * n_workers, "n_workers": n_workers, "batch_size": ROWS_PER_STEP}
     # This puts as many on each node. They still get one thread each, below.
-    sizes["worker_options"] = {"num_cpus": 32 // n_workers}
+    sizes["worker_options"] = {"num_cpus": 8 * n_nodes // n_workers}
 
     def job(place):
         with mock.patch(
@@ -138,13 +141,14 @@ def training(model, data, n_workers: int, wait: float, delay: float = 0.0) -> Se
 
 
 def fitted_costs(model, data, wait: float) -> Costs:
-    """From the processor time of four workers, with this model and with a tiny one."""
-    tiny = dmt.RBM(model.weights[:64, :8], model.visible_bias[:64], model.hidden_bias[:8])
-    runs = training(tiny, np.asarray(data)[:, :64], 4, wait), training(model, data, 4, wait)
-    updates = [x.outcomes[-1].timing.update / x.n_steps for x in runs]
-    sent = [[x.per_step(what).sum() / 2 for what in ("messages", "bytes")] for x in runs]
-    used = [x.per_step("cpu").sum() - update for x, update in zip(runs, updates, strict=True)]
-    return Costs(*np.linalg.solve(sent, used), updates[1], wait)
+    """From four workers' processor time: on four nodes, with and without pieces, and on one."""
+    runs = [training(model, data, 4, wait), training(model, data, 4, wait, n_nodes=1)]
+    with mock.patch.object(tree, "MAX_PIECES", 1):
+        runs.append(training(model, data, 4, wait))
+    carried = [[x.per_step(what).sum() / 2 for what in ("messages", "near", "far")] for x in runs]
+    used = [x.per_step("linking").sum() for x in runs]
+    update = runs[0].outcomes[-1].timing.update / runs[0].n_steps
+    return Costs(*nnls(np.array(carried), np.array(used))[0].tolist(), update, wait)
 
 
 def main() -> None:
@@ -163,30 +167,32 @@ def main() -> None:
     n_bytes = 4 * 64**2 * -(-model.n_visible // 64) * -(-model.n_hidden // 64)
     print(f"{costs}\n\n| Workers | Delay, ms | Step, ms | Predicted | Driver, ms |", end=" ")
     print("Busiest actor: ms | Messages | MB |\n" + "| --- " * 8 + "|")
-    calls = []
     for n_workers in arguments.workers:
         for delay in (0.0, 1e-3):
             seen = training(model, data, n_workers, wait, delay)
             here = replace(costs, delay=delay, shared_cores=os.cpu_count())
             predicted, step = step_time(seen.nodes, n_bytes, here), seen.seconds / seen.n_steps
             cpu, messages, size = (seen.per_step(x).max() for x in ("cpu", "messages", "bytes"))
-            calls.append(seen.driver / len(seen.outcomes))
             times = (delay, step, predicted, seen.driver / seen.n_steps, cpu)
             cells = " | ".join(f"{1e3 * x:.3g}" for x in times)
             print(f"| {n_workers} | {cells} | {messages:.0f} | {size / 1e6:.1f} |", flush=True)
-    project(model, costs, n_bytes, sampling, statistics.median(calls))
+    project(model, costs, n_bytes, sampling)
 
 
-def project(model, costs: Costs, n_bytes: int, sampling: float, per_call: float) -> None:
+def project(model, costs: Costs, n_bytes: int, sampling: float) -> None:
     """1,000 one-core workers on nodes of 32, with 10 Gb/s links and a delay of 0.1 ms."""
     count, wire = 200_000, 8 / 10e9
     options = {"n_chains": count, "n_workers": N_NODES, "n_draws": 24, "warmup": 0, "keep": "none"}
     options |= {"reference": "uniform", "n_exchanges": 0}
     seen = segments_of(lambda place: dmt.sample(model, **options, **place), 0.0)
+    few = options | {"n_chains": 160, "n_workers": 8, "n_draws": 100}
+    calls = segments_of(lambda place: dmt.sample(model, **few, **place), 0.0)
     state = sum(x.ladders.state.packed.nbytes for x in seen[0].outcomes) * 1e6 / count
     busy = [max(y.used["cpu"] for y in x.outcomes) for x in seen]
     fetch = min(x.seconds - own for x, own in zip(seen, busy, strict=True)) * 1e6 / count
-    segment, snapshot = 11.0, 1001 * per_call + fetch + state * wire
+    per_call = min(x.driver / len(x.outcomes) for x in calls)
+    segment = driver.segment_seconds(10**6, None) + 999 * driver.SECONDS_PER_WORKER
+    snapshot = 1001 * per_call + fetch + state * wire
     cluster = replace(costs, delay=1e-4, seconds_per_byte_on_wire=wire)
     step = step_time([k // 32 for k in range(1000)], n_bytes, cluster)
     share = segment / (segment + snapshot)

@@ -99,7 +99,7 @@ def test_the_tree_reaches_every_worker_and_enters_each_node_once(n_nodes, per_no
     branches = tree.branches(nodes, "node 0")
     node_of = {tree.SERVER: "node 0"} | {tree.worker_name(k): x for k, x in enumerate(nodes)}
     level, seen, depth = [tree.SERVER], 0, 0
-    while level := [child for name in level for child in branches[name].children]:
+    while level := [child for name in level for child in branches[name].near + branches[name].far]:
         seen, depth = seen + len(level), depth + 1
     assert seen == len(nodes)
     assert depth <= len(nodes).bit_length()

@@ -88,11 +88,16 @@ def test_it_listens_within_the_range_or_says_that_it_is_full(listen):
 
 
 @pytest.mark.skipif(not shared_memory.SharedMemory().proof, reason="this system has no memfd")
-def test_on_one_machine_each_lane_has_shared_memory_of_its_own(listen):
+def test_on_one_machine_a_message_shares_memory_and_a_piece_does_not(listen):
     a, b = listen(), listen()
     a.connect("a", {"b": b.contact})
-    for lane in (0, 1):
-        a.send(["b"], [np.full(100_000, lane)], lane)
+    for value in (0, 1):
+        a.send(["b"], [np.full(100_000, value)], is_piece=bool(value))
     (first,), (second,) = b.receive("a"), b.receive("a")
-    assert (first.max(), second.min(), first.flags.writeable) == (0, 1, False)
+    assert (first.max(), second.min(), first.flags.writeable, second.flags.writeable) == (
+        0,
+        1,
+        False,
+        True,
+    )
     assert not shared_memory.is_within_reach(a.contact.split()[1][:-2])
