@@ -21,7 +21,7 @@ from ..machine import usable_cpus
 from ..placement import Placement
 from . import actor, shipping
 from .nodes import Node, living_nodes, unreachable
-from .watchdog import Watchdog, survivors
+from .watchdog import Watchdog, all_answer, survivors
 from .worker_pool import PoolPlanner, WorkerPool
 
 _log = logging.getLogger("distributed_mt")
@@ -218,7 +218,7 @@ class OnRay:
             if x.contact.split()[:1] == [at]
         ]
         nodes: list[Node] = [self._workers.nodes[x.node] for x in ends]
-        if unreachable(nodes) or survivors([x.handle for x in ends]) != [True, True]:
+        if unreachable(nodes) or not all_answer([x.handle for x in ends]):
             return
         ports = self._placement.ports
         advice = (

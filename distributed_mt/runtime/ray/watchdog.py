@@ -116,6 +116,15 @@ class _Pulse:
             self._n_checks, self._asked_at = 0, time.monotonic()
 
 
+def all_answer(actors: Sequence[Any]) -> bool:
+    """Whether these are neither dead nor frozen, however busy they are."""
+    try:
+        ray.get([actor.is_idle.remote(0) for actor in actors], timeout=_UNREACHABLE_SECONDS)
+    except ray.exceptions.RayError:
+        return False
+    return True
+
+
 def survivors(actors: Sequence[Any]) -> list[bool] | None:
     """Whether each actor is alive, or None if one is neither dead nor soon free for new work."""
     answers = [actor.is_idle.remote(_SETTLING_SECONDS) for actor in actors]
