@@ -152,7 +152,7 @@ def test_defaults_fill_only_what_was_left_out():
 
 
 WHERE_AND_HOW = {
-    "cluster", "n_workers", "layout", "worker_options", "startup_timeout", "out", "overwrite",
+    "cluster", "n_workers", "layout", "ports", "worker_options", "startup_timeout", "out", "overwrite",
     "checkpoint_every", "progress", "callback", "init", "clamp", "validation", "row_weights",
     "data",
 }  # fmt: skip
