@@ -1,6 +1,6 @@
 """Drives a job to its end, whatever happens to the workers.
 
-The job advances in segments of about a second, and after each the driver holds its whole state.
+The job advances in segments of a second or more, and after each the driver holds its whole state.
 Random numbers are keyed by step, so there is one way to recover from any loss: host the roles
 again on what is left, and go on from that state.
 """
