@@ -46,7 +46,9 @@ def main() -> None:
     arguments = parser.parse_args()
 
     training, held_out = split(dmt.read_data(arguments.alignment))
-    model = dmt.train(training, n_hidden=50, epochs=arguments.epochs, learning_rate=0.2).model
+    # On this family, plain steps on temperatures fit better in so many epochs.
+    options = {"n_hidden": 50, "learning_rate": 0.2, "tempering": "temperature"}
+    model = dmt.train(training, epochs=arguments.epochs, **options).model
     likelihood = dmt.log_likelihood(model, held_out, n_steps=arguments.annealing_steps)
     samples = dmt.sample(model, n_chains=1000, n_draws=400, thin=5).to_data()
     pearson = np.corrcoef(connected_correlations(training), connected_correlations(samples))[0, 1]
