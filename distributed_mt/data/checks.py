@@ -41,6 +41,14 @@ def checked_columns(
     return names
 
 
+def checked_names(names: Sequence[str] | None, n_rows: int, name: str) -> tuple[str, ...] | None:
+    """One name per row, or None."""
+    checked = None if names is None else tuple(map(str, names))
+    if checked is not None and len(checked) != n_rows:
+        raise InputError(f"{name} has {n_rows} rows but {len(checked)} names; give one per row")
+    return checked
+
+
 def checked_image_shape(shape: Any) -> tuple[int, int] | None:
     """(height, width), or None."""
     if shape is None:

@@ -10,7 +10,7 @@ from distributed_mt.data.storage import row_chunks
 from distributed_mt.data.symbols import is_unknown_residue, position, spelled
 from distributed_mt.data.values import Block, Interpreter, Wording
 from distributed_mt.errors import InputError
-from distributed_mt.layers import numbered, takes_symbols
+from distributed_mt.layers import KINDS, numbered, takes_symbols
 
 
 def converted(
@@ -29,6 +29,8 @@ def converted(
         return data
     if data.visible == "spin" and takes_symbols(visible):
         raise InputError(f"{name} holds spins, not states; give it as 0 and 1")
+    was_spins, were_bits = data.visible == "spin", data.is_certain and not data.coding.is_continuous
+    stored_signs = (visible == "spin" and were_bits) or (was_spins and KINDS[visible].is_continuous)
 
     def block(rows: slice) -> Block:
         values = data._packed.values(rows)
@@ -36,14 +38,16 @@ def converted(
             values = _matched(
                 values, data.alphabet, alphabet or numbered(2), name, missing is not None
             )
-        elif visible == "spin" and data.is_certain:
+        elif stored_signs:
             values = 2 * values - 1
         weights = None if data.weights is None else data.weights[rows]
         return Block(values, range(len(data))[rows], weights)
 
     interpreter = Interpreter(Wording(name), visible, alphabet, missing)
     content = interpreter.read(map(block, row_chunks(*data.shape)))
-    result = Data._from_content(content, data.columns, data.image_shape, name)
+    result = Data._from_content(
+        content, data.columns, data.image_shape, name, data.names, data.focus
+    )
     if not data.has_missing:  # a run records the coding too, and so can convert the file again
         result._origin = data._origin
     return result

@@ -6,6 +6,7 @@ import copy
 import hashlib
 import json
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,11 @@ from distributed_mt.data.arrays import as_table, from_symbols
 from distributed_mt.data.checks import (
     checked_columns,
     checked_missing,
+    checked_names,
     checked_weights,
     fitting_image_shape,
 )
+from distributed_mt.data.focus import Focus
 from distributed_mt.data.storage import Form, Packed, Rows, pack, row_chunks
 from distributed_mt.data.symbols import spelled
 from distributed_mt.data.values import Block, Content, Interpreter, Wording
@@ -31,12 +34,15 @@ class Data:
     Get one from `read_data` or `Data.from_array`. `np.asarray(data)` gives the values as
     (rows, units): float32 in [0, 1] for binary units and ±1 for spins, with NaN where one is
     missing, and int8 positions in `alphabet` for categorical units, with -1 where one is missing.
+    Those of Gaussian units are float32 too.
 
     A value takes one bit if all are 0 or 1 or spins, one byte if all are states or multiples of
     1/255, and four bytes otherwise. If any is missing, each takes one bit more.
     """
 
-    __slots__ = ("_coding", "_columns", "_image_shape", "_origin", "_packed", "_weights")
+    __slots__ = (
+        "_coding", "_columns", "_focus", "_image_shape", "_names", "_origin", "_packed", "_weights",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -46,8 +52,11 @@ class Data:
         image_shape: tuple[int, int] | None,
         weights: ArrayLike | None = None,
         name: str = "data",
+        names: Sequence[str] | None = None,
+        focus: Focus | None = None,
     ) -> None:
         self._packed = packed
+        self._names, self._focus = checked_names(names, len(packed), name), focus
         self._coding = coding
         self._columns = columns
         self._image_shape = image_shape
@@ -66,11 +75,13 @@ class Data:
         alphabet: Sequence[str] | None = None,
         missing: str | float | None = None,
         weights: ArrayLike | None = None,
+        names: Sequence[str] | None = None,
     ) -> Data:
         """Copy `values`, (rows, units) or (images, height, width). Messages call them `name`.
 
-        `visible`, `alphabet` and `missing` are as in `read_data`, and `weights` is (rows,). NaN,
-        None and masked values are missing, as is -1 among states if `missing` is "keep".
+        `visible`, `alphabet` and `missing` are as in `read_data`, and `weights` and `names` have
+        one entry a row. NaN, None and masked values are missing, as is -1 among states if
+        `missing` is "keep".
         """
         visible, symbols = checked_kind(visible, alphabet)
         missing = checked_missing(missing)
@@ -93,7 +104,8 @@ class Data:
 
         blocks = map(block, row_chunks(len(array), array[0].size))
         content = Interpreter(Wording(name), visible, symbols, missing).read(blocks)
-        return cls._from_content(content, columns, image_shape, name)
+        names = checked_names(names, len(array), name)
+        return cls._from_content(content, columns, image_shape, name, names)
 
     @classmethod
     def _from_content(
@@ -102,10 +114,17 @@ class Data:
         columns: Sequence[str] | None,
         image_shape: Sequence[int] | None,
         name: str,
+        names: Sequence[str] | None = None,
+        focus: Focus | None = None,
     ) -> Data:
-        names = checked_columns(columns, content.coding.n_units, name)
+        """`names` are those of all the rows that were given, those that were left out included."""
+        if names is not None and content.kept is not None:
+            names = list(compress(names, content.kept))
+        units = checked_columns(columns, content.coding.n_units, name)
         shape = fitting_image_shape(image_shape, content.coding.n_units, name)
-        return cls(content.packed, content.coding, names, shape, content.weights, name)
+        return cls(
+            content.packed, content.coding, units, shape, content.weights, name, names, focus
+        )
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -123,6 +142,16 @@ class Data:
         return self._columns
 
     @property
+    def names(self) -> tuple[str, ...] | None:
+        """The names of the rows, if they have any."""
+        return self._names
+
+    @property
+    def focus(self) -> Focus | None:
+        """The first record of the alignment that this came from, which numbers the residues."""
+        return self._focus
+
+    @property
     def image_shape(self) -> tuple[int, int] | None:
         """(height, width), if each row is an image."""
         return self._image_shape
@@ -134,7 +163,7 @@ class Data:
 
     @property
     def visible(self) -> str:
-        """The kind of unit: "binary", "spin" or "categorical"."""
+        """The kind of unit: "binary", "spin", "categorical" or "gaussian"."""
         return self._coding.visible
 
     @property
@@ -155,7 +184,7 @@ class Data:
     @property
     def is_certain(self) -> bool:
         """Whether no value is a probability strictly between 0 and 1."""
-        return self._packed.form in (Form.BITS, Form.STATES)
+        return self._packed.form in (Form.BITS, Form.STATES, Form.REALS)
 
     @property
     def has_missing(self) -> bool:
@@ -179,7 +208,7 @@ class Data:
     def _compact_probabilities(self, rows: Rows) -> NDArray[Any]:
         """`probabilities`, but as bool or as uint8 in 255ths if that is how they are stored."""
         packed = self._packed
-        if self.has_missing or packed.form is Form.FLOATS:
+        if self.has_missing or packed.form in (Form.FLOATS, Form.REALS):
             return self.probabilities(rows)
         stored = packed.stored[rows]
         if packed.form is Form.BYTES:
@@ -229,9 +258,11 @@ class Data:
         index: Any = rows
         chosen, name = np.arange(len(self))[index], "the selection"
         blocks = (self._packed.values(chosen[at]) for at in row_chunks(len(chosen), self.n_units))
-        packed = pack(blocks, name, states=self._coding.has_alphabet)
+        packed = pack(blocks, name, type(self._coding))
         weights = None if self._weights is None else self._weights[chosen]
-        return Data(packed, self._coding, self._columns, self._image_shape, weights, name)
+        names = self._names and [self._names[at] for at in chosen]
+        labels = self._columns, self._image_shape
+        return Data(packed, self._coding, *labels, weights, name, names, self._focus)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -246,7 +277,8 @@ class Data:
         return self._coding.stored_as_values(self._packed.values(rows))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Data, (self._packed, self._coding, self._columns, self._image_shape, self._weights)
+        rest = self._weights, "data", self._names, self._focus
+        return Data, (self._packed, self._coding, self._columns, self._image_shape, *rest)
 
     def __repr__(self) -> str:
         facts = [f"{len(self):,} rows × {self.n_units:,} units"]

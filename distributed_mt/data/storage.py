@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from distributed_mt.errors import InputError
+from distributed_mt.layers import Layer
 
 # Values handled at a time: few enough that the temporaries stay in the processor's cache.
 CHUNK_VALUES = 1 << 17
@@ -26,6 +27,7 @@ class Form(IntEnum):
     BYTES = 1
     FLOATS = 2
     STATES = 3
+    REALS = 4
 
     @classmethod
     def narrowest(cls, values: NDArray[np.float32]) -> Form:
@@ -46,7 +48,7 @@ class Form(IntEnum):
         return values + np.float32(0)
 
     def view(self, content: bytearray, n_rows: int) -> NDArray[Any]:
-        dtype = np.dtype(np.float32 if self is Form.FLOATS else np.uint8)
+        dtype = np.dtype(np.float32 if self in (Form.FLOATS, Form.REALS) else np.uint8)
         return np.frombuffer(content, dtype).reshape(n_rows, -1)
 
     def decode(self, stored: NDArray[Any], n_units: int) -> NDArray[np.float32]:
@@ -60,7 +62,7 @@ class Form(IntEnum):
 
 @dataclass(frozen=True)
 class Packed:
-    """Probabilities or states. A missing value is stored as 0, with its bit in `gaps` set."""
+    """A table of values. A missing one is stored as 0, with its bit in `gaps` set."""
 
     stored: NDArray[Any]
     form: Form
@@ -81,11 +83,12 @@ class Packed:
         return values
 
 
-def pack(blocks: Iterable[NDArray[np.float32]], name: str, *, states: bool) -> Packed:
+def pack(blocks: Iterable[NDArray[np.float32]], name: str, coding: type[Layer]) -> Packed:
     """Join blocks of equal width, (rows, units), compacting each before taking the next."""
     # A bytearray grows in place, where joining a list of parts would hold the data twice.
     content, gaps = bytearray(), bytearray()
-    form, n_rows, n_units = Form.STATES if states else Form.BITS, 0, 0
+    form = Form.STATES if coding.has_alphabet else Form.REALS if coding.is_continuous else Form.BITS
+    n_rows = n_units = 0
     for values in blocks:
         if not values.size:
             continue

@@ -1,4 +1,4 @@
-"""What raw numbers mean: probabilities, spins or states, some of them missing."""
+"""What raw numbers mean: probabilities, spins, states or measurements, some of them missing."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ from distributed_mt.data.storage import Packed, pack
 from distributed_mt.data.symbols import spelled
 from distributed_mt.errors import InputError
 from distributed_mt.layers import (
+    KINDS,
     MAX_STATES,
     Layer,
     layer_of,
     numbered,
-    takes_symbols,
 )
 
 _log = logging.getLogger("distributed_mt")
@@ -30,6 +30,8 @@ MISSING_FIX = (
     + KEEP_HINT
 )
 STATES_HINT = "or visible='categorical' if the numbers are states"
+REALS_HINT = "give visible='gaussian' if the numbers are measurements"
+_MAX_REAL = 1e30
 
 Mask = NDArray[np.bool_]
 
@@ -74,6 +76,8 @@ class Content:
     weights: NDArray[np.float64] | None
     largest: float
     """The largest number before scaling."""
+    kept: bytes | None = None
+    """If any of the given rows were left out, whether each was kept."""
 
 
 @dataclass
@@ -88,24 +92,31 @@ class Interpreter:
 
     def read(self, blocks: Iterable[Block]) -> Content:
         """Compact the blocks."""
-        if self.visible is not None:
-            layer_of(self.visible, 0).require_tuned("read as data or trained")
+        kind = KINDS[self.visible or "binary"]
+        if not kind.is_continuous:
+            kind(0).require_tuned("read as data or trained")
         self._largest = 0.0
-        self._weights = bytearray()
+        self._weights, self._kept = bytearray(), bytearray()
         self._first_minus: InputError | None = None  # to raise if these turn out not to be spins
         self._only_signs = True
-        states = takes_symbols(self.visible)
-        packed = pack(self._converted(blocks), self.wording.name, states=states)
+        states = kind.has_alphabet
+        packed = pack(self._converted(blocks, kind), self.wording.name, kind)
         alphabet = self.alphabet or numbered(max(2, int(self._largest) + 1)) if states else None
         visible = self.visible or ("spin" if self._first_minus else "binary")
         weights = np.frombuffer(self._weights) if self._weights else None
-        return Content(packed, layer_of(visible, packed.n_units, alphabet), weights, self._largest)
+        coding, kept = layer_of(visible, packed.n_units, alphabet), bytes(self._kept)
+        return Content(packed, coding, weights, self._largest, None if all(kept) else kept)
 
-    def _converted(self, blocks: Iterable[Block]) -> Iterator[NDArray[np.float32]]:
-        convert = self._states if takes_symbols(self.visible) else self._probabilities
+    def _converted(
+        self, blocks: Iterable[Block], kind: type[Layer]
+    ) -> Iterator[NDArray[np.float32]]:
+        convert = self._states if kind.has_alphabet else self._probabilities
+        convert = self._reals if kind.is_continuous else convert
         n_given = n_kept = 0
         for given in blocks:
             block = self._with_gaps_settled(given)
+            if self.missing == "drop":
+                self._kept += (~np.isnan(given.values).any(axis=1)).tobytes()
             n_given, n_kept = n_given + len(given.values), n_kept + len(block.values)
             if block.values.size:
                 self._largest = max(self._largest, float(np.fmax.reduce(block.values, axis=None)))
@@ -145,6 +156,13 @@ class Interpreter:
             raise self._refusal(block, wrong, f"is not a state{within}", fix)
         return values.astype(np.float32)
 
+    def _reals(self, block: Block) -> NDArray[np.float32]:
+        with np.errstate(over="ignore"):
+            values = np.divide(block.values, self.max_value, dtype=np.float64).astype(np.float32)
+        if (wrong := np.abs(values) > _MAX_REAL).any():
+            raise self._refusal(block, wrong, "is too large", "correct it, or rescale its column")
+        return values
+
     def _probabilities(self, block: Block) -> NDArray[np.float32]:
         with np.errstate(all="ignore"):
             scaled = block.values
@@ -157,6 +175,7 @@ class Interpreter:
             raise self._out_of_range(block, wrong)
         if lowest < 0 and not self._first_minus:
             fix = "spins are -1 and +1 alone, so correct the others, or rescale them all to [0, 1]"
+            fix += f", or {REALS_HINT}" * (self.visible is None)
             self._first_minus = self._refusal(block, minus, "is among values that are not ±1", fix)
         self._only_signs = self._only_signs and not (np.abs(values) < 1).any()
         if self._first_minus and not self._only_signs:
@@ -167,14 +186,18 @@ class Interpreter:
 
     def _out_of_range(self, block: Block, wrong: Mask) -> InputError:
         value = float(block.values[wrong][0])
+        is_open, is_whole = self.visible is None, not (np.nan_to_num(block.values) % 1).any()
         if np.isinf(value):
             fix = "correct it or remove the row"
+        elif is_open and not is_whole and self.max_value == 1:
+            fix = f"{REALS_HINT}, or rescale them to [0, 1] if they are probabilities"
         elif value < 0:
             fix = "rescale the values so that the lowest is 0, or give spins as -1 and +1"
+            fix += f", or {REALS_HINT}" * is_open
         else:
             fix = self.wording.scale_advice(block, wrong)
-            if value.is_integer() and self._largest < MAX_STATES and self.visible is None:
-                fix += f", {STATES_HINT}"
+            if is_open:
+                fix += f", {STATES_HINT}" * (self._largest < MAX_STATES) + f", or {REALS_HINT}"
         return self._refusal(block, wrong, f"is outside [0, {self.max_value:g}]", fix)
 
     def _refusal(self, block: Block, wrong: Any, cause: str, fix: str) -> InputError:

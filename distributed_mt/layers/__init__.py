@@ -3,6 +3,7 @@
 from .base import BitEnergy, Layer, Parameters
 from .binary import Binary
 from .categorical import Categorical
+from .gaussian import Gaussian
 from .one_hot import OneHotLayer
 from .registry import (
     KINDS,
@@ -16,7 +17,7 @@ from .registry import (
 )
 from .spin import Spin
 
-for _kind in (Binary, Spin, Categorical):
+for _kind in (Binary, Spin, Categorical, Gaussian):
     register(_kind)
 
 __all__ = [

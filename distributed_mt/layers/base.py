@@ -55,6 +55,7 @@ class Layer(ABC):
     n_uniforms: ClassVar[int] = 1
     has_alphabet: ClassVar[bool] = False
     is_one_hot: ClassVar[bool] = False
+    is_continuous: ClassVar[bool] = False
     is_tuned: ClassVar[bool] = False
     mean_range: ClassVar[tuple[int, int]] = (0, 1)
     unit_noun: ClassVar[str] = "unit"

@@ -43,6 +43,7 @@ def starting_model(data: Data, settings: TrainSettings, init: RBM | None) -> RBM
         base_rates=coding.means(rates),
         trajectory=init.trajectory if init and settings.is_on_trajectory else (),
         image_shape=data.image_shape or (init.image_shape if init else None),
+        focus=(init and init.focus) or data.focus,
         columns=data.columns or (init.columns if init else None),
     )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
+from ..data.focus import Focus
 from ..errors import InputError
 from ..layers import checked_kind, layer_of
 from ..storage import model_file
@@ -87,7 +88,8 @@ def _rbm_from(contents: Contents) -> RBM:
 
 
 def _labels(contents: Contents) -> dict[str, Any]:
-    return {name: contents.facts.get(name) for name in ("image_shape", "columns")}
+    labels = {name: contents.facts.get(name) for name in ("image_shape", "columns")}
+    return labels | ({"focus": Focus(**focus)} if (focus := contents.facts.get("focus")) else {})
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data import Data
+from ..data.focus import Focus
 from ..errors import InputError
 from ..kernels.jit import Array
 from ..layers import Layer
@@ -25,6 +27,7 @@ class Model(ABC):
 
     columns: Sequence[str] | None
     image_shape: tuple[int, int] | None
+    focus: Focus | None = None
 
     @property
     @abstractmethod
@@ -117,7 +120,7 @@ class Model(ABC):
             "alphabet": self.coding.alphabet,
             "image_shape": self.image_shape,
             "columns": self.columns,
-        }
+        } | ({"focus": asdict(self.focus)} if self.focus else {})
 
     def _settle(self, **fields: object) -> None:
         """Put checked values in a frozen model's fields, then check the labels against them."""
@@ -130,6 +133,10 @@ class Model(ABC):
                     "give (height, width)"
                 )
             vars(self)["image_shape"] = shape
+        if self.focus is not None and len(getattr(self.focus, "sites", ())) != self.n_visible:
+            raise InputError(
+                f"focus does not fit {self.n_visible} visible units; give that of the model's data"
+            )
         if self.columns is not None:
             if len(self.columns) != self.n_visible:
                 raise InputError(

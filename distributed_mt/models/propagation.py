@@ -35,7 +35,9 @@ def upwards(model: RBM, data: Data) -> Data:
         inputs = np.rint(data.probabilities(rows).astype(np.float64) * _INPUT_STEPS)
         return _sigmoid(inputs @ weights / (scale * _INPUT_STEPS) + form.hidden)
 
-    packed = pack(map(chances, row_chunks(len(data), max(model._shape))), "data", states=False)
+    packed = pack(
+        map(chances, row_chunks(len(data), max(model._shape))), "data", type(model.hidden_layer)
+    )
     return Data(packed, model.hidden_layer, None, None, data.weights)
 
 

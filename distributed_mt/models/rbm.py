@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data import Data
+from ..data.focus import Focus
 from ..errors import InputError
 from ..kernels.jit import Array
 from ..layers import KINDS, Binary, Layer, Parameters, checked_kind, layer_of
@@ -45,6 +46,7 @@ class RBM(Model):
             Sampling and annealing go along them. It is empty if there are none.
         image_shape: (height, width), if the visible units are pixels.
         columns: The visible units' names, if they have any.
+        focus: The first record of its alignment, as `Data.focus` gives it, for residue numbers.
     """
 
     weights: Array
@@ -59,6 +61,7 @@ class RBM(Model):
     trajectory: Sequence[RBM] = ()
     image_shape: tuple[int, int] | None = None
     columns: Sequence[str] | None = None
+    focus: Focus | None = None
 
     _hidden_kind: ClassVar[type[Layer]] = Binary
 

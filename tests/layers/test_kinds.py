@@ -95,7 +95,7 @@ def test_an_rbm_needs_only_its_public_fields_after_unpickling():
     model = dmt.RBM(np.ones((2, 1)), np.ones(2), np.ones(1), visible="spin")
     assert set(vars(model)) == {
         "weights", "visible_bias", "hidden_bias", "visible", "alphabet", "base_rates",
-        "hidden_base_rates", "reference_rates", "image_shape", "columns", "trajectory",
+        "hidden_base_rates", "reference_rates", "image_shape", "columns", "trajectory", "focus",
     }  # fmt: skip
     copy = pickle.loads(pickle.dumps(model))
     assert copy.free_energy([1, 1]) == pytest.approx(-2 - np.log1p(np.exp(3)))

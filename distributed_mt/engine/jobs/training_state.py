@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 
 from ...adaptation.on_trajectory import Trail
+from ...data.focus import Focus
 from ...kernels.jit import Array
 from ...learning.monitor import Fit
 from ...learning.optimiser import Arrays, OptimiserState
@@ -54,6 +55,7 @@ class TrainingState(RunState):
             "rate_factor": optimiser.rate_factor,
             "image_shape": model.image_shape,
             "columns": model.columns,
+            "focus": model.focus and asdict(model.focus),
         }
         arrays = {
             **_with_prefix("current", optimiser.parameters),
@@ -108,6 +110,7 @@ class TrainingState(RunState):
                 trajectory=trajectory,
                 image_shape=facts["image_shape"],
                 columns=facts["columns"],
+                focus=Focus(**facts["focus"]) if facts.get("focus") else None,
             ),
             metrics=tuple(EpochMetrics(**row) for row in facts["metrics"]),
             this_epoch=Diagnostics.from_json(facts["this_epoch"]),
