@@ -95,7 +95,7 @@ def impute(
     filled = Data.from_array(
         np.where(missing, coding.likeliest(chances), np.asarray(data)),
         columns=data.columns or model.columns, image_shape=data.image_shape or model.image_shape,
-        visible=coding.visible, alphabet=coding.alphabet, weights=data.weights,
+        visible=coding.visible, alphabet=coding.alphabet, weights=data.weights, names=data.names,
     )  # fmt: skip
     return Imputation(
         probabilities=probabilities, standard_errors=coding.by_unit(errors), filled=filled,

@@ -163,6 +163,7 @@ def training_data(
     """The rows to train on. Their units must be those of `init`, if there is one."""
     if init is None:
         return as_data(source, visible=visible, alphabet=alphabet)
-    data = as_data(source, visible=visible or init.visible, alphabet=alphabet or init.alphabet)
+    visible, alphabet = visible or init.visible, alphabet or init.alphabet
+    data = as_data(source, visible=visible, alphabet=alphabet, focus=init.focus)
     init.require_fit(data)
     return data

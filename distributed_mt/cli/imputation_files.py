@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..data.writing import is_sequences, require_writable, write_data, write_fasta
+from ..data.writing import is_sequences, require_writable, write_data
 from ..layers import Layer
 from ..results.imputation import Imputation
 from ..storage.files import PathLike
@@ -23,10 +23,8 @@ def paths_in(folder: PathLike, coding: Layer, *, overwrite: bool) -> tuple[str, 
     return filled, probabilities
 
 
-def write_imputation(
-    result: Imputation, filled: str, probabilities: str, titles: list[bytes] | None = None
-) -> None:
-    """Write the rows, under any FASTA `titles`, and a table with a row for each gap."""
+def write_imputation(result: Imputation, filled: str, probabilities: str) -> None:
+    """Write the rows, and a table with a row for each gap."""
     coding, (rows, units) = result.filled.coding, np.nonzero(result.missing)
     symbols, chances = coding.alphabet or coding.values, result._chances()
     table = {
@@ -37,8 +35,4 @@ def write_imputation(
     }
     with Store(probabilities).writing() as file:
         pq.write_table(pa.table(table), file)
-    if is_sequences(coding):
-        with Store(filled).writing() as file:
-            write_fasta(file, result.filled, titles)
-    else:
-        write_data(result.filled, filled, overwrite=True)
+    write_data(result.filled, filled, overwrite=True)

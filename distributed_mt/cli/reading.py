@@ -12,7 +12,8 @@ from ..data import Data
 from ..data.readers import read_data
 from ..data.values import KEEP_HINT
 from ..errors import InputError
-from ..layers import Layer
+from ..models.model import Model
+from ..models.rows import units_of
 from .flags import READING
 from .parser import Options
 
@@ -36,10 +37,10 @@ def reader(options: Options) -> Callable[..., Data]:
     return read
 
 
-def read_clamp(options: Options, read: Callable[..., Data], coding: Layer) -> None:
+def read_clamp(options: Options, read: Callable[..., Data], model: Model) -> None:
     """Replace the name of a file of clamps with its rows."""
     if is_file(options.get("clamp")):
-        options["clamp"] = read(options["clamp"], missing="keep", **units_of(coding))
+        options["clamp"] = read(options["clamp"], missing="keep", **units_of(model))
 
 
 def is_file(given: Any) -> bool:
@@ -47,14 +48,9 @@ def is_file(given: Any) -> bool:
     return isinstance(given, str) and os.path.exists(os.path.expanduser(given))  # noqa: PTH110, PTH111
 
 
-def units_of(coding: Layer) -> Options:
-    """The reading options that give units of this kind."""
-    return {"visible": coding.visible, "alphabet": coding.alphabet}
-
-
 def read_validation(read: Callable[..., Data], path: str, data: Data, is_weighted: bool) -> Data:
     """Rows like those of `data`, though they need not have its column of weights."""
-    units, refusal = units_of(data.coding), None
+    units, refusal = units_of(data), None
     try:
         rows = read(path, **units)
         if not is_weighted or rows.n_units == data.n_units:

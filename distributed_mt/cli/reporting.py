@@ -6,6 +6,7 @@ import textwrap
 from dataclasses import asdict
 
 from ..errors import InputError
+from ..models.rows import units_of
 from ..report.facts import notice
 from ..report.figures import require_matplotlib
 from ..report.sources import as_result
@@ -14,7 +15,7 @@ from ..results.draws import Draws
 from .flags import READING, in_flag_form
 from .outcome import Outcome
 from .parser import Options
-from .reading import reader, units_of
+from .reading import reader
 
 
 def report_command(options: Options) -> Outcome:
@@ -30,7 +31,7 @@ def report_command(options: Options) -> Outcome:
     if "data" in options:
         result = as_result(path)
         if given or isinstance(result, Draws):  # otherwise it is read as the run once read it
-            options["data"] = reader(options)(options["data"], **units_of(result.model.coding))
+            options["data"] = reader(options)(options["data"], **units_of(result.model))
     report = report_on(path, worded=in_flag_form, **options)
     indent = " " * 9
     reasons = [

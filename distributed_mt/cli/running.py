@@ -11,6 +11,7 @@ from ..api.sampling import sample
 from ..api.training import train
 from ..data.writing import is_sequences, write_fasta
 from ..errors import InputError
+from ..models.rows import units_of
 from ..report.pictures import write_pictures
 from ..results.draws import Draws
 from ..results.run import Run
@@ -20,7 +21,7 @@ from .flags import READING, in_flag_form
 from .folders import with_folder
 from .outcome import Outcome
 from .parser import Options
-from .reading import is_file, read_clamp, read_validation, reader, units_of
+from .reading import is_file, read_clamp, read_validation, reader
 
 
 def train_command(options: Options) -> Outcome:
@@ -28,7 +29,7 @@ def train_command(options: Options) -> Outcome:
     is_weighted = "weight_column" in options
     read, units = reader(options), {name: options.get(name) for name in ("visible", "alphabet")}
     if "init" in options and not any(units.values()):
-        units = units_of(as_model(options["init"], "init").coding)
+        units = units_of(as_model(options["init"], "init"))
     data = read(options.pop("data"), **units)
     if "validation" in options:
         options["validation"] = read_validation(read, options["validation"], data, is_weighted)
@@ -44,11 +45,11 @@ def sample_command(options: Options) -> Outcome:
             f"{given[0]} is for a file given to --data, --clamp or --init; leave it out"
         )
     read, model = reader(options), as_model(options.pop("model"))
-    read_clamp(options, read, model.coding)
+    read_clamp(options, read, model)
     if is_file(options.get("init")):
-        options["init"] = read(options["init"], **units_of(model.coding))
+        options["init"] = read(options["init"], **units_of(model))
     if "data" in options:
-        options["data"] = read(options["data"], **units_of(model.coding))
+        options["data"] = read(options["data"], **units_of(model))
     with with_folder("sample", options):
         return _outcome_of(sample(model, **options), options["out"])
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from distributed_mt.data.dataset import Data
+from distributed_mt.data.focus import Focus
 from distributed_mt.data.storage import row_chunks
 from distributed_mt.data.symbols import is_unknown_residue, position, spelled
 from distributed_mt.data.values import Block, Interpreter, Wording
@@ -50,6 +53,18 @@ def converted(
     )
     if not data.has_missing:  # a run records the coding too, and so can convert the file again
         result._origin = data._origin
+    return result
+
+
+def at_sites(data: Data, focus: Focus | None) -> Data:
+    """The sites of `focus`, if `data` is an alignment that was read with all of its columns."""
+    if not (focus and data.focus and len(focus.sites) < data.n_units == len(focus.record)):
+        return data
+    result = Data.from_array(
+        np.asarray(data)[:, focus.sites], alphabet=data.alphabet, missing="keep",
+        weights=data.weights, names=data.names,
+    )  # fmt: skip
+    result._focus = replace(data.focus, sites=[data.focus.sites[at] for at in focus.sites])
     return result
 
 

@@ -189,7 +189,7 @@ class Interpreter:
         is_open, is_whole = self.visible is None, not (np.nan_to_num(block.values) % 1).any()
         if np.isinf(value):
             fix = "correct it or remove the row"
-        elif is_open and not is_whole and self.max_value == 1:
+        elif not is_whole and self.max_value == 1:
             fix = f"{REALS_HINT}, or rescale them to [0, 1] if they are probabilities"
         elif value < 0:
             fix = "rescale the values so that the lowest is 0, or give spins as -1 and +1"

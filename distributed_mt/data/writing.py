@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from distributed_mt.checks import switch
 from distributed_mt.data import Data, row_chunks
 from distributed_mt.data.readers import as_data
+from distributed_mt.data.readers.columns import ROW_NAME
 from distributed_mt.errors import InputError
 from distributed_mt.layers import Layer, numbered
 from distributed_mt.storage.files import PathLike
@@ -27,7 +28,7 @@ _GROUP_VALUES = 1 << 24  # in a row group of Parquet
 
 
 def write_data(data: Any, path: PathLike, *, overwrite: bool = False) -> None:
-    """Write the values, with the column names and symbols, whole or not at all.
+    """Write the values, with their symbols and the names of rows and columns, whole or not at all.
 
     Args:
         data: `Data`, or a table that `read_data` takes. Row weights are not written.
@@ -75,14 +76,15 @@ def is_sequences(coding: Layer) -> bool:
     )
 
 
-def write_fasta(file: IO[bytes], data: Data, titles: Sequence[bytes] | None = None) -> None:
-    """A record per row, named by its title or position, with "?" for a missing value."""
+def write_fasta(file: IO[bytes], data: Data) -> None:
+    """A record per row, under its name or position, with "?" for a missing value."""
     _require_sequences(data.coding)
     letters = np.frombuffer("".join([*(data.alphabet or ()), "?"]).encode(), np.uint8)
     for rows in row_chunks(*data.shape):
-        names = titles[rows] if titles else [b"%d" % at for at in range(len(data))[rows]]
-        records = zip(names, letters[data._unit_values(rows)], strict=True)
-        file.write(b"".join(b">%b\n%b\n" % (name, row.tobytes()) for name, row in records))
+        names = data.names[rows] if data.names else map(str, range(len(data))[rows])
+        titles = (" ".join(name.splitlines()).encode() for name in names)
+        records = zip(titles, letters[data._unit_values(rows)], strict=True)
+        file.write(b"".join(b">%b\n%b\n" % (title, row.tobytes()) for title, row in records))
 
 
 def _require_sequences(coding: Layer) -> None:
@@ -101,6 +103,10 @@ def _has_symbols(data: Data) -> bool:
     return data.alphabet is not None and data.alphabet != numbered(len(data.alphabet))
 
 
+def _is_whole(data: Data) -> bool:
+    return data.is_certain and not data.coding.is_continuous
+
+
 def _write_text(file: IO[bytes], data: Data, delimiter: str) -> None:
     def write(rows: Any, quote_all: bool = False) -> None:
         text = io.StringIO()
@@ -111,17 +117,27 @@ def _write_text(file: IO[bytes], data: Data, delimiter: str) -> None:
         )
         file.write(text.getvalue().encode())
 
-    if data.columns is not None:
-        write([map(_inert, data.columns)], not all(map(str.isidentifier, data.columns)))
+    header = data.columns
+    if data.names:
+        header = (ROW_NAME, *(header or map(str, range(data.n_units))))
+    if header:
+        write([map(_inert, header)], not all(map(str.isidentifier, data.columns or ())))
     for rows in row_chunks(*data.shape):
-        values = data._unit_values(rows)
-        if data.alphabet is not None:
-            symbols = np.array([*map(_inert, data.alphabet), "NA"], object)
-            write(symbols[values].tolist(), _has_symbols(data) and not is_sequences(data.coding))
-            continue
-        distinct, inverse = np.unique(values, return_inverse=True)
-        cells = ["NA" if np.isnan(value) else str(value).removesuffix(".0") for value in distinct]
-        write(np.array(cells, object)[inverse].reshape(values.shape).tolist())
+        cells = _cells(data, rows)
+        if data.names:
+            cells = [
+                [_inert(name), *row] for name, row in zip(data.names[rows], cells, strict=True)
+            ]
+        write(cells, _has_symbols(data) and not is_sequences(data.coding))
+
+
+def _cells(data: Data, rows: slice) -> list[list[str]]:
+    values = data._unit_values(rows)
+    if data.alphabet is not None:
+        return np.array([*map(_inert, data.alphabet), "NA"], object)[values].tolist()
+    distinct, inverse = np.unique(values, return_inverse=True)
+    cells = ["NA" if np.isnan(value) else str(value).removesuffix(".0") for value in distinct]
+    return np.array(cells, object)[inverse].reshape(values.shape).tolist()
 
 
 def _inert(text: str) -> str:
@@ -146,20 +162,23 @@ def _tables(data: Data) -> Iterator[pa.Table]:
         array = pa.array(values, mask=gaps)
         if _has_symbols(data):
             return pa.array(data.alphabet).take(array)
-        return array.cast(pa.int8()) if data.is_certain else array
+        return array.cast(pa.int8()) if _is_whole(data) else array
 
     step = max(1, _GROUP_VALUES // data.n_units)
     for start in range(0, len(data), step):
         values = data._unit_values(slice(start, start + step))
         if data.columns is None:
             lists = pa.FixedSizeListArray.from_arrays(column(values.ravel()), data.n_units)
-            yield pa.table({"state": lists})
+            table = pa.table({"state": lists})
         else:
-            yield pa.table([column(unit) for unit in values.T], names=list(data.columns))
+            table = pa.table([column(unit) for unit in values.T], names=list(data.columns))
+        if data.names:
+            table = table.add_column(0, ROW_NAME, pa.array(data.names[start : start + step]))
+        yield table
 
 
 def _write_npy(file: IO[bytes], data: Data) -> None:
-    dtype = np.dtype(np.int8 if data.is_certain and not data.has_missing else np.float32)
+    dtype = np.dtype(np.int8 if _is_whole(data) and not data.has_missing else np.float32)
     shape = (len(data), *(data.image_shape or (data.n_units,)))
     np.lib.format.write_array_header_1_0(
         file, {"descr": dtype.str, "fortran_order": False, "shape": shape}

@@ -11,27 +11,35 @@ import numpy as np
 
 from ..data import Data, row_chunks
 from ..data.arrays import as_array
+from ..data.focus import Focus
 from ..data.readers import as_data
 from ..data.symbols import is_blank, is_lettered
 from ..errors import InputError
 from ..kernels.jit import Array
 from .model import Model
 
+_PATH = re.compile(r"[/\\]|\.[a-z]\w{0,7}$")
+
 
 def rows_for(model: Model, source: Any, name: str, *, missing: str | None = None) -> Data:
     """A table or a single row, as data that is coded and named like the model's visible units."""
-    coding = model.coding
     if isinstance(source, str) and _is_mistaken_sequence(model, source):
         raise InputError(
             f"{name} has {len(source)} symbols, but the model needs {model.n_visible}, and no "
             f"file is called {source[:40]!r}; give one symbol per unit, or check the path"
         )
     source, _ = as_table(model, source)
-    data = as_data(
-        source, name=name, visible=coding.visible, alphabet=coding.alphabet, missing=missing
-    )
+    data = as_data(source, name=name, missing=missing, **units_of(model))
     model.require_fit(data, name)
     return data
+
+
+def units_of(like: Model | Data) -> dict[str, Any]:
+    """The reading options that give the units of a model, or of other data."""
+    coding, focus = like.coding, like.focus
+    if focus is None and is_lettered(coding.alphabet or ()):
+        focus = Focus("", "-" * coding.n_units, range(coding.n_units))
+    return {"visible": coding.visible, "alphabet": coding.alphabet, "focus": focus}
 
 
 def to_data(model: Model, values: Array) -> Data:
@@ -55,7 +63,7 @@ def as_table(model: Model, source: Any) -> tuple[Any, bool]:
 
 def _is_one_row(model: Model, source: Any) -> bool:
     if isinstance(source, str):
-        is_sequence = model.coding.has_alphabet and len(source) == model.n_visible
+        is_sequence = model.coding.has_alphabet and _has_sites(model, source)
         return is_sequence and not os.path.exists(source)  # noqa: PTH110 (it may be too long)
     if isinstance(source, Data) or hasattr(source, "schema"):
         return False
@@ -82,12 +90,20 @@ def _are_sequences(model: Model, items: Array) -> bool:
     return all(len(item) == model.n_visible and not is_blank(item) for item in items)
 
 
+def _has_sites(model: Model, text: str) -> bool:
+    """Whether a string has a letter per unit, perhaps among insertions."""
+    lengths = {model.n_visible, len(model.focus.record) if model.focus else model.n_visible}
+    if len(text) in lengths:
+        return "://" not in text
+    return len(re.sub("[a-z.]", "", text)) == model.n_visible and not _PATH.search(text)
+
+
 def _is_mistaken_sequence(model: Model, text: str) -> bool:
     """Whether this is more like a sequence of the wrong length than like a path."""
     symbols = model.coding.alphabet or ()
-    if not is_lettered(symbols) or len(text) == model.n_visible or os.path.exists(text):  # noqa: PTH110
+    if not is_lettered(symbols) or _has_sites(model, text) or os.path.exists(text):  # noqa: PTH110
         return False
-    return not re.search(r"[/\\]|\.[a-z]\w{0,7}$", text)
+    return not _PATH.search(text)
 
 
 def by_rows(model: Model, source: Any, name: str, formula: Callable[[Array], Array]) -> Array:

@@ -108,6 +108,7 @@ def test_keywords_become_flags_but_paths_and_names_stay(message, expected):
 )
 def test_every_keyword_has_a_flag_whose_help_gives_its_true_default(command, functions, others):
     helps, defaults = help_by_keyword(command), defaults_of(*functions)
+    defaults.pop("focus", None)  # a command takes it from the model
     assert set(helps) ^ set(defaults) == {"help", "json", *others}
     for name, default in defaults.items():
         if default is not None and default is not False:

@@ -5,16 +5,23 @@ from __future__ import annotations
 import logging
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from distributed_mt.data.readers.options import Options
+from distributed_mt.data.readers.text.cells import is_identifier
 from distributed_mt.errors import InputError
 
 logger = logging.getLogger("distributed_mt")
 
 _LABEL_NAMES = {"label", "labels", "class", "target", "id", "index", "unnamed: 0", ""}
 _SMALLEST_IMAGE_SIDE = 8
+ROW_NAME = "row_name"
+"""The column in which `write_data` puts the rows' names."""
+IDENTIFIER_NAMES = {"id", "name", "sample", "sample_id", "identifier"}
+_INDEX_NAMES = {"", "unnamed: 0", "__index_level_0__"}
+# The columns that PLINK puts before the genotypes. PLINK 2 may leave some out.
+_PEDIGREE = {"FID", "#FID", "IID", "#IID", "SID", "PAT", "MAT", "SEX", "PHENOTYPE"}
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,15 @@ class Columns:
             choices += f", or a name such as {', '.join(map(repr, self.names[:3]))}"
         raise InputError(f"{file_name} has no column {key!r} {use}; give {choices}")
 
+    def by_convention(self) -> dict[int, str]:
+        """The columns that their names alone show not to be units, each with what it is."""
+        names = self.names or ()
+        if names[:1] == (ROW_NAME,):
+            return {0: "the rows' names"}
+        pedigree = [at for at, name in enumerate(names[: len(_PEDIGREE)]) if name in _PEDIGREE]
+        is_plink = len(pedigree) > 1 and any(names[at].endswith("IID") for at in pedigree)
+        return dict.fromkeys(pedigree, "PLINK's pedigree") if is_plink else {}
+
     def _has_own_name(self, position: int) -> bool:
         names = self.names or ()
         return bool(names and names[position]) and names.count(names[position]) == 1
@@ -69,7 +85,9 @@ class Units:
     @property
     def names(self) -> tuple[str, ...] | None:
         names = self.columns.names
-        return None if names is None else tuple(names[at] for at in self.positions)
+        if names is None or names == (ROW_NAME, *map(str, range(len(names) - 1))):
+            return None
+        return tuple(names[at] for at in self.positions)
 
     def describe(self, unit: int) -> str:
         return self.columns.describe(self.positions[unit])
@@ -83,7 +101,8 @@ def choose_units(
 ) -> Units:
     """Leave out what the user drops and, with a notice, what the format sets aside."""
     dropped = {at for key in options.drop_columns or () for at in columns.find(key, file_name)}
-    reasons = {at: reason for at, reason in set_aside.items() if at not in dropped}
+    known = {**set_aside, **columns.by_convention()}
+    reasons = {at: known[at] for at in sorted(known) if at not in dropped}
     positions: Sequence[int] = range(columns.count)
     if dropped or reasons:
         positions = [at for at in positions if at not in dropped and at not in reasons]
@@ -95,6 +114,22 @@ def choose_units(
         more = f" and {len(alike) - 5} more" if len(alike) > 5 else ""
         logger.warning("%s: set aside as %s: %s%s", file_name, reason, listed, more)
     return Units(columns, positions)
+
+
+def name_column(units: Units, first_cells: Callable[[int], Sequence[str]]) -> int | None:
+    """The column, among those that are not units, that evidently names the rows."""
+    names = units.columns.names or ("",) * units.columns.count
+    for at in units.columns.by_convention():
+        if names[at].lstrip("#") in (ROW_NAME, "IID"):
+            return at
+    for at in sorted(set(range(len(names))).difference(units.positions)):
+        cells = list(first_cells(at))
+        is_distinct = cells and all(cells) and len(set(cells)) == len(cells)
+        is_named = units.columns.names and names[at].lower() in IDENTIFIER_NAMES | _INDEX_NAMES
+        is_default = cells == list(map(str, range(len(cells))))
+        if is_distinct and not is_default and (is_named or is_identifier(cells)):
+            return at
+    return None
 
 
 def weight_unit(units: Units, options: Options, file_name: str) -> int | None:

@@ -65,13 +65,6 @@ def read_table(source: Source, options: Options) -> Table:
     return importlib.import_module(f"{__package__}.{reader}").read(source, options)
 
 
-def is_fasta(source: Source) -> bool:
-    """Whether `read_table` would take the file for FASTA."""
-    source.stream.seek(0)
-    start = source.stream.read(_SAMPLE_BYTES)
-    return not source.folder and _reader_for(start, source.name) == "text.fasta"
-
-
 def refuse_variable(options: Options, name: str) -> None:
     """For data that is one table and no more."""
     if options.variable is not None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
 from distributed_mt.data.checks import checked_image_shape, checked_missing
+from distributed_mt.data.focus import Focus
 from distributed_mt.errors import InputError
-from distributed_mt.layers import checked_kind, takes_symbols
+from distributed_mt.layers import KINDS, MAX_STATES, checked_kind, takes_symbols
 
 
 @dataclass(frozen=True)
@@ -27,48 +28,59 @@ class Options:
     weight_column: str | int | None = None
     variable: str | None = None
     transpose: bool | None = None
+    focus: Focus | None = None
+
+    @property
+    def takes_reals(self) -> bool:
+        """Whether the units are continuous."""
+        return self.visible is not None and KINDS[self.visible].is_continuous
+
+    @property
+    def largest(self) -> float:
+        """The largest number that a unit can take."""
+        if takes_symbols(self.visible):
+            return len(self.alphabet or range(MAX_STATES)) - 1
+        return math.inf if self.takes_reals else self.max_value or 1
 
     @classmethod
-    def checked(
-        cls,
-        max_value: Any = None,
-        drop_columns: Any = None,
-        header: Any = None,
-        image_shape: Any = None,
-        visible: Any = None,
-        alphabet: Any = None,
-        missing: Any = None,
-        weight_column: Any = None,
-        variable: Any = None,
-        transpose: Any = None,
-    ) -> Options:
-        """The options as plain values that JSON can hold."""
-        if max_value is not None and not (
-            isinstance(max_value, Real) and 0 < float(max_value) < math.inf
-        ):
+    def checked(cls, **options: Any) -> Options:
+        """The options as plain values."""
+        given = cls(**options)
+        scale = given.max_value
+        if scale is not None and not (isinstance(scale, Real) and 0 < float(scale) < math.inf):
             raise InputError(
-                f"max_value={max_value!r} is not a positive number; "
+                f"max_value={scale!r} is not a positive number; "
                 "give the largest possible value, such as max_value=255"
             )
-        visible, alphabet = checked_kind(visible, alphabet)
-        if takes_symbols(visible) and max_value is not None:
+        visible, alphabet = checked_kind(given.visible, given.alphabet)
+        if takes_symbols(visible) and scale is not None:
             raise InputError(
                 "max_value scales grey levels, but categorical units have states; leave it out"
             )
-        if not isinstance(variable, str | None):
-            raise InputError(f"variable={variable!r} is not valid; give the name of an array")
-        return cls(
-            None if max_value is None else float(max_value),
-            None if drop_columns is None else _column_keys(drop_columns),
-            _switch("header", header),
-            checked_image_shape(image_shape),
-            visible,
-            alphabet,
-            checked_missing(missing),
-            None if weight_column is None else _column_key("weight_column", weight_column),
-            variable,
-            _switch("transpose", transpose),
+        if not isinstance(given.variable, str | None):
+            raise InputError(f"variable={given.variable!r} is not valid; give the name of an array")
+        dropped, weights = given.drop_columns, given.weight_column
+        return replace(
+            given,
+            max_value=None if scale is None else float(scale),
+            drop_columns=None if dropped is None else _column_keys(dropped),
+            header=_switch("header", given.header),
+            image_shape=checked_image_shape(given.image_shape),
+            visible=visible,
+            alphabet=alphabet,
+            missing=checked_missing(given.missing),
+            weight_column=None if weights is None else _column_key("weight_column", weights),
+            transpose=_switch("transpose", given.transpose),
+            focus=_focus(given.focus),
         )
+
+
+def _focus(given: Any) -> Focus | None:
+    if isinstance(given, dict):  # as a run records it
+        return Focus(**given)
+    if not isinstance(given, Focus | None):
+        raise InputError(f"focus={given!r:.40} is not valid; give the focus of a model or of data")
+    return given
 
 
 def _switch(name: str, value: Any) -> bool | None:

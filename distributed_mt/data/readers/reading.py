@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from distributed_mt.data import Data
-from distributed_mt.data.converting import converted
+from distributed_mt.data.converting import at_sites, converted
+from distributed_mt.data.focus import Focus
 from distributed_mt.data.readers import memory
 from distributed_mt.data.readers.formats import (
-    is_fasta,
     read_table,
     refuse_transpose,
     refuse_variable,
@@ -21,7 +21,7 @@ from distributed_mt.data.readers.formats import (
 from distributed_mt.data.readers.options import Options
 from distributed_mt.data.readers.source import open_source
 from distributed_mt.data.readers.table import to_data
-from distributed_mt.data.readers.text import fasta, sequences
+from distributed_mt.data.readers.text import sequences
 from distributed_mt.data.values import KEEP_HINT
 from distributed_mt.errors import InputError
 from distributed_mt.settings.options.declaring import documented
@@ -46,6 +46,7 @@ def read_data(
     weight_column: str | int | None = None,
     variable: str | None = None,
     transpose: bool | None = None,
+    focus: Focus | None = None,
 ) -> Data:
     """Read a table or an alignment as (rows, units).
 
@@ -53,24 +54,27 @@ def read_data(
         path: A file of delimited text, FASTA, Parquet, Arrow, .npy, .npz, .mat or IDX, plain or
             gzip, whose content decides the format; a folder of Parquet files; or an array, a
             pandas, pyarrow or SciPy sparse table, or a list of aligned sequences.
-        visible: "binary", "spin" or "categorical". By default, values that are all ±1 are spins,
-            symbols are categorical, and the rest are binary.
+        visible: "binary", "spin", "categorical" or "gaussian". By default, values that are all ±1
+            are spins, symbols are categorical, and the rest are binary.
         alphabet: The symbols of categorical units, as a list or as one string such as "ACGT".
             Numbers are positions in it. By default it is inferred.
+        focus: A model's `focus`. Sequences are then read in its aligned columns.
         {options}
 
     Raises:
         InputError: The data cannot be read, or can be read in more than one way.
     """
     options = Options.checked(
-        max_value, drop_columns, header, image_shape, visible, alphabet, missing, weight_column,
-        variable, transpose,
+        max_value=max_value, drop_columns=drop_columns, header=header, image_shape=image_shape,
+        visible=visible, alphabet=alphabet, missing=missing, weight_column=weight_column,
+        variable=variable, transpose=transpose, focus=focus,
     )  # fmt: skip
     if not isinstance(path, str | os.PathLike):
         return _read_memory(path, options, "data")
     with open_source(path) as source:
         data = to_data(read_table(source, options), options, source.name)
-    data._origin = {"path": str(Path(path).expanduser().resolve()), **asdict(options)}
+    used = options if data.focus else replace(options, focus=None)
+    data._origin = {"path": str(Path(path).expanduser().resolve()), **asdict(used)}
     return data
 
 
@@ -81,9 +85,10 @@ def as_data(
     visible: str | None = None,
     alphabet: Sequence[str] | None = None,
     missing: str | float | None = None,
+    focus: Focus | None = None,
 ) -> Data:
     """Accept `Data`, or anything that `read_data` does. Messages call a table in memory `name`."""
-    options = Options.checked(visible=visible, alphabet=alphabet, missing=missing)
+    options = Options.checked(visible=visible, alphabet=alphabet, missing=missing, focus=focus)
     try:
         return _as_data(source, options, name)
     except InputError as error:
@@ -95,18 +100,12 @@ def as_data(
         raise
 
 
-def record_titles(path: str | os.PathLike[str]) -> list[bytes] | None:
-    """The title of each row of a FASTA file, or None for any other format."""
-    with open_source(path) as source:
-        return fasta.titles(source) if is_fasta(source) else None
-
-
 def _as_data(source: Any, options: Options, name: str) -> Data:
     visible, missing = options.visible, options.missing
     if isinstance(source, Data):
-        return converted(source, name, options.visible, options.alphabet, options.missing)
+        return converted(at_sites(source, options.focus), name, visible, options.alphabet, missing)
     if isinstance(source, str | os.PathLike):
-        return read_data(source, visible=visible, alphabet=options.alphabet, missing=missing)
+        return read_data(source, **vars(options))
     if memory.is_table(source) or sequences.are_sequences(source):
         return _read_memory(source, options, name)
     return Data.from_array(

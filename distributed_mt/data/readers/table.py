@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from distributed_mt.data import Data
+from distributed_mt.data.focus import Focus
 from distributed_mt.data.readers.columns import Units, logger, possible_labels, weight_unit
 from distributed_mt.data.readers.options import Options
 from distributed_mt.data.symbols import refuse_look_alikes, standard_alphabet
@@ -35,6 +36,9 @@ class Table:
     """A row that was taken for values but could be names."""
     alphabet: tuple[str, ...] | None = None
     """If set, the values are positions in it."""
+    names: Sequence[str] = ()
+    """The rows' names, if they have any. They may arrive as the blocks are read."""
+    focus: Focus | None = None
 
     def place(self, row_number: int, unit: int) -> str:
         return f"{self.row_format.format(row_number)}, {self.units.describe(unit)}"
@@ -61,7 +65,8 @@ def to_data(table: Table, options: Options, name: str, *, in_memory: bool = Fals
         if options.alphabet is None:
             refuse_look_alikes(table.alphabet, name)
             table = _in_standard_alphabet(table, table.alphabet)
-    max_value = 1 if takes_symbols(visible) else options.max_value or table.max_value
+    is_scaled = not (takes_symbols(visible) or options.takes_reals)
+    max_value = options.max_value or (table.max_value if is_scaled else 1)
     alphabet = table.alphabet or options.alphabet
     interpreter = Interpreter(_Places(name, table), visible, alphabet, options.missing, max_value)
     content = interpreter.read(table.blocks)
@@ -71,7 +76,8 @@ def to_data(table: Table, options: Options, name: str, *, in_memory: bool = Fals
             f"max_value=1 for binary data or max_value={max_value:g} for nearly black images"
         )
     image_shape = options.image_shape or table.image_shape
-    return Data._from_content(content, table.units.names, image_shape, name)
+    names = table.names or None
+    return Data._from_content(content, table.units.names, image_shape, name, names, table.focus)
 
 
 def _with_weights(table: Table, unit: int, options: Options, name: str) -> Table:

@@ -10,14 +10,11 @@ another column.
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from distributed_mt.data.readers.arrow.arrow_types import cells_of, is_list, is_text, plain
 from distributed_mt.data.readers.columns import Columns
@@ -29,7 +26,6 @@ from distributed_mt.errors import InputError
 from distributed_mt.layers import MAX_STATES, takes_numbers
 
 _SHORTEST_SEQUENCE = 8
-UNKNOWN = -math.inf
 
 
 @dataclass(frozen=True)
@@ -82,21 +78,6 @@ def find_symbols(
     if not kept:
         return None
     return Symbols(infer_alphabet(set().union(*(seen[at] for at in kept)), name), identifiers)
-
-
-def positions(column: pa.Array, alphabet: Sequence[str], options: Options) -> NDArray[np.float64]:
-    """Each string's place in the alphabet, NaN if it is missing, or else `UNKNOWN`.
-
-    If the user gave the alphabet, a numeral that is not a symbol is taken for a position.
-    """
-    numbers, gaps = options.alphabet is not None, options.missing is not None
-
-    def meaning(cell: str) -> float:
-        if (at := position(cell, alphabet, gaps=gaps)) is not None:
-            return float(at)
-        return float(cell) if numbers and cell.strip().isdecimal() else UNKNOWN
-
-    return cells.mapped(column.cast(pa.large_string()), meaning) if len(column) else np.empty(0)
 
 
 def _is_numerals(seen: set[str]) -> bool:

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from distributed_mt.data.readers.arrow import arrow_symbols
 from distributed_mt.data.readers.arrow.arrow_types import (
     cells_of,
     is_list,
@@ -22,8 +21,7 @@ from distributed_mt.data.readers.arrow.arrow_types import (
 from distributed_mt.data.readers.columns import Units
 from distributed_mt.data.readers.options import Options
 from distributed_mt.data.readers.table import Block
-from distributed_mt.data.readers.text import cells
-from distributed_mt.data.symbols import spelled
+from distributed_mt.data.readers.text.cell_values import numbers, positions
 from distributed_mt.errors import InputError
 
 
@@ -99,32 +97,19 @@ class Converter:
         """The values, with NaN where one is missing. `rows` gives each one's row."""
         self._check_type(column.type, column.type, unit)
         symbolic = self.alphabet is not None and self.units.positions[unit] not in self.weights
+
+        def refusal(at: int, problem: str) -> InputError:
+            return InputError(
+                f"{self.name}, row {rows[at]} (counting from 0), {self.units.describe(unit)}: "
+                f"{problem}, or leave the column out with {self.units.drop_option(unit)}"
+            )
+
         if not is_text(column.type):
             if symbolic and self.options.alphabet is None and column.null_count < len(column):
                 problem = "the rows above hold symbols but this is a number; correct it"
-                raise self._refusal(unit, rows[column.is_valid().index(True).as_py()], problem)
+                raise refusal(column.is_valid().index(True).as_py(), problem)
             return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        if symbolic:
-            return self._positions(column, unit, rows)
         column = column.cast(pa.large_string())
-        values = cells.numbers(column, self.options.max_value)
-        unread = np.flatnonzero(np.isnan(values))
-        for at, cell in zip(unread, column.take(unread).to_pylist(), strict=True):
-            if not cells.is_missing(cell or ""):
-                raise self._refusal(unit, rows[at], cells.complaint(cell))
-        return values
-
-    def _positions(self, column: pa.Array, unit: int, rows: Any) -> NDArray[np.float64]:
-        alphabet = self.alphabet or ()
-        values = arrow_symbols.positions(column, alphabet, self.options)
-        if (unknown := np.flatnonzero(values == arrow_symbols.UNKNOWN)).size:
-            cell = column[int(unknown[0])].as_py()
-            problem = f"{cell[:40]!r} is not in the alphabet {spelled(alphabet)}; correct it"
-            raise self._refusal(unit, rows[unknown[0]], problem)
-        return values
-
-    def _refusal(self, unit: int, row: int, problem: str) -> InputError:
-        return InputError(
-            f"{self.name}, row {row} (counting from 0), {self.units.describe(unit)}: {problem}, "
-            f"or leave the column out with {self.units.drop_option(unit)}"
-        )
+        if symbolic:
+            return positions(column, self.alphabet or (), self.options, refusal)
+        return numbers(column, self.options.largest, refusal)

@@ -18,7 +18,7 @@ from distributed_mt.data.readers.arrow import arrow_symbols
 from distributed_mt.data.readers.arrow.arrow_marks import marked_columns
 from distributed_mt.data.readers.arrow.arrow_types import is_list, is_text, is_time, plain
 from distributed_mt.data.readers.arrow.arrow_values import Converter
-from distributed_mt.data.readers.columns import Columns, Units, choose_units
+from distributed_mt.data.readers.columns import Columns, Units, choose_units, name_column
 from distributed_mt.data.readers.options import Options
 from distributed_mt.data.readers.source import damaged
 from distributed_mt.data.readers.strings import MAX_COLUMNS, refuse_strings
@@ -47,16 +47,26 @@ def read_batches(batches: Batches, options: Options, name: str, *, named: bool =
         raise damaged(name, error) from error
     units = choose_units(columns, set_aside, options, name)
     reader = Converter(units, weights, alphabet, options, name)
-    numbered = _numbered(chain([sample], rest))
+    names: list[str] = []
+    name_at = name_column(units, lambda at: _as_names(sample.column(at)))
+
+    def numbered() -> Iterator[tuple[range, pa.RecordBatch]]:
+        start = 0
+        for batch in chain([sample], rest):
+            names.extend(() if name_at is None else _as_names(batch.column(name_at)))
+            yield range(start, start + len(batch)), batch
+            start += len(batch)
+
     if (unit := reader.list_unit(sample)) is None:
-        return Table(units, reader.column_blocks(numbered), alphabet=alphabet)
+        return Table(units, reader.column_blocks(numbered()), alphabet=alphabet, names=names)
     lengths = pc.list_value_length(plain(sample.column(units.positions[unit])))
     first = (lengths if options.missing is None else lengths.drop_null())[:1].to_pylist()
     if not (width := first[0] if first else 0):
         raise InputError(f"{name}, row 0: the list is empty; fill it in or remove the row")
     count = width + len(units.positions) - 1
     elements = Units(_Elements(count), range(count), droppable=False)
-    return Table(elements, reader.list_blocks(numbered, unit, width), alphabet=alphabet)
+    blocks = reader.list_blocks(numbered(), unit, width)
+    return Table(elements, blocks, alphabet=alphabet, names=names)
 
 
 class _Elements(Columns):
@@ -76,7 +86,7 @@ def _survey(
 ) -> tuple[dict[int, str], tuple[str, ...] | None]:
     """The columns to set aside, each with the reason, and the alphabet if there are symbols."""
     dropped = {at for key in options.drop_columns or () for at in columns.find(key, name)}
-    reasons = marked_columns(sample.schema, dropped, weights, name)
+    reasons = marked_columns(sample.schema, dropped, weights, name) | columns.by_convention()
     texts = {}
     for at in range(columns.count):
         if at not in dropped and at not in reasons:
@@ -103,8 +113,8 @@ def _survey(
     return set_aside, symbols.alphabet if symbols else None
 
 
-def _numbered(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[range, pa.RecordBatch]]:
-    start = 0
-    for batch in batches:
-        yield range(start, start + len(batch)), batch
-        start += len(batch)
+def _as_names(column: pa.Array) -> list[str]:
+    column = plain(column)
+    if not (is_text(column.type) or pa.types.is_integer(column.type)):
+        return [""] * len(column)
+    return column.cast(pa.large_string()).fill_null("").to_pylist()

@@ -31,12 +31,20 @@ _SLAB_VALUES = 1 << 22
 
 
 def read_frame(frame: Any, options: Options, name: str) -> Table:
-    """Describe a DataFrame."""
+    """Describe a DataFrame. An index of text names the rows."""
+    table = _read_columns(frame, options, name)
+    if frame.index.inferred_type in ("string", "categorical"):
+        return replace(table, names=list(map(str, frame.index)))
     if frame.index.names != [None] or not _is_counting(frame.index):
         logger.warning("%s: set aside as a row index: the DataFrame's index", name)
+    return table
+
+
+def _read_columns(frame: Any, options: Options, name: str) -> Table:
     names = tuple(map(str, frame.columns))
     named = not _is_counting(frame.columns)
-    if frame.size and all(isinstance(t, np.dtype) and t.kind in "biuf" for t in set(frame.dtypes)):
+    is_plain = frame.size and not Columns(len(names), names).by_convention()
+    if is_plain and all(isinstance(t, np.dtype) and t.kind in "biuf" for t in set(frame.dtypes)):
         # Plain numbers skip Arrow, whose cost for each column would tell on a wide table.
         units = choose_units(Columns(len(names), names if named else None), {}, options, name)
         slabs = (frame.iloc[rows].to_numpy(np.float64) for rows in _slabs(*frame.shape))

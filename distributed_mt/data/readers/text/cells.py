@@ -2,21 +2,12 @@
 
 from __future__ import annotations
 
-import math
 import re
-from collections.abc import Callable, Collection, Iterable
-from typing import Any
-
-import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
-
-from distributed_mt.data.values import MISSING_FIX
+from collections.abc import Collection, Iterable
 
 _TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "--", "."}
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*|,\d+)?|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII)
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _SERIAL_NUMBER = re.compile(r"\d{2,}")
 _DATE_OR_TIME = re.compile(r"\d+([-/.])\d+\1\d+|\d+:\d\d")
 
@@ -80,34 +71,3 @@ def _is_phrase(cell: str) -> bool:
     """Whether the cell has several parts that are not all numbers, as "20 ℃" has and "0 1" not."""
     parts = cell.split()
     return len(parts) > 1 and not all(map(is_number, parts))
-
-
-def numbers(cells: pa.Array, max_value: float | None) -> NDArray[np.float64]:
-    """The values of an array of strings, with NaN for each that is not plainly a number."""
-    try:
-        return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        return mapped(cells, lambda cell: _plain_number(cell, max_value))
-
-
-def mapped(cells: pa.Array, meaning: Callable[[str], Any]) -> NDArray[Any]:
-    """What each string means, asking once about each distinct one."""
-    encoded = cells.fill_null("").dictionary_encode()
-    return np.array(list(map(meaning, encoded.dictionary.to_pylist())))[encoded.indices.to_numpy()]
-
-
-def complaint(cell: str) -> str:
-    """Why `numbers` gave NaN for this cell, and the fix."""
-    if is_missing(cell):
-        return f"the value is missing; {MISSING_FIX}"
-    if _THOUSANDS.fullmatch(cell.strip()):
-        return f"the comma in {cell!r} may mark decimals or thousands; write it without a comma"
-    return f"{cell[:40]!r} is not a number; correct it or remove the row"
-
-
-def _plain_number(cell: str, max_value: float | None) -> float:
-    value = number(cell)
-    if value is None:
-        return math.nan
-    could_be_thousands = value * 1000 <= (max_value or 1) and _THOUSANDS.fullmatch(cell.strip())
-    return math.nan if could_be_thousands else value

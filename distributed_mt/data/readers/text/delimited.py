@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from distributed_mt.data.readers.columns import Columns, choose_units
+from distributed_mt.data.readers.columns import IDENTIFIER_NAMES, Columns, choose_units, name_column
 from distributed_mt.data.readers.options import Options
 from distributed_mt.data.readers.source import Source
 from distributed_mt.data.readers.strings import MAX_COLUMNS, refuse_strings
@@ -30,7 +31,7 @@ from distributed_mt.layers import takes_numbers
 
 _SAMPLE_ROWS = 100
 _SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "mean", "average"}
-_IDENTIFIER_NAMES = {"id", "name", "sample", "sample_id", "identifier"}
+_KNOWN_HEADER_LENGTH = 100
 _OTHER_COLUMNS = 3  # of numbers, beside symbols: an index, a label and a weight
 
 # A delimiter, the first records that it gives, and their layout.
@@ -40,9 +41,10 @@ _Reading = tuple[str, list[Record], Layout]
 def read(source: Source, options: Options) -> Table:
     name = source.name
     first_lines = list(islice(source_lines(source), _SAMPLE_ROWS))
-    _refuse_strings(source, first_lines, options)
-    symbolic = _as_symbols(source, first_lines, options)
-    delimiter, sample, layout = symbolic or _as_numbers(source, first_lines, options)
+    judged = _with_known_header(first_lines, options)
+    _refuse_strings(source, first_lines, judged)
+    symbolic = _as_symbols(source, first_lines, judged)
+    delimiter, sample, layout = symbolic or _as_numbers(source, first_lines, judged)
     if options.drop_columns is None:
         layout = _without_empty_identifiers(sample, layout)
     units = choose_units(layout.columns, layout.set_aside, options, name)
@@ -56,10 +58,29 @@ def read(source: Source, options: Options) -> Table:
         return _checked(islice(_records(source, delimiter), layout.first_row, None), layout, name)
 
     alphabet = (options.alphabet or converter.alphabet(body())) if symbolic else None
-    blocks = converter.blocks(body(), alphabet)
+    names: list[str] = []
+    at = name_column(units, lambda at: [row.cell(at) for row in sample[layout.first_row :]])
+    blocks = converter.blocks(body() if at is None else _noting(body(), at, names), alphabet)
     return Table(
-        units, blocks, row_format="line {}", possible_header=possible_header, alphabet=alphabet
-    )
+        units, blocks, row_format="line {}", possible_header=possible_header, alphabet=alphabet,
+        names=names,
+    )  # fmt: skip
+
+
+def _with_known_header(first_lines: list[str], options: Options) -> Options:
+    """The options by which to judge the layout, if the first line is a header that we know."""
+    start = "".join(first_lines[:1])[:_KNOWN_HEADER_LENGTH]
+    names = tuple(re.findall(r'[^\s,;"]+', start))
+    if not (known := Columns(len(names), names).by_convention()):
+        return options
+    return replace(options, header=True, drop_columns=(*(options.drop_columns or ()), *known))
+
+
+def _noting(records: Iterable[Record], at: int, cells: list[str]) -> Iterator[Record]:
+    """The records, whose cells in one column are added to `cells` as they pass."""
+    for record in records:
+        cells.append(record.cell(at))
+        yield record
 
 
 def _refuse_strings(source: Source, first_lines: list[str], options: Options) -> None:
@@ -85,8 +106,7 @@ def _without_empty_identifiers(sample: list[Record], layout: Layout) -> Layout:
     empty = {
         at: EMPTY
         for at, title in enumerate(layout.columns.names or ())
-        if title.lower() in _IDENTIFIER_NAMES
-        and not any(cell for record in body for cell in record.cells[at : at + 1])
+        if title.lower() in IDENTIFIER_NAMES and not any(record.cell(at) for record in body)
     }
     return replace(layout, set_aside=layout.set_aside | empty)
 
@@ -143,13 +163,13 @@ def _checked(records: Iterable[Record], layout: Layout, name: str) -> Iterator[R
         if record.width != width:
             record = _trimmed(record, width, name)
         for at in empty:
-            if record.text.split(SEPARATOR, at + 1)[at].strip():
+            if record.cell(at):
                 raise InputError(
                     f"{name}, line {record.line}, {layout.columns.describe(at)}: this has a "
                     "value, but the rows above have none; fill the column in or empty it"
                 )
         yield record
-    if record is not None:
+    if record is not None and not layout.columns.by_convention():
         _refuse_summary(record, layout, name)
 
 

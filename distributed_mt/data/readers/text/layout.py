@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +12,11 @@ from distributed_mt.data.readers.options import Options
 from distributed_mt.data.readers.text.cells import is_identifier, is_missing, is_number, is_words
 from distributed_mt.data.readers.text.records import Record
 from distributed_mt.errors import InputError
-from distributed_mt.layers import MAX_STATES, takes_symbols
 
 TEXT = "text"
 EMPTY = "empty"
 ROW_INDEX = "a saved row index"
+_ROWS_TO_JUDGE_NAMES = 8
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ def find_layout(sample: Sequence[Record], spaced: bool, options: Options, name: 
     numeric = _numeric_columns(rows, gaps, name)
     prose = (_is_prose(row, numeric) and not (gaps and all(map(is_missing, row))) for row in rows)
     n_prose = next((at for at, is_prose in enumerate(prose) if not is_prose), 0)
+    if n_prose and _are_row_names(rows[n_prose - 1], rows[n_prose:], len(numeric)):
+        numeric[0] = False
     header = _find_header(sample, n_prose, numeric, spaced, options, name)
     n_title = n_prose if header is None else header
     note_title(sample, n_title, name)
@@ -80,6 +83,13 @@ def _numeric_columns(rows: list[list[str]], gaps: bool, name: str) -> list[bool]
     if gaps:
         return [2 * sum(map(is_words, column)) <= sum(map(is_number, column)) for column in columns]
     return [2 * sum(map(is_number, column)) >= len(typical) for column in columns]
+
+
+def _are_row_names(header: list[str], body: list[list[str]], width: int) -> bool:
+    """Whether the first column numbers the rows under a header that is one name short, as in R."""
+    numbers = [int(row[0]) for row in body if row and re.fullmatch(r"[1-9]\d{0,17}", row[0])]
+    is_telling = numbers == sorted(numbers) or len(numbers) >= _ROWS_TO_JUDGE_NAMES
+    return len(header) == width - 1 and is_telling and len(set(numbers)) == len(body) > 1
 
 
 def _where_numbers_belong(row: list[str], numeric: list[bool]) -> list[str]:
@@ -138,10 +148,7 @@ def _find_header(
 def _is_numbered_header(record: Record, options: Options, name: str) -> bool:
     """Whether the row is 0, 1, 2, ..., which is how pandas names columns by default."""
     last = _numbering(record.cells)
-    largest = options.max_value or 1
-    if takes_symbols(options.visible):
-        largest = len(options.alphabet or range(MAX_STATES)) - 1
-    if last is not None and last <= largest:
+    if last is not None and last <= options.largest:
         raise InputError(
             f"{name}, line {record.line}: this counts up to {last}, so it may number the columns; "
             "give header=True if it does, or header=False if it holds values"

@@ -9,10 +9,10 @@ from distributed_mt.data.readers.source import Source
 from distributed_mt.errors import InputError
 
 
-def source_lines(source: Source, encoding: str = "utf-8-sig") -> Iterator[str]:
+def source_lines(source: Source, errors: str = "strict") -> Iterator[str]:
     """The lines from the start, whatever their endings. The stream stays open."""
     source.stream.seek(0)
-    text = io.TextIOWrapper(source.stream, encoding=encoding)
+    text = io.TextIOWrapper(source.stream, "utf-8-sig", errors)
     try:
         yield from iter(text.readline, "")
     except UnicodeDecodeError as error:

@@ -37,6 +37,10 @@ class Record:
         """The cells, without the spaces around them or the empty ones at the end."""
         return [cell.strip() for cell in self.text.rstrip(_BLANK).split(SEPARATOR)]
 
+    def cell(self, at: int) -> str:
+        """One cell, which is empty if the row ends before it."""
+        return "".join(self.text.split(SEPARATOR, at + 1)[at : at + 1]).strip()
+
 
 def split_records(
     lines: Iterable[str], delimiter: str, file_name: str, *, empty: bool = False

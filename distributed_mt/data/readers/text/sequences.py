@@ -6,14 +6,17 @@ They are gone through twice: to find their alphabet and any insertions, and then
 from __future__ import annotations
 
 import string
+from array import array
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from distributed_mt.data import CHUNK_VALUES
+from distributed_mt.data.focus import Focus
 from distributed_mt.data.readers.columns import Columns, choose_units, logger
 from distributed_mt.data.readers.options import Options
 from distributed_mt.data.readers.table import Block, Table
@@ -23,17 +26,18 @@ from distributed_mt.errors import InputError
 
 _GAPS = "-.~"
 _WILDCARDS = "XN?*"
-_INSERTIONS = string.ascii_lowercase + "."  # as A2M and A3M write them
+_INSERTIONS = string.ascii_lowercase.encode() + b"."  # as A2M and A3M write them
+_AS_ALIGNED = bytes.maketrans(_INSERTIONS, string.ascii_uppercase.encode() + b"-")
 _NUCLEOTIDES = "ACGTUN"
 _AMINO_ACIDS_ONLY = "EFILPQ"  # the others also stand for sets of nucleotides
 _UNKNOWN, _INVALID = -1, -2
 
 
 class Record(NamedTuple):
-    """A sequence, with the number and the name by which messages point at it."""
+    """A sequence with its title, which may be empty, and its number in messages."""
 
     number: int
-    label: str
+    title: str
     letters: bytes
 
 
@@ -43,57 +47,71 @@ class Alignment:
 
     records: Callable[[], Iterator[Record]]
     name: str
-    row_format: str
+    row_format: str = "sequence {} (counting from 0)"
 
     def place(self, record: Record) -> str:
-        label = f" (record {record.label[:40]!r})" if record.label else ""
+        label = f" (record {record.title.split()[0][:40]!r})" if record.title.strip() else ""
         return f"{self.name}, {self.row_format.format(record.number)}{label}"
 
 
 @dataclass(frozen=True)
 class _Survey:
-    """The characters to delete, and the length and each character's count once that is done."""
+    """The characters to delete, the length and each character's count without them, and titles."""
 
     insertions: bytes
     length: int
     counts: NDArray[np.int64]
+    titles: list[str]
 
 
 def are_sequences(source: Any) -> bool:
     """Whether this is a list, or an array of one axis, of strings."""
-    flat = isinstance(source, list | tuple) or getattr(source, "ndim", None) == 1
+    flat = isinstance(source, list | tuple) or len(getattr(source, "shape", ())) == 1
     return flat and len(source) > 0 and all(isinstance(item, str) for item in source)
 
 
-def read_strings(strings: Iterable[str], options: Options, name: str) -> Table:
-    def records() -> Iterator[Record]:
-        return (Record(at, "", text.strip().encode()) for at, text in enumerate(strings))
+def read_strings(strings: Any, options: Options, name: str) -> Table:
+    """Describe sequences in memory. The text labels of a pandas Series are their titles."""
+    labels = strings.index if hasattr(strings, "iloc") else [None] * len(strings)
 
-    return read(Alignment(records, name, "sequence {} (counting from 0)"), options)
+    def records() -> Iterator[Record]:
+        for at, (label, text) in enumerate(zip(labels, strings, strict=True)):
+            yield Record(at, label if isinstance(label, str) else "", text.strip().encode())
+
+    return read(Alignment(records, name), options)
 
 
 def read(alignment: Alignment, options: Options) -> Table:
-    name = alignment.name
-    if options.alphabet and not all(len(s) == 1 and s.isascii() for s in options.alphabet):
+    name, given = alignment.name, options.alphabet or ()
+    if not all(len(symbol) == 1 and symbol.isascii() for symbol in given):
         raise InputError(
-            f"{name} has a letter per site, but the alphabet is {spelled(options.alphabet)}; "
+            f"{name} has a letter per site, but the alphabet is {spelled(given)}; "
             "give an alphabet of single ASCII characters"
         )
-    survey = _survey(alignment, options.alphabet or ())
+    insertions = b"" if any(ord(symbol) in _INSERTIONS for symbol in given) else _INSERTIONS
+    first = next(alignment.records(), Record(0, "", b""))
+    if options.focus and options.drop_columns is None:
+        followed = _following(alignment, options.focus, insertions)
+        survey = _survey(followed, b"", has_stops=False)
+        sites, alignment = _sites(alignment, first, options.focus, insertions), followed
+    else:
+        survey = _survey(alignment, insertions, has_stops="*" not in given)
+        sites = np.flatnonzero([code not in survey.insertions for code in first.letters])
     alphabet = options.alphabet or _infer_alphabet(survey.counts)
     codes = _codes(alphabet)
     _settle_unknown(codes, survey.counts, alphabet, options, name)
     units = choose_units(Columns(survey.length), {}, options, name)
+    positions = np.asarray(units.positions)
 
     def blocks() -> Iterator[Block]:
-        for batch in _batches(alignment, alphabet):
-            joined = b"".join(record.letters for record in batch).translate(None, survey.insertions)
-            letters = np.frombuffer(joined, np.uint8).reshape(len(batch), survey.length)
-            letters = letters[:, np.asarray(units.positions)]
+        for batch in _batches(alignment.records()):
+            rows = [each.letters.translate(None, survey.insertions) for each in batch]
+            # Strings of this fixed length lose any closing stop sign.
+            letters = np.array(rows, f"S{survey.length}")[:, None].view(np.uint8)[:, positions]
             states = codes[letters]
             if (states < 0).any():
                 row, unit = np.argwhere(states < 0)[0]
-                fix = "correct it" if options.alphabet else "correct it or give another alphabet"
+                fix = "correct it" + ("" if given else " or list the symbols with alphabet=...")
                 if states[row, unit] == _UNKNOWN:
                     fix += f", or give missing='drop'{KEEP_HINT}"
                 raise InputError(
@@ -103,15 +121,44 @@ def read(alignment: Alignment, options: Options) -> Table:
                 )
             yield Block(states, [record.number for record in batch])
 
-    return Table(units, blocks(), row_format=alignment.row_format, alphabet=alphabet)
+    return Table(
+        units, blocks(), row_format=alignment.row_format, alphabet=alphabet,
+        names=survey.titles if any(survey.titles) else [],
+        focus=Focus(first.title, first.letters.decode("latin-1"), sites[positions].tolist()),
+    )  # fmt: skip
 
 
-def _batches(alignment: Alignment, alphabet: tuple[str, ...]) -> Iterator[list[Record]]:
-    """The records, without any closing stop sign."""
+def _following(alignment: Alignment, focus: Focus, insertions: bytes) -> Alignment:
+    """The alignment with only the letters in the columns that `focus` counts as sites."""
+
+    def follow(record: Record) -> Record:
+        sites = _sites(alignment, record, focus, insertions)
+        letters = np.frombuffer(record.letters, np.uint8)[sites].tobytes()
+        return record._replace(letters=letters.translate(_AS_ALIGNED if insertions else None))
+
+    return replace(alignment, records=lambda: map(follow, alignment.records()))
+
+
+def _sites(alignment: Alignment, record: Record, focus: Focus, insertions: bytes) -> NDArray[Any]:
+    """Where a record has the sites of `focus`, in the reading that keeps fewest insertions."""
+    n_sites = len(focus.sites)
+    for letters in (record.letters, record.letters.removesuffix(b"*")):
+        marked = letters.translate(bytes.maketrans(insertions, bytes(len(insertions))))
+        inserted = np.frombuffer(marked, np.uint8) == 0
+        readings = [np.array(focus.sites)] if len(letters) == len(focus.record) else []
+        readings += [np.flatnonzero(~inserted), np.arange(len(letters))]
+        if fitting := [sites for sites in readings if len(sites) == n_sites]:
+            return min(fitting, key=lambda sites: inserted[sites].sum())
+    whole = f", or {len(focus.record)} with its focus's insertions" * (len(focus.record) > n_sites)
+    raise InputError(
+        f"{alignment.place(record)}: this has {len(record.letters)} columns, but the model has "
+        f"{n_sites} sites{whole}; align it to the model's sequences, with insertions in lower case"
+    )
+
+
+def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     batch, size = [], 0
-    for record in alignment.records():
-        if record.letters.endswith(b"*") and "*" not in alphabet:
-            record = record._replace(letters=record.letters[:-1])
+    for record in records:
         batch.append(record)
         size += len(record.letters) + 1
         if size >= CHUNK_VALUES:
@@ -121,44 +168,43 @@ def _batches(alignment: Alignment, alphabet: tuple[str, ...]) -> Iterator[list[R
         yield batch
 
 
-def _survey(alignment: Alignment, alphabet: tuple[str, ...]) -> _Survey:
+def _survey(alignment: Alignment, insertions: bytes, *, has_stops: bool) -> _Survey:
     """Lower case marks insertions if the sequences align without it, and it comes with dots
-    (A2M) or they do not align with it (A3M)."""
-    case_matters = any(symbol in _INSERTIONS for symbol in alphabet)
-    insertions = b"" if case_matters else _INSERTIONS.encode()
-    counts = np.zeros(256, np.int64)
-    lengths: list[int] = []  # the first record's, with and without insertions
-    odd: list[Record | None] = [None, None]  # the first record that differs in each
-    for batch in _batches(alignment, alphabet):
-        letters = b"".join(record.letters for record in batch)
-        counts += np.bincount(np.frombuffer(letters, np.uint8), minlength=256)
-        for record in batch:
-            own = [len(record.letters), len(record.letters.translate(None, insertions))]
-            lengths = lengths or own
-            if own != lengths:
-                odd = [odd[at] or (record if own[at] != lengths[at] else None) for at in (0, 1)]
+    (A2M) or they do not align with it (A3M). A closing * is a site if they align only with it."""
+    counts, measures, titles = np.zeros(256, np.int64), array("q"), []
+    for batch in _batches(alignment.records()):
+        joined = b"".join(record.letters for record in batch)
+        counts += np.bincount(np.frombuffer(joined, np.uint8), minlength=256)
+        for _, title, letters in batch:
+            n_aligned = len(letters.translate(None, insertions))
+            measures.extend((len(letters), n_aligned, has_stops and letters.endswith(b"*")))
+            titles.append(title)
+    whole, aligned, stops = np.array(measures).reshape(-1, 3).T
+    if stops.all() or np.ptp(whole):
+        whole, aligned = whole - stops, aligned - stops
+        counts[ord("*")] -= stops.sum()
     if not counts.any():
         raise InputError(f"{alignment.name} has no sequences; give at least one")
-    n_lower = 0 if case_matters else _count(counts, string.ascii_lowercase)
+    n_lower = _count(counts, string.ascii_lowercase) if insertions else 0
     mixed = n_lower and _count(counts, string.ascii_uppercase)
-    if mixed and not odd[1] and (odd[0] or _count(counts, ".")):
+    if mixed and not np.ptp(aligned) and (np.ptp(whole) or _count(counts, ".")):
         notice = "%s: set aside as insertions, as in A2M and A3M: dots and %s lower-case letters"
         logger.warning(notice, alignment.name, f"{n_lower:,}")
         counts[list(insertions)] = 0
-        return _Survey(insertions, lengths[1], counts)
-    if odd[0]:
+        return _Survey(insertions, int(aligned[0]), counts, titles)
+    if np.ptp(whole):
         # In an A3M file, the record at fault is the one that still differs without insertions.
-        at = 1 if mixed and odd[1] and odd[1].number > odd[0].number else 0
-        record = odd[at] or odd[0]
+        lengths = max([whole, aligned] if mixed else [whole], key=lambda n: np.argmax(n != n[0]))
+        at = int(np.argmax(lengths != lengths[0]))
         raise InputError(
-            f"{alignment.place(record)}: this has "
-            f"{len(record.letters.translate(None, insertions if at else b''))} sites but the first "
-            f"sequence has {lengths[at]}, so they are not aligned; align them first"
+            f"{alignment.place(next(islice(alignment.records(), at, None)))}: this has "
+            f"{lengths[at]} sites but the first sequence has {lengths[0]}, so they are not "
+            "aligned; align them first"
         )
     if mixed:
         notice = "%s: read as upper case, not as insertions: %s lower-case letters"
         logger.warning(notice, alignment.name, f"{n_lower:,}")
-    return _Survey(b"", lengths[0], counts)
+    return _Survey(b"", int(whole[0]), counts, titles)
 
 
 def _count(counts: NDArray[np.int64], characters: str) -> int:

@@ -60,7 +60,10 @@ def find_symbol_layout(sample: Sequence[Record], options: Options, name: str) ->
     _refuse_whole_sequences([cells[at] for at in units], options, name)
     header = options.header
     if header is None:
-        header = sample[start].width == width - 1 and 0 in aside  # as R writes row names
+        header = sample[start].width == width - 1 and 0 in {
+            *aside,
+            *others,
+        }  # as R writes row names
         header = header or _is_header(
             [first[at] for at in units],
             [[row[at] for at in units] for row in body],

@@ -16,20 +16,12 @@ from distributed_mt.data import CHUNK_VALUES
 from distributed_mt.data.readers.columns import Units, logger, possible_labels, weight_unit
 from distributed_mt.data.readers.options import Options
 from distributed_mt.data.readers.table import NAMES_HINT, Block
-from distributed_mt.data.readers.text.cells import (
-    complaint,
-    is_missing,
-    is_numeral,
-    is_words,
-    mapped,
-    numbers,
-)
+from distributed_mt.data.readers.text.cell_values import Refusal, numbers, positions
+from distributed_mt.data.readers.text.cells import is_numeral
 from distributed_mt.data.readers.text.records import SEPARATOR, Record
-from distributed_mt.data.symbols import infer_alphabet, is_blank, position, spelled
+from distributed_mt.data.symbols import infer_alphabet, is_blank, spelled
 from distributed_mt.errors import InputError
 from distributed_mt.layers import MAX_STATES
-
-_UNKNOWN = -1.0
 
 
 @dataclass(frozen=True)
@@ -46,13 +38,13 @@ class Converter:
         if doubt := possible_labels(self.units, self.options, self.name):
             raise InputError(doubt)
         found: set[str] = set()
+        symbols, _ = self._split()
         for lines, cells in self._batches(records):
-            is_unit = ~self._is_weight(cells)
-            distinct = cells.filter(is_unit).unique().to_pylist()
-            if any(map(is_numeral, distinct)):
-                at = int(np.flatnonzero(mapped(cells, is_numeral) & is_unit)[0])
-                cause = f"{cells[at].as_py()!r} is a number among symbols; correct it"
-                raise self._refusal(lines, at, cause)
+            chosen, refusal = self._take(cells, lines, symbols)
+            distinct = chosen.unique().to_pylist()
+            for cell in filter(is_numeral, distinct):
+                cause = f"{cell!r} is a number among symbols; correct it"
+                raise refusal(pc.index(chosen, cell).as_py(), cause)
             found.update(cell.strip() for cell in distinct if not is_blank(cell))
             if len(found) > MAX_STATES:
                 break
@@ -65,58 +57,45 @@ class Converter:
         self, records: Iterator[Record], alphabet: tuple[str, ...] | None
     ) -> Iterator[Block]:
         """Positions in the alphabet, or numbers if there is none."""
+        units, weights = self._split()
         for lines, cells in self._batches(records):
-            is_weight = self._is_weight(cells)
+            chosen, refusal = self._take(cells, lines, units)
             if alphabet is None:
-                values = numbers(cells, self.options.max_value)
-                unread = np.isnan(values)
+                values = numbers(chosen, self.options.largest, refusal)
             else:
-                values = _positions(cells, alphabet, self.options.missing is not None)
-                unread = values == _UNKNOWN
-            if is_weight.any():
-                values = values.copy()
-                values[is_weight] = numbers(cells.filter(is_weight), math.inf)
-                unread[is_weight] = np.isnan(values[is_weight])
-            if self.options.missing is not None and unread.any():
-                unread &= ~(mapped(cells, is_missing) & np.isnan(values))
-            if unread.any():
-                at = int(unread.argmax())
-                cause = complaint(cell := cells[at].as_py())
-                if alphabet is not None and not is_weight[at]:
-                    cause = f"{cell[:40]!r} is not in the alphabet {spelled(alphabet)}; correct it"
-                elif is_words(cell) and not mapped(cells, is_numeral).any():
-                    cause += ", or give visible='categorical' if the words are states"
-                raise self._refusal(lines, at, cause)
-            yield Block(values.reshape(len(lines), -1), lines)
+                values = positions(chosen, alphabet, self.options, refusal)
+            values = values.reshape(len(lines), -1)
+            if len(weights):
+                chosen, refusal = self._take(cells, lines, weights)
+                values = np.insert(values, weights[0], numbers(chosen, math.inf, refusal), axis=1)
+            yield Block(values, lines)
+
+    def _split(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Which of `units` are truly units, and which holds the weights, if one does."""
+        every = np.arange(len(self.units.positions))
+        is_weight = every == weight_unit(self.units, self.options, self.name)
+        return every[~is_weight], every[is_weight]
 
     def _batches(self, records: Iterator[Record]) -> Iterator[tuple[list[int], pa.Array]]:
-        """Line numbers, and the units' cells on those lines in one flat array."""
-        width, positions = self.units.columns.count, np.asarray(self.units.positions)
-        while batch := list(islice(records, max(1, CHUNK_VALUES // width))):
+        """Line numbers, and the cells on those lines in one flat array."""
+        while batch := list(islice(records, max(1, CHUNK_VALUES // self.units.columns.count))):
             texts = pa.array([record.text for record in batch], pa.large_string())
-            cells = pc.split_pattern(texts, SEPARATOR).flatten()
-            if len(positions) < width:
-                cells = cells.take((np.arange(len(batch))[:, None] * width + positions).ravel())
-            yield [record.line for record in batch], cells
+            yield [record.line for record in batch], pc.split_pattern(texts, SEPARATOR).flatten()
 
-    def _is_weight(self, cells: pa.Array) -> NDArray[np.bool_]:
-        mask = np.zeros(len(cells), bool)
-        if (unit := weight_unit(self.units, self.options, self.name)) is not None:
-            mask[unit :: len(self.units.positions)] = True
-        return mask
+    def _take(
+        self, cells: pa.Array, lines: list[int], units: NDArray[np.intp]
+    ) -> tuple[pa.Array, Refusal]:
+        """The cells of some of the units, and the way to refuse one of them."""
 
-    def _refusal(self, lines: list[int], at: int, cause: str) -> InputError:
-        row, unit = divmod(at, len(self.units.positions))
-        return InputError(
-            f"{self.name}, line {lines[row]}, {self.units.describe(unit)}: {cause}, or leave the "
-            f"column out with {self.units.drop_option(unit)}"
-            f"{NAMES_HINT if lines[row] == self.possible_header else ''}"
-        )
+        def refusal(at: int, cause: str) -> InputError:
+            line, unit = lines[at // len(units)], units[at % len(units)]
+            return InputError(
+                f"{self.name}, line {line}, {self.units.describe(unit)}: {cause}, or leave the "
+                f"column out with {self.units.drop_option(unit)}"
+                f"{NAMES_HINT if line == self.possible_header else ''}"
+            )
 
-
-def _positions(cells: pa.Array, alphabet: tuple[str, ...], gaps: bool) -> NDArray[np.float64]:
-    def state(cell: str) -> float:
-        found = position(cell, alphabet, gaps=gaps)
-        return _UNKNOWN if found is None else float(found)
-
-    return mapped(cells, state)
+        if len(units) < (width := self.units.columns.count):
+            starts = np.arange(len(lines))[:, None] * width
+            cells = cells.take((starts + np.asarray(self.units.positions)[units]).ravel())
+        return cells, refusal
