@@ -18,7 +18,7 @@ auth:
 head_node_type: head
 available_node_types:
   head:
-    # No replica groups here: the head's cores are for the driver and the parameter server.
+    # No replica groups here: the head's cores are for the driver.
     resources: {CPU: 0}
     node_config:
       InstanceType: m6i.xlarge

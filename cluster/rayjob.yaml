@@ -19,7 +19,7 @@ spec:
     authOptions:
       mode: token
     headGroupSpec:
-      # No replica groups here: the head's cores are for the driver and the parameter server.
+      # No replica groups here: the head's cores are for the driver.
       rayStartParams:
         num-cpus: "0"
       template:

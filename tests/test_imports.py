@@ -42,7 +42,8 @@ def test_no_folder_imports_a_higher_one_and_only_the_runtime_imports_ray():
 def test_the_roles_and_tempering_know_neither_the_rbm_nor_its_bit_layout():
     paths = [*(PACKAGE / "engine" / "roles").glob("*.py"), *(PACKAGE / "tempering").rglob("*.py")]
     paths += [
-        PACKAGE / "engine" / f"{name}.py" for name in ("step", "stations", "tree", "ensemble")
+        PACKAGE / "engine" / f"{name}.py"
+        for name in ("step", "stations", "tree", "all_reduce", "ensemble")
     ]
     for path in paths:
         for name in set(imports(path)) - {"distributed_mt.kernels.bits.SHARE"}:  # a unit of sums

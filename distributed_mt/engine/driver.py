@@ -18,7 +18,6 @@ from ..runtime.base import Demand, Runtime, WorkerLostError
 from ..runtime.opening import open_runtime
 from ..runtime.placement import Placement
 from ..signals import termination_as_interrupt, uninterrupted
-from ..storage.run_store import Output
 from .progress import Progress, long_wait
 
 _log = logging.getLogger("distributed_mt")
@@ -28,8 +27,6 @@ MAX_FAILURES = 5
 MAX_RESTARTS = 30
 """The limit on failures that each gain some steps, but never `_HEALTHY_SECONDS` of running."""
 _HEALTHY_SECONDS = 60.0
-SECONDS_PER_WORKER = 0.02
-"""What each worker adds to a segment, so that calling them all stays a small part of it."""
 
 
 class Job(Protocol):
@@ -38,7 +35,8 @@ class Job(Protocol):
     label: str
     steps: range
     """All of its steps, those of earlier attempts included."""
-    segment_seconds: float
+    n_chains: int
+    checkpoint_every: float
 
     @property
     def step(self) -> int:
@@ -72,10 +70,9 @@ class Job(Protocol):
         """Store what can be stored of the job, which `error` has ended."""
 
 
-def segment_seconds(n_chains: int, output: Output | None) -> float:
-    """How long a segment of a run should take."""
-    seconds = 1.0 + n_chains / 100_000  # large states take time to fetch
-    return seconds if output is None else min(seconds, output.checkpoint_every)
+def segment_seconds(n_chains: int, n_workers: int) -> float:
+    """How long a segment should take, for the calls and the fetched state to be a small part."""
+    return 1.0 + n_chains / 100_000 + (n_workers - 1) / 20
 
 
 def drive(job: Job, placement: Placement, *, progress: bool) -> None:
@@ -125,7 +122,7 @@ class _Driver:
             done = job.step - job.steps.start
             self._progress = Progress(job.label, done, len(job.steps), shown=self._shows_progress)
         length, n_workers = 1, len(self._runtime.worker_nodes)
-        seconds = job.segment_seconds + SECONDS_PER_WORKER * (n_workers - 1)
+        seconds = min(segment_seconds(job.n_chains, n_workers), job.checkpoint_every)
         while job.step < (stop := job.next_stop()):
             steps, began = range(job.step, min(stop, job.step + length)), time.monotonic()
             is_outdated = job.advance(steps)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -16,14 +16,13 @@ from ..settings.training import TrainSettings
 from ..tempering.methods import method_named
 from ..tempering.paths.path import Path
 from ..tempering.state import ChainState
-from .plan import demand_of, layout_for, plan
-from .roles.coordinator import Coordinator
-from .roles.messages import Broadcast, Exchanged, LadderReport, Outcome, Sampler, Slots, Swept
+from .plan import demand_of, in_shifts, layout_for, plan
+from .roles.messages import LadderReport, Outcome, Sampler, Slots
 from .roles.parameter_server import ParameterServer
-from .roles.replica_group import ReplicaGroup
-from .stations import CoordinatorStation, GroupStation, LaddersStation, Learning, ServerStation
+from .roles.whole_ladders import WholeLadders
+from .stations import CoordinatorStation, GroupStation, LaddersStation, ServerStation
 from .step import run_steps
-from .tree import SERVER, branches, worker_name
+from .topology import Seat, seats, worker_name
 
 # Up to this many chains, or rows, the parameter server sums their statistics sooner than sums can
 # be sent.
@@ -35,7 +34,7 @@ FIELD_CACHE_BYTES = 1 << 30
 
 @dataclass(frozen=True)
 class LearnerRecipe:
-    """The server builds `kind(settings, threads, *arguments, where the data term is summed)`."""
+    """A server builds `kind(settings, threads, *arguments, where the data term is summed)`."""
 
     kind: Callable[..., Learner]
     arguments: tuple[Any, ...]
@@ -71,7 +70,7 @@ def ensemble_on(
 
 
 class LocalEnsemble:
-    """Implements `Ensemble` and `Ladders` with one role of each kind, which it calls in turn."""
+    """Implements `Ensemble` with one role of each kind, which it calls in turn."""
 
     def __init__(
         self, runtime: Runtime, layout: str, sampler: Sampler, state: ChainState,
@@ -79,10 +78,8 @@ class LocalEnsemble:
     ) -> None:  # fmt: skip
         settings, threads = sampler.settings, runtime.worker_threads
         slots = Slots(range(settings.n_ladders), range(settings.n_temperatures))
-        self.layout, self._runtime, self._settings = layout, runtime, settings
-        self._group = ReplicaGroup(slots, sampler, threads)
-        self._coordinator = Coordinator([slots], sampler, state, threads)
-        (self._chains,) = self._coordinator.distribute()
+        self.layout, self._runtime = layout, runtime
+        self._ladders = WholeLadders(slots, sampler, state, threads)
         self._server, self._model = None, None
         if learner is not None:
             assert isinstance(settings, TrainSettings)
@@ -91,21 +88,12 @@ class LocalEnsemble:
             self._model = self._server.broadcast(state.step)
 
     def run(self, steps: range, end_of_epoch: bool = False) -> Outcome:
-        self._model = run_steps(steps, self, self._server, self._model)
-        learner = self._server.report(end_of_epoch) if self._server else None
-        timing = self._group.busy() + self._coordinator.busy()
-        timing += self._server.busy() if self._server else Timing()
-        return self._runtime.get([Outcome(timing, self._coordinator.report(), learner)])[0]
-
-    def sweep(self, step: int, model: Broadcast | None) -> Swept:
-        return self._group.sweep(step, self._chains, model)
-
-    def exchange(self, step: int, swept: Swept) -> Exchanged:
-        (self._chains,) = self._coordinator.exchange(step, swept)
-        return self._chains
-
-    def weigh(self, step: int, exchanged: Exchanged) -> list[Any]:
-        return [exchanged.weighted(step, self._settings)]
+        self._model = run_steps(steps, self._ladders, self._server, self._model)
+        outcome = self._ladders.outcome()
+        if self._server is not None:
+            report = self._server.report(end_of_epoch)
+            outcome = Outcome(outcome.timing + self._server.busy(), outcome.ladders, report)
+        return self._runtime.get([outcome])[0]
 
 
 class ResidentEnsemble:
@@ -122,61 +110,61 @@ class ResidentEnsemble:
         self._runtime, self._sampler = runtime, runtime.share(sampler)
         self._workers: list[Any] = []
         self._coordinators: list[Any] = []
-        self._server: Any = None
-        self._learning: list[Learning] = []
+        self._servers: list[Any] = []
+        self._seats: list[Seat] = []
         if learner is not None:
             assert isinstance(settings, TrainSettings)
-            self._host_server(settings, learner, state.step, nodes)
+            self._host_servers(settings, learner, state.step, nodes)
         for groups in plan(settings, self.layout, nodes):
-            ladders = state.of_ladders(groups[0].ladders)
             if self.layout == "ladders":
+                ladders = state.of_ladders(groups[0].ladders)
                 self._host_worker(LaddersStation, (), groups[0], ladders)
             else:
-                self._host_temperatures(groups, ladders)
+                self._host_temperatures(in_shifts(groups, settings), state)
 
     def run(self, steps: range, end_of_epoch: bool = False) -> Outcome:
         promises = [role.run(steps) for role in (*self._workers, *self._coordinators)]
-        if self._server is not None:
-            promises.append(self._server.run(steps, end_of_epoch))
-        outcomes, n_workers = self._runtime.get(promises), len(self._workers)
-        n_with_chains = n_workers + len(self._coordinators)
+        n_workers, n_with_chains = len(self._workers), len(promises)
+        promises += [server.run(steps, end_of_epoch) for server in self._servers]
+        outcomes = self._runtime.get(promises)
         kinds = outcomes[:n_workers], outcomes[n_workers:n_with_chains], outcomes[n_with_chains:]
         return Outcome(
             sum((Timing.mean([x.timing for x in kind]) for kind in kinds if kind), Timing()),
             LadderReport.side_by_side([x.ladders for x in outcomes if x.ladders is not None]),
-            outcomes[-1].learner,
+            outcomes[n_with_chains].learner if self._servers else None,
         )
 
-    def _host_server(
-        self, settings: TrainSettings, learner: LearnerRecipe, step: int, nodes: Any
+    def _host_servers(
+        self, settings: TrainSettings, learner: LearnerRecipe, step: int, nodes: Sequence[str]
     ) -> None:
-        runtime, count = self._runtime, len(nodes)
-        # The server has the time of a worker's sweeps for its rows. Fast weights are not theirs.
-        n_rows = max(MAX_CHAINS_SENT_WHOLE, settings.n_chains * settings.n_sweeps // count)
+        runtime = self._runtime
+        # A server has the time of a worker's sweeps for its rows. Fast weights are not theirs.
+        n_rows = max(MAX_CHAINS_SENT_WHOLE, settings.n_chains * settings.n_sweeps // len(nodes))
         shares_rows = settings.batch_size > n_rows and settings.fast_learning_rate is None
-        is_summed = shares_rows or settings.n_chains > MAX_CHAINS_SENT_WHOLE
-        tree = branches(nodes, runtime.home)
-        self._learning = [Learning(tree[worker_name(k)], is_summed, k, count) for k in range(count)]
+        servers, self._seats = seats(
+            nodes, shares_rows or settings.n_chains > MAX_CHAINS_SENT_WHOLE
+        )
         place = DataTermPlace.ON_THE_WORKERS if shares_rows else DataTermPlace.DURING_THE_SWEEPS
-        self._server = runtime.host(
-            Post(SERVER, peers=tree[SERVER].peers), ServerStation, tree[SERVER], is_summed, step,
-            settings, runtime.helper_threads, learner.kind, *learner.arguments, place,
-        )  # fmt: skip
+        arguments = step, settings, runtime.helper_threads, learner.kind, *learner.arguments, place
+        for seat in servers:
+            post = Post(seat.name, node=seat.node, peers=seat.peers)
+            self._servers.append(runtime.host(post, ServerStation, seat, *arguments))
 
-    def _host_temperatures(self, groups: list[Slots], state: ChainState) -> None:
+    def _host_temperatures(self, groups: list[list[Slots]], state: ChainState) -> None:
         runtime, first = self._runtime, len(self._workers)
         name = f"coordinator {len(self._coordinators)}"
-        by_name = {worker_name(first + k): slots for k, slots in enumerate(groups)}
-        for slots in groups:
-            self._host_worker(GroupStation, (name,), slots, name)
+        by_name = {worker_name(first + k): shifts for k, shifts in enumerate(groups)}
+        for shifts in groups:
+            self._host_worker(GroupStation, (name,), shifts, name)
         post = Post(name, node=runtime.worker_nodes[first], peers=tuple(by_name))
-        arguments = by_name, self._sampler, state, runtime.helper_threads
+        states = [state.of_ladders(slots.ladders) for slots in groups[0]]
+        arguments = by_name, self._sampler, states, runtime.helper_threads
         self._coordinators.append(runtime.host(post, CoordinatorStation, *arguments))
 
-    def _host_worker(self, role: Any, peers: tuple[str, ...], slots: Slots, own: Any) -> None:
+    def _host_worker(self, role: Any, peers: tuple[str, ...], slots: Any, own: Any) -> None:
         number, threads = len(self._workers), self._runtime.worker_threads
-        learning = self._learning[number] if self._learning else None
-        peers += learning.branch.peers if learning else ()
+        seat = self._seats[number] if self._seats else None
+        peers += seat.peers if seat else ()
         post, links = Post(worker_name(number), number, peers=peers), () if peers else (None,)
-        arguments = *links, learning, slots, self._sampler, own, threads
+        arguments = *links, seat, slots, self._sampler, own, threads
         self._workers.append(self._runtime.host(post, role, *arguments))

@@ -15,6 +15,7 @@ from .roles.messages import Slots
 # A CPU is worth its messages with this much work in a step, in weights × chains × sweeps.
 _WORK_PER_CPU_IN_TRAINING, _WORK_PER_CPU_IN_SAMPLING = 1e8, 2.5e7
 _MIN_DEFAULT_CPUS = 20  # where the temperatures do not suggest a number
+_MIN_CHAINS_IN_SHIFT = 256
 _WEIGHTS_PER_DRAW = 200  # drawing a unit takes about as long as so many weights
 
 
@@ -74,3 +75,14 @@ def plan(settings: ChainSettings, layout: str, worker_nodes: Sequence[str]) -> l
         [Slots(range(*ladders), temperatures) for temperatures in shares(count, size)]
         for ladders, size in zip(pairwise(cuts), sizes, strict=True)
     ]
+
+
+def in_shifts(groups: list[Slots], settings: ChainSettings) -> list[list[Slots]]:
+    """Each group of a set, in two halves if their sweeps can hide each other's exchanges.
+
+    In training they cannot, since every step waits for the update.
+    """
+    ladders, is_large = groups[0].ladders, min(map(len, groups)) >= 2 * _MIN_CHAINS_IN_SHIFT
+    is_halved = isinstance(settings, SampleSettings) and is_large and len(ladders) > 1
+    halves = [ladders[x.start : x.stop] for x in shares(len(ladders), 1 + is_halved)]
+    return [[Slots(half, slots.temperatures) for half in halves] for slots in groups]

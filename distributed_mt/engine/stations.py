@@ -6,7 +6,7 @@ Each runs `run_steps`. It does its own part of a step, and sends or receives at 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,184 +14,175 @@ import numpy as np
 from ..kernels.threads import Threads, shares
 from ..learning.learner import Learner
 from ..models.target import WeightedChains
+from ..results.timing import Timing
 from ..runtime.base import Links
 from ..settings.training import TrainSettings
 from ..tempering.state import ChainState
+from .all_reduce import Total, take_part
 from .roles.coordinator import Coordinator
-from .roles.messages import Broadcast, Exchanged, Outcome, Sampler, Slots, Swept
+from .roles.messages import Broadcast, Exchanged, LadderReport, Outcome, Sampler, Slots, Swept
 from .roles.parameter_server import ParameterServer
 from .roles.replica_group import ReplicaGroup
+from .roles.whole_ladders import WholeLadders
 from .step import run_steps
-from .tree import Branch, Tree
+from .topology import Seat
+from .tree import Tree
 
 
-@dataclass(frozen=True)
-class Learning:
-    """A worker's part in training.
+class _RemoteServer:
+    """Implements `Server` for a worker, which gets its models from there too."""
 
-    Attributes:
-        is_summed: Whether it sums its chains' statistics. Otherwise the server gets the chains.
-        number, n_workers: Which share of a minibatch is its own, if the server sends one.
-    """
+    def __init__(self, links: Links, seat: Seat, group: ReplicaGroup, sampler: Sampler) -> None:
+        self._links, self._seat, self._tree = links, seat, Tree(links, seat.branch)
+        self._group, self._settings = group, sampler.settings
+        self._template: Any = sampler.path.target  # in training, a `TrainableTarget`
 
-    branch: Branch
-    is_summed: bool
-    number: int
-    n_workers: int
-
-
-class _Worker:
-    """Implements `Ladders` and `Server` for a replica group, whose exchanges a subclass sees to."""
-
-    _chains: Exchanged
-
-    def __init__(
-        self,
-        links: Any,
-        learning: Learning | None,
-        slots: Slots,
-        sampler: Sampler,
-        threads: Threads,
-    ) -> None:
-        self._group, self._sampler = ReplicaGroup(slots, sampler, threads), sampler
-        self._learning, self._tree = learning, learning and Tree(links, learning.branch)
-        self._model: Broadcast | None = None
-
-    def sweep(self, step: int, _: Broadcast | None) -> Swept:
-        if self._tree:
-            *parameters, rows, batch = self._tree.relay()
-            template: Any = self._sampler.path.target  # in training, a `TrainableTarget`
-            self._model = Broadcast(template.with_parameters(parameters), rows, batch)
-        return self._group.sweep(step, self._chains, self._model)
-
-    def exchange(self, step: int, swept: Swept) -> Exchanged:
-        raise NotImplementedError
-
-    def weigh(self, step: int, exchanged: Exchanged) -> list[Any]:
-        assert self._learning is not None
-        assert self._model is not None
-        if not self._learning.is_summed:
-            return [exchanged.weighted(step, self._sampler.settings)]
-        batch, rows = self._model.batch, range(0)
-        if batch is not None:
-            rows = shares(len(batch), self._learning.n_workers)[self._learning.number]
-        return [self._group.statistics(step, exchanged, batch, rows)]
+    def next_model(self) -> Broadcast:
+        *parameters, rows, self._batch = self._tree.relay()
+        return Broadcast(self._template.with_parameters(parameters), rows, self._batch)
 
     def update(self, step: int, *model_term: Any) -> None:
-        assert self._tree
-        (term,) = model_term
-        if isinstance(term, WeightedChains):
-            self._tree.gather([term.states, term.weights, term.dither])
-        else:
-            self._tree.add_up(term)
-
-    def _run_steps(self, steps: range) -> None:
-        run_steps(steps, self, self if self._learning else None)
-
-
-class GroupStation(_Worker):
-    """A replica group, whose `coordinator` is another actor."""
-
-    title = "ReplicaGroup"
-
-    def __init__(
-        self, links: Links, learning: Learning | None, slots: Slots, sampler: Sampler,
-        coordinator: str, threads: Threads,
-    ) -> None:  # fmt: skip
-        super().__init__(links, learning, slots, sampler, threads)
-        self._links, self._slots, self._coordinator = links, slots, coordinator
-        self._has_chains = False
-
-    def run(self, steps: range) -> Outcome:
-        """Take part in some steps."""
-        if not self._has_chains:
-            self._has_chains, self._chains = True, self._from_coordinator()
-        self._run_steps(steps)
-        return Outcome(self._group.busy())
-
-    def exchange(self, step: int, swept: Swept) -> Exchanged:
-        accepted = None if swept.accepted is None else np.array(swept.accepted)
-        self._links.send([self._coordinator], [swept.states, swept.scores, accepted])
-        self._chains = self._from_coordinator()
-        return self._chains
-
-    def _from_coordinator(self) -> Exchanged:
-        return Exchanged(self._slots, *self._links.receive(self._coordinator))
+        seat, batch, (chains,) = self._seat, self._batch, model_term
+        if not seat.transfers:
+            weighted = chains.weighted(step, self._settings)
+            self._tree.gather([weighted.states, weighted.weights, weighted.dither])
+            return
+        rows = range(0) if batch is None else shares(len(batch), seat.n_workers)[seat.number]
+        sums = self._group.statistics(step, chains, batch, rows)
+        take_part(seat.name, seat.transfers, self._links, sums)
 
 
-class LaddersStation(_Worker):
-    """A replica group that has whole ladders, together with their coordinator."""
+class LaddersStation:
+    """Implements `Ladders` for a worker that has whole ladders."""
 
     title = "WholeLadders"
 
     def __init__(
-        self, links: Links, learning: Learning | None, slots: Slots, sampler: Sampler,
-        state: ChainState, threads: Threads,
+        self, links: Links, seat: Seat | None, slots: Slots, sampler: Sampler, state: ChainState,
+        threads: Threads,
     ) -> None:  # fmt: skip
-        super().__init__(links, learning, slots, sampler, threads)
-        self._coordinator = Coordinator([slots], sampler, state, threads)
-        (self._chains,) = self._coordinator.distribute()
+        self._ladders = WholeLadders(slots, sampler, state, threads)
+        self._server = _RemoteServer(links, seat, self._ladders.group, sampler) if seat else None
 
     def run(self, steps: range) -> Outcome:
         """Take part in some steps."""
-        self._run_steps(steps)
-        return Outcome(self._group.busy() + self._coordinator.busy(), self._coordinator.report())
+        run_steps(steps, self, self._server)
+        return self._ladders.outcome()
+
+    def sweep(self, step: int, model: Broadcast | None) -> Swept:
+        return self._ladders.sweep(step, self._server.next_model() if self._server else None)
 
     def exchange(self, step: int, swept: Swept) -> Exchanged:
-        (self._chains,) = self._coordinator.exchange(step, swept)
-        return self._chains
+        return self._ladders.exchange(step, swept)
+
+    def weigh(self, step: int, exchanged: Exchanged) -> list[Any]:
+        return [exchanged]
+
+
+class GroupStation:
+    """Implements `Ladders` for a replica group whose `coordinator` is another actor.
+
+    Its chains may come in several `shifts`, so that it sweeps one while another is exchanged.
+    """
+
+    title = "ReplicaGroup"
+
+    def __init__(
+        self, links: Links, seat: Seat | None, shifts: Sequence[Slots], sampler: Sampler,
+        coordinator: str, threads: Threads,
+    ) -> None:  # fmt: skip
+        sampler = replace(sampler, cache_bytes=sampler.cache_bytes // len(shifts))
+        self._links, self._shifts, self._coordinator = links, shifts, coordinator
+        self._groups = [ReplicaGroup(slots, sampler, threads) for slots in shifts]
+        self._server = _RemoteServer(links, seat, self._groups[0], sampler) if seat else None
+        self._at_hand: dict[int, Exchanged] = {}
+
+    def run(self, steps: range) -> Outcome:
+        """Take part in some steps."""
+        run_steps(steps, self, self._server)
+        self.weigh(steps.stop, None)  # so that no message is left for a later role
+        return Outcome(sum((group.busy() for group in self._groups), Timing()))
+
+    def sweep(self, step: int, model: Broadcast | None) -> None:
+        model = self._server.next_model() if self._server else None
+        for shift, group in enumerate(self._groups):
+            swept = group.sweep(step, self._chains(shift), model)
+            del self._at_hand[shift]
+            accepted = None if swept.accepted is None else np.array(swept.accepted)
+            message = [swept.states, swept.scores, accepted]
+            self._links.send([self._coordinator], message, slot=("swept", shift))
+
+    def exchange(self, step: int, swept: None) -> None:
+        pass
+
+    def weigh(self, step: int, exchanged: None) -> list[Any]:
+        return [self._chains(shift) for shift in range(len(self._shifts))]
+
+    def _chains(self, shift: int) -> Exchanged:
+        if shift not in self._at_hand:
+            message = self._links.receive(self._coordinator)
+            self._at_hand[shift] = Exchanged(self._shifts[shift], *message)
+        return self._at_hand[shift]
 
 
 class CoordinatorStation:
-    """Implements `Ladders` for the coordinator of some `groups`, which are given by name."""
+    """Implements `Ladders` for the coordinator of some groups, given each one's shifts by name."""
 
     title = "Coordinator"
 
     def __init__(
-        self, links: Links, groups: dict[str, Slots], sampler: Sampler, state: ChainState,
-        threads: Threads,
+        self, links: Links, groups: dict[str, Sequence[Slots]], sampler: Sampler,
+        states: Sequence[ChainState], threads: Threads,
     ) -> None:  # fmt: skip
         self._links, self._names = links, list(groups)
-        self._coordinator = Coordinator(list(groups.values()), sampler, state, threads)
-        self._send(self._coordinator.distribute())
+        self._coordinators = [
+            Coordinator(slots, sampler, state, threads)
+            for state, *slots in zip(states, *groups.values(), strict=True)
+        ]
+        for shift, coordinator in enumerate(self._coordinators):
+            self._send(shift, coordinator.distribute())
 
     def run(self, steps: range) -> Outcome:
         """Take part in some steps."""
         run_steps(steps, self)
-        return Outcome(self._coordinator.busy(), self._coordinator.report())
+        timing = sum((x.busy() for x in self._coordinators), Timing())
+        return Outcome(timing, LadderReport.side_by_side([x.report() for x in self._coordinators]))
 
-    def sweep(self, step: int, _: Broadcast | None) -> list[Swept]:
-        messages = map(self._links.receive, self._names)
-        return [Swept(a, b, None if count is None else int(count)) for a, b, count in messages]
+    def sweep(self, step: int, model: Broadcast | None) -> None:
+        pass
 
-    def exchange(self, step: int, swept: list[Swept]) -> None:
-        self._send(self._coordinator.exchange(step, *swept))
+    def exchange(self, step: int, swept: None) -> None:
+        for shift, coordinator in enumerate(self._coordinators):
+            messages = map(self._links.receive, self._names)
+            parts = [Swept(a, b, None if count is None else int(count)) for a, b, count in messages]
+            self._send(shift, coordinator.exchange(step, *parts))
 
     def weigh(self, step: int, exchanged: None) -> list[Any]:
         return []
 
-    def _send(self, parts: Sequence[Exchanged]) -> None:
+    def _send(self, shift: int, parts: Sequence[Exchanged]) -> None:
         for name, part in zip(self._names, parts, strict=True):
-            self._links.send([name], [part.states, part.sources, part.weights])
+            self._links.send([name], [part.states, part.sources, part.weights], slot=(name, shift))
 
 
 class ServerStation:
-    """The parameter server. Implements `Ladders` for all the workers below it."""
+    """A parameter server. Implements `Ladders` for all the workers."""
 
     title = "ParameterServer"
 
     def __init__(
-        self, links: Links, branch: Branch, is_summed: bool, step: int, settings: TrainSettings,
-        threads: Threads, learner: Callable[..., Learner], *arguments: Any,
+        self, links: Links, seat: Seat, step: int, settings: TrainSettings, threads: Threads,
+        learner: Callable[..., Learner], *arguments: Any,
     ) -> None:  # fmt: skip
-        self._tree, self._is_summed = Tree(links, branch), is_summed
+        self._tree, self._is_first = Tree(links, seat.branch), seat.number == 0
+        self._total = Total(seat.transfers, links) if seat.transfers else None
         self._server = ParameterServer(settings, threads, learner, *arguments)
         self._model: Broadcast | None = self._server.broadcast(step)
 
     def run(self, steps: range, end_of_epoch: bool) -> Outcome:
-        """Take part in some steps."""
+        """Take part in some steps. All servers learn the same, so only the first reports."""
         self._model = run_steps(steps, self, self._server, self._model)
-        report = self._server.report(end_of_epoch)
+        report = self._server.report(end_of_epoch) if self._is_first else None
         return Outcome(self._server.busy(), learner=report)
 
     def sweep(self, step: int, model: Broadcast | None) -> None:
@@ -202,5 +193,6 @@ class ServerStation:
         pass
 
     def weigh(self, step: int, exchanged: None) -> list[Any]:
-        terms = self._tree.collect()
-        return terms if self._is_summed else [WeightedChains(*term) for term in terms]
+        if self._total is not None:
+            return [self._total.receive()]
+        return [WeightedChains(*term) for term in self._tree.collect()]

@@ -80,6 +80,7 @@ class RBMLearner:
     ) -> None:
         on_data = self._terms.finish(self._sampled, weighted_states(self._sampled, chains))
         for pairs, units, on_their_rows in sums:
+            pairs = pairs.reshape(self._gradient.pairs.shape)
             self._gradient.add(replace(self._gradient, pairs=pairs, units=units))
             on_data += on_their_rows
         epoch = step // self._batches.per_epoch

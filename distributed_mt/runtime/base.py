@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, TypeVar
@@ -63,17 +63,17 @@ class Post:
 
     name: str
     worker: int | None = None
-    node: str | None = None
+    node: str = ""
     peers: tuple[str, ...] = ()
 
 
 class Links(Protocol):
     """A role's links to its peers. The messages of each arrive in the order that it sent them."""
 
-    def send(self, peers: Sequence[str], message: Message, *, is_piece: bool = False) -> None:
+    def send(self, peers: Sequence[str], message: Message, *, slot: Hashable) -> None:
         """Does not wait. The arrays must stay as they are until the peers have had them.
 
-        A message may take the memory of the last one to those peers, unless it `is_piece` of more.
+        A message may take the memory of the last one in its `slot`, which must have been read.
         """
 
     def receive(self, peer: str) -> Message:
@@ -87,8 +87,6 @@ class Runtime(Protocol):
     """Whether roles live in other processes."""
     worker_threads: Threads
     helper_threads: Threads
-    home: str
-    """The driver's node."""
 
     @property
     def worker_nodes(self) -> Sequence[str]:

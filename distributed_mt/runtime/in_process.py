@@ -14,8 +14,7 @@ class InProcess:
     """Implements `Runtime` with plain objects and plain calls, sharing a pool of threads."""
 
     remote = False
-    home = "here"
-    worker_nodes: Sequence[str] = (home,)
+    worker_nodes: Sequence[str] = ("here",)
 
     def __init__(self, threads: Threads) -> None:
         self.worker_threads = self.helper_threads = threads

@@ -75,11 +75,11 @@ class TcpLinks:
                     raise BrokenLinkError(self.address, outbox.address, False)
                 self._require_whole(outbox, _POLL_MILLISECONDS)
 
-    def send(self, peers: Sequence[str], message: Message, *, is_piece: bool = False) -> None:
+    def send(self, peers: Sequence[str], message: Message, *, slot: Hashable) -> None:
         arrays = [None if x is None else np.asarray(x, order="C") for x in message]
         for is_near in (False, True):
             if outboxes := [self._peers[x] for x in peers if self._peers[x].is_near == is_near]:
-                frames = self._frames(arrays, peers[0] if is_near and not is_piece else None)
+                frames = self._frames(arrays, slot if is_near else None)
                 for outbox in outboxes:
                     outbox.send(frames)
 
@@ -125,7 +125,7 @@ class TcpLinks:
             if array is not None and array.nbytes < _MIN_BYTES_UNCOPIED:
                 place = len(small)
                 small += array.tobytes() + bytes(-array.nbytes % 8)
-            elif array is not None and slot:
+            elif array is not None and slot is not None:
                 place = self._shared.put((slot, index), array)
             elif array is not None:
                 large.append(array)

@@ -38,13 +38,19 @@ class SharedMemory:
         self._latest: dict[Hashable, _Buffer] = {}
         self._buffers: list[_Buffer] = []  # all stay open, so that a path never changes its meaning
         self._mapped: dict[str, mmap.mmap] = {}
+        self._paths: dict[int, str] = {}
         self.proof = ""
         with contextlib.suppress(AttributeError, OSError):
             token = secrets.token_bytes(_TOKEN_BYTES)
             self.proof = f"{self.put('proof', np.frombuffer(token, np.uint8))}={token.hex()}"
 
     def put(self, slot: Hashable, array: Array) -> str:
-        """Copy an array over the last one in its `slot`, and return the path to it."""
+        """Copy an array over the last one in its `slot`, and return the path to it.
+
+        A `view` is passed on where it lies.
+        """
+        if path := self._paths.get(id(array.base)):
+            return path
         if slot not in self._latest or len(self._latest[slot].memory) < array.nbytes:
             self._latest[slot] = _Buffer(2 * array.nbytes)  # what is never written takes no memory
             self._buffers.append(self._latest[slot])
@@ -56,6 +62,7 @@ class SharedMemory:
         if path not in self._mapped:
             with Path(path).open("rb") as file:
                 self._mapped[path] = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            self._paths[id(self._mapped[path])] = path
         return np.ndarray(shape, kind, self._mapped[path])
 
 

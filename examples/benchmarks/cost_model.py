@@ -1,4 +1,4 @@
-"""Predicts the time of a training step by playing its messages through the package's own tree.
+"""Predicts the time of a training step by playing its messages in the package's own order.
 
 A message costs processor time at both ends, and between nodes it also takes its turn on both
 network cards and then a delay. Each process does one thing at a time, on a core if one is free.
@@ -9,8 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
-from distributed_mt.engine import tree
+from distributed_mt.engine.topology import Seat, seats
 
 
 @dataclass(frozen=True)
@@ -27,36 +28,51 @@ class Costs:
     shared_cores: int | None = None
 
 
-def step_time(worker_nodes: list[int], n_bytes: int, costs: Costs) -> float:
-    """From one broadcast to the next, with the server on node 0."""
-    branches = tree.branches(list(map(str, worker_nodes)), "0")
-    node = {tree.SERVER: 0} | {tree.worker_name(k): x for k, x in enumerate(worker_nodes)}
-    n_pieces = max(1, min(branches[tree.SERVER].max_pieces, n_bytes // tree.MIN_PIECE_BYTES))
-    on_wire = costs.seconds_per_byte_on_wire * n_bytes / n_pieces
-    near = (costs.per_message + costs.per_byte_near * n_bytes) / 2
-    far = (costs.per_message + costs.per_byte_far * n_bytes / n_pieces) / 2
+class Action(NamedTuple):
+    """One end of a message, with the share of the model that this end copies; or some work."""
 
-    def script(name: str) -> Iterator[tuple[str, str]]:
-        branch = branches[name]
-        parent = [branch.parent] * bool(branch.parent)
-        turns = range(n_pieces if branch.is_parent_far else 1)
-        for _ in turns:
-            yield from (("receive", x) for x in parent)
-            yield from (("send", x) for x in branch.far)
-        yield from (("send", x) for x in branch.near)
-        yield from (("work", x) for x in parent)
-        yield from (("receive", x) for x in reversed(branch.near))
-        for _ in turns:
-            yield from (("receive", x) for x in reversed(branch.far))
-            yield from (("send", x) for x in parent)
+    kind: str
+    peer: str = ""
+    share: float = 0.0
 
-    scripts, order = {name: script(name) for name in branches}, count()
-    due = [(0.0, next(order), name, None) for name in branches]
+
+def script(seat: Seat) -> Iterator[Action]:
+    """A role's step. Within a node, the model is copied once and then passed on where it lies."""
+    parent = seat.branch.parent
+    if parent:
+        yield Action("receive", parent)
+    for index, child in enumerate(seat.branch.children):
+        yield Action("send", child, not parent and not index)
+    if parent:
+        yield Action("work")
+    for sender, receiver, (start, stop), _ in seat.transfers:
+        is_own = sender == seat.name
+        yield Action("send" if is_own else "receive", receiver if is_own else sender, stop - start)
+    if not parent:
+        yield Action("update")
+
+
+def traffic(worker_nodes: list[str], n_bytes: int) -> list[float]:
+    """A step's messages, and the bytes that they carry within nodes and between them."""
+    roles = {seat.name: seat for kind in seats(worker_nodes, True) for seat in kind}
+    totals = [0.0, 0.0, 0.0]
+    for seat in roles.values():
+        for action in filter(lambda x: x.peer, script(seat)):
+            totals[0] += 1 / 2
+            totals[1 if roles[action.peer].node == seat.node else 2] += action.share * n_bytes / 2
+    return totals
+
+
+def step_time(worker_nodes: list[str], n_bytes: int, costs: Costs) -> float:
+    """From one broadcast to the next."""
+    roles = {seat.name: seat for kind in seats(worker_nodes, True) for seat in kind}
+    scripts, order = {name: script(seat) for name, seat in roles.items()}, count()
+    due = [(0.0, next(order), name, None) for name in roles]
     arrivals, blocked, cards = defaultdict(list), {}, defaultdict(float)
-    cores, now = [0.0] * (costs.shared_cores or len(branches)), 0.0
+    cores, now = [0.0] * (costs.shared_cores or len(roles)), 0.0
     while due:
         now, _, name, action = heapq.heappop(due)
-        kind, peer = action = action or next(scripts[name], ("end", ""))
+        kind, peer, share = action = action or next(scripts[name], Action("end"))
         if kind == "work":  # a wait, which needs no core
             heapq.heappush(due, (now + costs.work, next(order), name, None))
         elif kind == "receive" and not arrivals[peer, name]:
@@ -64,19 +80,23 @@ def step_time(worker_nodes: list[int], n_bytes: int, costs: Costs) -> float:
         elif kind == "receive" and arrivals[peer, name][0] > now:
             heapq.heappush(due, (arrivals[peer, name][0], next(order), name, action))
         elif kind != "end":
-            is_far = node[name] != node[peer]
-            done = arrival = max(now, heapq.heappop(cores)) + (far if is_far else near)
+            ends = ("out", roles[name].node), ("in", roles[peer or name].node)
+            is_far = ends[0][1] != ends[1][1]
+            per_byte = costs.per_byte_far if is_far else costs.per_byte_near
+            cost = (costs.per_message + per_byte * share * n_bytes) / 2 if peer else costs.update
+            done = arrival = max(now, heapq.heappop(cores)) + cost
             heapq.heappush(cores, done)
             heapq.heappush(due, (done, next(order), name, None))
             if kind == "receive":
                 arrivals[peer, name].pop(0)
+            if kind != "send":
                 continue
             if is_far:
-                ends = ("out", node[name]), ("in", node[peer])
-                sent = max(done, *(cards[end] for end in ends)) + on_wire
+                sent = max(done, *(cards[end] for end in ends))
+                sent += costs.seconds_per_byte_on_wire * share * n_bytes
                 cards.update(dict.fromkeys(ends, sent))
                 arrival = sent + costs.delay
             arrivals[name, peer].append(arrival)
             if (name, peer) in blocked:
                 heapq.heappush(due, (arrival, next(order), peer, blocked.pop((name, peer))))
-    return now + costs.update
+    return now

@@ -3,7 +3,7 @@
     sudo .venv/bin/python cluster/local_cluster.py --nodes 4 --cpus 8 -- \\
         python examples/benchmarks/on_nodes.py MODEL IMAGES
 
-A cost model is fitted to the runs with 4 workers, checked on the others, and then projected. This
+A cost model is fitted to runs of up to 8 workers, checked on others, and then projected. This
 script reaches into the package, and changes with it.
 """
 
@@ -16,11 +16,11 @@ from dataclasses import dataclass, replace
 from unittest import mock
 
 import numpy as np
-from cost_model import Costs, step_time
+from cost_model import Costs, step_time, traffic
 from scipy.optimize import nnls
 
 import distributed_mt as dmt
-from distributed_mt.engine import driver, ensemble, stations, tree
+from distributed_mt.engine import driver, ensemble, stations
 from distributed_mt.runtime.ray.on_ray import OnRay
 from distributed_mt.tempering.moves import MoveResult
 
@@ -43,14 +43,12 @@ class Meter:
         *message, (node, sent_at) = self._links.receive(peer)  # the nodes share one clock
         if node != self._node:
             time.sleep(max(0, sent_at + self._delay - time.monotonic()))
-        size = self._count(message, 1)
-        self.counts["near" if node == self._node else "far"] += 2 * size  # for both ends
+        self._count(message, 1)
         return message
 
-    def _count(self, message, copies: int) -> int:
+    def _count(self, message, copies: int) -> None:
         size = sum(x.nbytes for x in message if x is not None)
         self.counts.update(messages=copies, bytes=copies * size)
-        return size
 
 
 def metered(station: type, wait: float, delay: float) -> type:
@@ -65,7 +63,7 @@ def metered(station: type, wait: float, delay: float) -> type:
             self._meter = links and Meter(links, delay)
             super().__init__(self._meter, *arguments)
             if station is stations.LaddersStation:
-                self._group._move = move
+                self._ladders.group._move = move
 
         def run(self, *arguments):
             began = time.process_time()
@@ -87,7 +85,7 @@ class Segment:
     seconds: float
     driver: float
     outcomes: list
-    nodes: list[int]
+    nodes: list[str]
 
     def per_step(self, what: str) -> np.ndarray:
         return np.array([x.used.get(what, 0) for x in self.outcomes]) / self.n_steps
@@ -98,10 +96,7 @@ def segments_of(job, wait: float, delay: float = 0.0) -> list[Segment]:
     segments, run, get, latest = [], ensemble.ResidentEnsemble.run, OnRay.get, {}
 
     def noted_get(runtime, promises):
-        order = list(dict.fromkeys([runtime.home, *runtime.worker_nodes]))
-        latest.update(
-            outcomes=get(runtime, promises), nodes=[*map(order.index, runtime.worker_nodes)]
-        )
+        latest.update(outcomes=get(runtime, promises), nodes=list(runtime.worker_nodes))
         return latest["outcomes"]
 
     def timed_run(self, steps, *arguments):
@@ -135,19 +130,17 @@ def training(model, data, n_workers: int, wait: float, delay: float = 0.0, n_nod
         ):
             dmt.train(data, init=model, epochs=1, learning_rate=1e-6, **sizes, **place)
 
-    with mock.patch("distributed_mt.engine.jobs.training.segment_seconds", return_value=3.0):
+    with mock.patch.object(driver, "segment_seconds", return_value=3.0):
         segments = segments_of(job, wait, delay)[:-1]  # the last also closes the epoch
     return sorted(segments, key=lambda x: x.seconds / x.n_steps)[len(segments) // 2]
 
 
-def fitted_costs(model, data, wait: float) -> Costs:
-    """From four workers' processor time: on four nodes, with and without pieces, and on one."""
-    runs = [training(model, data, 4, wait), training(model, data, 4, wait, n_nodes=1)]
-    with mock.patch.object(tree, "MAX_PIECES", 1):
-        runs.append(training(model, data, 4, wait))
-    carried = [[x.per_step(what).sum() / 2 for what in ("messages", "near", "far")] for x in runs]
+def fitted_costs(model, data, wait: float, n_bytes: int) -> Costs:
+    """From the processor time of four workers on four nodes, and of two and eight on one node."""
+    runs = [training(model, data, count, wait, n_nodes=n) for count, n in ((4, 4), (2, 1), (8, 1))]
+    carried = [traffic(x.nodes, n_bytes) for x in runs]
     used = [x.per_step("linking").sum() for x in runs]
-    update = runs[0].outcomes[-1].timing.update / runs[0].n_steps
+    update = runs[1].outcomes[-1].timing.update / runs[1].n_steps
     return Costs(*nnls(np.array(carried), np.array(used))[0].tolist(), update, wait)
 
 
@@ -163,8 +156,8 @@ def main() -> None:
     run = dmt.train(data, init=model, epochs=1, learning_rate=1e-6, n_sweeps=N_SWEEPS, **one_core)
     draws = dmt.sample(model, n_draws=200, warmup=0, keep="none", **one_core)
     wait, sampling = run.timing.stepping / run.diagnostics.n_steps, draws.timing.stepping / 200
-    costs = fitted_costs(model, data, wait)
     n_bytes = 4 * 64**2 * -(-model.n_visible // 64) * -(-model.n_hidden // 64)
+    costs = fitted_costs(model, data, wait, n_bytes)
     print(f"{costs}\n\n| Workers | Delay, ms | Step, ms | Predicted | Driver, ms |", end=" ")
     print("Busiest actor: ms | Messages | MB |\n" + "| --- " * 8 + "|")
     for n_workers in arguments.workers:
@@ -191,10 +184,10 @@ def project(model, costs: Costs, n_bytes: int, sampling: float) -> None:
     busy = [max(y.used["cpu"] for y in x.outcomes) for x in seen]
     fetch = min(x.seconds - own for x, own in zip(seen, busy, strict=True)) * 1e6 / count
     per_call = min(x.driver / len(x.outcomes) for x in calls)
-    segment = driver.segment_seconds(10**6, None) + 999 * driver.SECONDS_PER_WORKER
-    snapshot = 1001 * per_call + fetch + state * wire
+    segment = driver.segment_seconds(10**6, 1000)
+    snapshot = 1032 * per_call + fetch + state * wire
     cluster = replace(costs, delay=1e-4, seconds_per_byte_on_wire=wire)
-    step = step_time([k // 32 for k in range(1000)], n_bytes, cluster)
+    step = step_time([str(k // 32) for k in range(1000)], n_bytes, cluster)
     share = segment / (segment + snapshot)
     print(f"\nProjection: a snapshot takes {snapshot:.2f} s after each {segment:.0f} s of steps")
     print(f"  Sampling: {1e3 * sampling:.1f} ms a step, {share:.0%} efficient")

@@ -37,7 +37,7 @@ class Crowd(InProcess):
     def __init__(self, n_workers, n_nodes):
         super().__init__(Threads())
         self.worker_nodes = sorted(f"node {k % n_nodes}" for k in range(n_workers))
-        self.home, self.hosted = "node 0", []
+        self.hosted = []
 
     @contextmanager
     def hosting(self):

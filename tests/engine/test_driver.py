@@ -22,7 +22,7 @@ class Faulty(InProcess):
 
     def allocate(self, demand):
         self.attempts += 1
-        self.worker_nodes = [self.home] * (1 + self.attempts % 3)
+        self.worker_nodes = ["here"] * (1 + self.attempts % 3)
 
     def get(self, promises):
         self.calls += 1

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import distributed_mt as dmt
-from distributed_mt.engine import driver, ensemble, tree
+from distributed_mt.engine import driver, ensemble
 from distributed_mt.engine.plan import demand_of, layout_for, plan, work_of
 from tests import oracles
 from tests.engine.crowd import Crowd
@@ -69,7 +69,7 @@ def test_any_division_of_the_work_gives_the_same_bits(monkeypatch, layout, n_wor
 
     run, draws = results()
     monkeypatch.setattr(driver, "open_runtime", lambda _: Crowd(n_workers, 1 + n_workers // 2 % 5))
-    monkeypatch.setattr(tree, "MIN_PIECE_BYTES", 5000)
+    monkeypatch.setattr("distributed_mt.engine.plan._MIN_CHAINS_IN_SHIFT", 2)
     monkeypatch.setattr(ensemble, "MAX_CHAINS_SENT_WHOLE", 0 if summed else 1000)
     divided_run, divided_draws = results()
     assert oracles.same_run(run, divided_run)
@@ -91,18 +91,3 @@ def test_every_method_and_path_gives_the_same_bits_with_the_rows_shared_out(monk
     monkeypatch.setattr(driver, "open_runtime", lambda _: Crowd(3, 2))
     monkeypatch.setattr(ensemble, "MAX_CHAINS_SENT_WHOLE", 0)
     assert oracles.same_run(dmt.train(data, layout="temperatures", **options), expected)
-
-
-@pytest.mark.parametrize(("n_nodes", "per_node"), [(1, 2), (1, 100), (32, 32), (1000, 1)])
-def test_the_tree_reaches_every_worker_and_enters_each_node_once(n_nodes, per_node):
-    nodes = [f"node {k // per_node}" for k in range(n_nodes * per_node)]
-    branches = tree.branches(nodes, "node 0")
-    node_of = {tree.SERVER: "node 0"} | {tree.worker_name(k): x for k, x in enumerate(nodes)}
-    level, seen, depth = [tree.SERVER], 0, 0
-    while level := [child for name in level for child in branches[name].near + branches[name].far]:
-        seen, depth = seen + len(level), depth + 1
-    assert seen == len(nodes)
-    assert depth <= len(nodes).bit_length()
-    assert max(len(branch.peers) for branch in branches.values()) <= 7
-    edges = [(name, x.parent) for name, x in branches.items() if x.parent]
-    assert sum(node_of[a] != node_of[b] for a, b in edges) == n_nodes - 1

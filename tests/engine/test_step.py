@@ -6,16 +6,15 @@ import numpy as np
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.engine.ensemble import LocalEnsemble
 from distributed_mt.engine.jobs.first_chains import first_chains
-from distributed_mt.engine.roles.messages import Sampler
+from distributed_mt.engine.roles.messages import Sampler, Slots
+from distributed_mt.engine.roles.whole_ladders import WholeLadders
 from distributed_mt.engine.step import run_steps
 from distributed_mt.kernels.gradient import ONE
 from distributed_mt.kernels.threads import Threads
 from distributed_mt.models.parameters import Panels
 from distributed_mt.models.rbm_trainable import TrainableRBM
 from distributed_mt.models.reference import Reference
-from distributed_mt.runtime.in_process import InProcess
 from distributed_mt.tempering.exchanger import Exchanger
 from distributed_mt.tempering.moves import gibbs
 from distributed_mt.tempering.paths.linear import linear_path
@@ -61,16 +60,15 @@ def gradient_error(**options):
         settings, model, reference, dmt.Data.from_array(np.zeros((1, 12))), Threads()
     )
     path = linear_path(TrainableRBM.from_model(model, reference), settings.betas)
-    ladders = LocalEnsemble(
-        InProcess(Threads()), "auto", Sampler(settings, path, gibbs), state, None
-    )
+    slots = Slots(range(settings.n_ladders), range(settings.n_temperatures))
+    ladders = WholeLadders(slots, Sampler(settings, path, gibbs), state, Threads())
     statistics, terms = path.target.statistics(Threads()), []
 
     def update(step, chains):
         sums = statistics.sums(path.target, chains, None, range(0))
         terms.append(Panels(*model.weights.shape, *sums[:2]).to_arrays())
 
-    ladders.run(range(300))
+    run_steps(range(300), ladders)
     run_steps(range(300, 900), ladders, SimpleNamespace(update=update))
     pairs, visible, hidden = (-np.mean(term, axis=0) / ONE for term in zip(*terms, strict=True))
     exact = oracles.expectations(model)

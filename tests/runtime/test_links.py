@@ -37,7 +37,7 @@ def test_arrays_arrive_whole_in_order_and_large_ones_on_cache_lines(pair):
     strided = np.arange(600_000, dtype=np.int32).reshape(1000, -1)[:, ::2]
     messages = [[strided, None, np.array(0.25)], [np.empty((0, 3), np.uint64), np.eye(2) > 0], []]
     for message in messages:
-        pair[0].send(["b"], message)
+        pair[0].send(["b"], message, slot=0)
     for message in messages:
         for got, sent in zip(pair[1].receive("a"), message, strict=True):
             np.testing.assert_array_equal(got, sent, strict=True)
@@ -45,7 +45,7 @@ def test_arrays_arrive_whole_in_order_and_large_ones_on_cache_lines(pair):
 
 
 def test_only_numbers_are_taken(pair):
-    pair[0].send(["b"], [np.array(["text"])])
+    pair[0].send(["b"], [np.array(["text"])], slot=0)
     with pytest.raises(ClusterError, match="links carry only numbers"):
         pair[1].receive("a")
 
@@ -60,7 +60,7 @@ def test_a_connection_without_the_secret_is_refused_and_disturbs_nothing(pair, l
         plain.send(b'["a", []]')
     with socket.create_connection(("127.0.0.1", int(b.address.split(":")[1]))) as raw:
         raw.sendall(pickle.dumps(np.ones(9)))
-    a.send(["b"], [np.arange(3)])
+    a.send(["b"], [np.arange(3)], slot=0)
     assert b.receive("a")[0].tolist() == [0, 1, 2]
 
 
@@ -88,16 +88,16 @@ def test_it_listens_within_the_range_or_says_that_it_is_full(listen):
 
 
 @pytest.mark.skipif(not shared_memory.SharedMemory().proof, reason="this system has no memfd")
-def test_on_one_machine_a_message_shares_memory_and_a_piece_does_not(listen):
-    a, b = listen(), listen()
+def test_on_one_machine_a_message_lies_in_its_slot_and_is_passed_on_there(listen):
+    a, b, c = listen(), listen(), listen()
     a.connect("a", {"b": b.contact})
+    b.connect("b", {"c": c.contact})
     for value in (0, 1):
-        a.send(["b"], [np.full(100_000, value)], is_piece=bool(value))
+        a.send(["b"], [np.full(100_000, value)], slot=value)
     (first,), (second,) = b.receive("a"), b.receive("a")
-    assert (first.max(), second.min(), first.flags.writeable, second.flags.writeable) == (
-        0,
-        1,
-        False,
-        True,
-    )
+    assert (first.max(), second.min(), first.flags.writeable) == (0, 1, False)
+    b.send(["c"], [first, first[1:]], slot=0)
+    passed_on, copied = c.receive("b")
+    a.send(["b"], [np.full(100_000, 2)], slot=0)
+    assert (passed_on.min(), copied.max()) == (2, 0)
     assert not shared_memory.is_within_reach(a.contact.split()[1][:-2])

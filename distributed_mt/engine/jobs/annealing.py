@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from ...kernels.jit import Array
 from ...kernels.threads import shares
 from ...runtime.base import Demand, Post, Runtime
 from ..roles.annealer import Annealer, Particles
-from ..tree import worker_name
+from ..topology import worker_name
 
 _CHAINS_PER_WORKER = 16  # with fewer, a worker mostly waits for the weights to reach its cache
 
@@ -24,7 +25,7 @@ class Annealing:
         works: Their works so far, at the start and after each of the `marks` among the steps.
     """
 
-    segment_seconds = 1.0
+    checkpoint_every = math.inf
 
     def __init__(
         self,
@@ -36,7 +37,7 @@ class Annealing:
     ) -> None:
         self.steps, self.step = range(len(betas) - 1), 0
         self.label = "Annealing" if betas[0] < betas[-1] else "Annealing back"
-        self.particles = Particles.at(states)
+        self.particles, self.n_chains = Particles.at(states), len(states)
         self.works = {0: self.particles.works}
         self._route, self._betas, self._seed, self._marks = route, betas, seed, marks
 
@@ -44,12 +45,11 @@ class Annealing:
         return min((mark for mark in self._marks if mark > self.step), default=self.steps.stop)
 
     def demand(self, layout: str) -> Demand:
-        n_chains = len(self.particles.states)
-        return Demand(default=-(-n_chains // _CHAINS_PER_WORKER), maximum=n_chains)
+        return Demand(default=-(-self.n_chains // _CHAINS_PER_WORKER), maximum=self.n_chains)
 
     def launch(self, runtime: Runtime, layout: str) -> None:
         self._runtime, route = runtime, runtime.share(self._route)
-        parts = shares(len(self.particles.states), len(runtime.worker_nodes))
+        parts = shares(self.n_chains, len(runtime.worker_nodes))
         self._annealers = [
             runtime.host(
                 Post(worker_name(number), number), Annealer, chains,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -28,7 +29,6 @@ from ...storage.run_store import Output, RunStore, Status, status_after
 from ...tempering.diagnostics import Diagnostics
 from ...tempering.gaps import Gaps
 from ...tempering.state import ChainState
-from ..driver import segment_seconds
 from ..ensemble import ensemble_on
 from ..plan import demand_of, work_of
 from .paths import log_partition_at_hot_end, path_for
@@ -106,7 +106,8 @@ class Sampling:
     ) -> None:
         self.status: Status = "running"
         self._startup = startup or Startup()
-        self.segment_seconds = segment_seconds(settings.n_chains, output)
+        self.n_chains = settings.n_chains
+        self.checkpoint_every = output.checkpoint_every if output else math.inf
         self._draws = draws or DrawStore(None if output is None else output.folder, model.coding)
         writer = SamplingWriter(settings, model, self._draws, _BYTES_PER_PART // 2)
         self._store = RunStore(output, writer)

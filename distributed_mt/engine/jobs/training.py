@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -31,7 +32,6 @@ from ...storage.run_store import Output, RunStore, Status, status_after
 from ...tempering.diagnostics import Diagnostics
 from ...tempering.gaps import Gaps
 from ...tempering.state import ChainState
-from ..driver import segment_seconds
 from ..ensemble import LearnerRecipe, ensemble_on
 from ..plan import demand_of, work_of
 from ..progress import long_wait
@@ -87,7 +87,8 @@ class Training:
     ) -> None:
         self.status: Status = "running"
         self._startup = startup or Startup()
-        self.segment_seconds = segment_seconds(settings.n_chains, output)
+        self.n_chains = settings.n_chains
+        self.checkpoint_every = output.checkpoint_every if output else math.inf
         self._store = RunStore(output, TrainingWriter(settings, data, validation))
         self._settings = settings.on_ladder(state.chains.betas)
         self._state, self._callback = state, callback

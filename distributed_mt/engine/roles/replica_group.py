@@ -56,7 +56,7 @@ class ReplicaGroup:
             return Swept(states, scores.reshape(states.shape[:2] + scores.shape[1:]), accepted)
 
     def statistics(
-        self, step: int, chains: Exchanged, batch: Array | None = None, rows: range = range(0)
+        self, step: int, chains: Exchanged, batch: Array | None, rows: range
     ) -> GradientSums:
         """The chains' part of the model term, and any `rows`' part of a `batch`'s data term."""
         with self._summing:

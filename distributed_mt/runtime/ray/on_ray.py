@@ -59,7 +59,7 @@ class OnRay:
     def __init__(self, placement: Placement, *, private: bool) -> None:
         self.worker_threads = Threads()
         self.helper_threads = Threads(min(_MAX_HELPER_THREADS, usable_cpus()))
-        self.home = ray.get_runtime_context().get_node_id()
+        self._home = ray.get_runtime_context().get_node_id()
         self._placement = placement
         self._planner = PoolPlanner(placement, private=private)
         self._archive = ray.put(shipping.package_archive().archive)
@@ -102,7 +102,7 @@ class OnRay:
             )  # fmt: skip
 
     def host(self, post: Post, role: Callable[..., T], *arguments: Any) -> T:
-        node = self.worker_nodes[post.worker] if post.worker is not None else post.node or self.home
+        node = self.worker_nodes[post.worker] if post.worker is not None else post.node
         there = [x for x in self._actors if (x.worker, x.node) == (post.worker, node)]
         chosen = next((x for x in there if x.role is role and x not in self._hosted), None)
         if chosen is None:
@@ -227,7 +227,7 @@ class OnRay:
             else f"{error}; actors listen on any free TCP port, so open all ports between the "
             "nodes, or name a range that is open, as in ports='20000-20999'"
         )
-        spare = [node for node in nodes if node.id != self.home]
+        spare = [node for node in nodes if node.id != self._home]
         if not self._has_run or not spare:
             raise ClusterError(advice) from None
         self._planner.avoided.add(spare[0].id)
