@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..kernels import bits
 from ..kernels.jit import Array
+from ..layers import Gaussian
 
 N_ROWS = 1024
 """The rows to find clusters in."""
@@ -22,11 +23,19 @@ _MIN_SHORTFALL = 5.0  # how many times fewer draws than chains a cluster must ho
 class Clusters:
     """The Voronoi cells of some packed `centres`, and the data's `shares` of them.
 
+    Gaussian units count as bits, which are on above their `cuts`.
     They need not be the model's modes. A mode that is cut in two is none the worse for it.
     """
 
     centres: Array
     shares: Array
+    cuts: Array | None = None
+
+    @classmethod
+    def of_values(cls, values: Array) -> Clusters:
+        """`of`, for rows of real numbers."""
+        cuts = np.median(values, axis=0)
+        return replace(cls.of(bits.pack(values > cuts)), cuts=cuts)
 
     @classmethod
     def of(cls, rows: Array) -> Clusters:
@@ -50,7 +59,7 @@ class Clusters:
         A mode starts as a sliver of the model's mass, and its few chains would fix its weight ever
         after. With these, half the chains follow the model and half the data.
         """
-        labels = _nearest(states, self.centres)
+        labels = self._labels(states)
         masses = np.bincount(labels, weights, len(self.centres)) / weights.sum()
         return 1 + np.minimum(self.shares / np.maximum(masses, 1e-12), _MAX_BOOST)[labels]
 
@@ -62,10 +71,15 @@ class Clusters:
         low, or the model gives it far too little weight. Acceptance rates show neither.
         """
         expected, found = (
-            np.bincount(_nearest(x, self.centres), minlength=len(self.centres)) / len(x)
+            np.bincount(self._labels(x), minlength=len(self.centres)) / len(x)
             for x in (from_data, draws)
         )
         return float(expected[(expected >= _MIN_SHARE) & (_MIN_SHORTFALL * found < expected)].sum())
+
+    def _labels(self, states: Array) -> Array:
+        if self.cuts is not None:
+            states = bits.pack(Gaussian(len(self.cuts)).unpack(states) > self.cuts)
+        return _nearest(states, self.centres)
 
 
 def _distances(states: Array, centres: Array) -> Array:

@@ -9,7 +9,9 @@ import numpy as np
 from ..kernels import philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
+from ..learning.coordinates import Coordinates
 from ..learning.monitor import Probe
+from ..learning.optimiser import Arrays
 from ..models.bit_form import BitForm
 from ..models.rbm_target import RBMTarget
 from ..models.reference import Reference
@@ -41,22 +43,24 @@ def next_tuning(step: int) -> int:
 def follow_model(
     ladder: Ladder,
     settings: TrainSettings,
-    form: BitForm,
+    coordinates: Coordinates,
+    parameters: Arrays,
     rates: Array,
     probe: Probe,
     threads: Threads,
 ) -> Ladder:
-    """Fit the reference, and then the ladder, to the model `form`. `rates` are the data's."""
+    """Fit the reference, and then the ladder, to a model. `rates` are the data's."""
     chains, reference, gaps = ladder
     measured = None
     if gaps.count and settings.n_exchanges:  # without exchanges, no rejection is measured
         measured = Barrier.from_rejections(np.array(chains.betas), gaps.rejections)
     if settings.reference == "fitted" or settings.finds_beta_min:
-        target = RBMTarget.from_form(form, reference, threads)
+        target = coordinates.target_of(parameters, reference, threads)
         seed = philox.derived_seed(settings.seed, philox.TUNINGS + chains.step)
         rows = probe.some_rows(MODE_ROWS, chains.step >> _SHORTEST)
         melting = heat_until_mixing(target, rows, seed, threads)
-        if settings.reference == "fitted":
+        if settings.reference == "fitted" and isinstance(target, RBMTarget):
+            form = BitForm(coordinates.coding, *parameters[:3])  # type: ignore[arg-type]
             hidden = probe.hidden_rates(target, threads)
             reference = balanced(
                 Reference.from_base_rates(form.coding, rates, hidden), form, melting

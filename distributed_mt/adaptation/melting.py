@@ -8,14 +8,14 @@ once they have forgotten.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..kernels import bits, philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
-from ..models.rbm_target import RBMTarget
-from ..models.target import Sweeps
+from ..models.target import Sweeps, Target
 from .barrier import Barrier
 
 MODE_ROWS = 128
@@ -45,7 +45,7 @@ class Melting:
     hidden_states: Array
 
 
-def heat_until_mixing(target: RBMTarget, rows: Array, seed: int, threads: Threads) -> Melting:
+def heat_until_mixing(target: Target[Any], rows: Array, seed: int, threads: Threads) -> Melting:
     """Heat chains from packed `rows`, stage by stage."""
     chains = _TestChains(target, rows, seed, threads)
     spreads: list[float] = []
@@ -81,13 +81,21 @@ def _barrier(spreads: list[float]) -> Barrier:
 class _TestChains:
     """`spread` is the mean gap in U between two of the chains, as they now stand."""
 
-    def __init__(self, target: RBMTarget, rows: Array, seed: int, threads: Threads) -> None:
+    def __init__(self, target: Target[Any], rows: Array, seed: int, threads: Threads) -> None:
         self._target, self._seed, self._tick = target, seed, 0
         self._streams = philox.streams(range(len(rows)))
         self._first = target.pack(rows, seed, self._streams)
-        self.hidden_states = bits.unpack(self._first[:, rows.shape[1] :], target.n_hidden)
+        self._coding, n_hidden = target.reference.coding, target.reference.hidden.shape[-1]
+        self.hidden_states = bits.unpack(self._first[:, rows.shape[1] :], n_hidden)
         self._workspace = target.workspace(len(rows), threads, cache_bytes=1 << 28)
-        self._start = _deviations(bits.unpack(rows, target.n_visible))
+        self._start = _deviations(self._bits(rows))
+
+    def _bits(self, states: Array) -> Array:
+        """A Gaussian unit counts as on above the median of its starts."""
+        if not self._coding.is_continuous:
+            return bits.unpack(states, self._coding.n_bits)
+        cuts = np.median(self._coding.unpack(self._first), axis=0)
+        return (self._coding.unpack(states) > cuts).view(np.uint8)
 
     def restart(self) -> None:
         self._states = self._first.copy()
@@ -103,7 +111,7 @@ class _TestChains:
         seen = np.zeros(self._start.shape, np.int64)
         for _ in range(looks):
             self.stay(stage, sweeps)
-            seen += bits.unpack(self._states, self._target.n_visible)
+            seen += self._bits(self._states)
         slopes, whole = (
             (self._start * _deviations(seen)).sum(axis=1) / looks,
             np.square(self._start).sum(),

@@ -93,8 +93,9 @@ def survey(
     It is None for an RBM, a table of clamps, a tiny model, or a huge one in too short a run.
     """
     coding, budget = model.coding, int(_SHARE_OF_RUN * n_chains * n_sweeps)
-    is_tiny = coding.n_units * math.log(len(coding.values)) <= math.log(_MAX_STATES_MET_BY_NOISE)
-    if not isinstance(model, Ising | CustomModel) or len(reference.table) > 1 or is_tiny:
+    if not isinstance(model, Ising | CustomModel) or reference.n_clamps > 1:
+        return None
+    if coding.n_units * math.log(len(coding.values)) <= math.log(_MAX_STATES_MET_BY_NOISE):
         return None
     free = _FREE_UPDATES // coding.n_units
     length = max(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -18,10 +19,9 @@ from ..models.functions import log_sum_exp
 from ..models.parameters import Panels
 from ..models.rbm import RBM
 from ..models.rbm_trainable import TrainableRBM
-from ..models.rbm_workspace import FieldCache
 from ..models.reference import Reference
 from ..models.target import Sweeps
-from ..models.trajectory import between, rung_target
+from ..models.trajectory import Rung, between, rung_target
 from .clusters import Clusters
 from .reseeding import seeds_for
 
@@ -37,10 +37,13 @@ _SETTLING_SWEEPS, _AVERAGED_SWEEPS = 8, 8
 
 @dataclass(frozen=True, eq=False)
 class DataChains:
-    """Chains from rows of the data: their whole packed `states`, and their means of p(h | v)."""
+    """Chains from rows of the data: their whole packed `states`, and their means of p(h | v).
+
+    Those means are None if the states have no hidden units, from which to reseed.
+    """
 
     states: Array
-    hidden_rates: Array
+    hidden_rates: Array | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +83,11 @@ class PopulationAnnealer:
         self.clusters = clusters
         self._reference, self._seed, self._threads = reference, seed, threads
         self._tick = 0
-        self._targets: dict[RBM, TrainableRBM] = {}
+        self._targets: dict[RBM, Rung] = {}
 
     def start(self, first: RBM, count: int) -> Population:
         """Exact draws of a model with zero weights. Its log Z is that without clamps."""
-        form = first._in_bits()
-        log_z = Reference(form.coding, form.visible, form.hidden).log_partition - form.offset
+        log_z = first._in_bits().log_partition_without_weights()
         states = np.zeros((count, self._target(first).n_words), np.uint64)
         self.sweep(first, states, 1)
         return Population(first, states, np.ones(count), log_z)
@@ -135,6 +137,8 @@ class PopulationAnnealer:
         states = np.zeros((len(rows), self._target(model).n_words), np.uint64)
         states[:, : rows.shape[1]] = rows
         self.sweep(model, states, _SETTLING_SWEEPS)
+        if model._is_dense:
+            return DataChains(states, None)
         parameters, means = Panels.from_arrays(*parameters_of(model)), []
         for _ in range(_AVERAGED_SWEEPS):
             self.sweep(model, states, 1)
@@ -144,6 +148,8 @@ class PopulationAnnealer:
     def reseeded(self, population: Population, chains: DataChains) -> Population:
         """The population with the right weight in any narrow modes that the `chains` are in."""
         target, old = self._target(population.model), population.states
+        if chains.hidden_rates is None or not isinstance(target, TrainableRBM):
+            return population
         split, seed = population.model.coding.n_words, philox.derived_seed(self._seed, self._tick)
         seeds = seeds_for(
             target, population.log_z, old[:, split:], chains.hidden_rates, seed, self._threads
@@ -185,12 +191,12 @@ class PopulationAnnealer:
         target = self._target(model)
         return target.sweep_marginal(states, *self._order(target, len(states), n_sweeps))
 
-    def _order(self, target: TrainableRBM, count: int, n_sweeps: int) -> tuple[Sweeps, FieldCache]:
+    def _order(self, target: Rung, count: int, n_sweeps: int) -> tuple[Sweeps, Any]:
         ticks, self._tick = range(self._tick, self._tick + n_sweeps), self._tick + n_sweeps
         order = Sweeps(np.ones(count), philox.streams(np.arange(count)), self._seed, ticks)
         return order, target.workspace(count, self._threads, cache_bytes=0)
 
-    def _target(self, model: RBM) -> TrainableRBM:
+    def _target(self, model: RBM) -> Rung:
         target = self._targets.pop(model, None) or rung_target(model, self._reference)
         self._targets = {**dict([*self._targets.items()][-2:]), model: target}  # the latest three
         return target

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..data import Data
+from ..data.spreads import unit_spreads
 from ..errors import InputError
 from ..kernels import bits, philox
 from ..kernels.jit import Array
@@ -18,8 +19,11 @@ from ..models.model import Model
 from ..models.modes import Modes
 from ..models.rbm import RBM
 from ..models.rbm_target import RBMTarget
-from ..models.reference import Reference
+from ..models.real_reference import RealReference
+from ..models.reference import Reference, visible_logits
+from ..models.rows import to_data
 from ..models.target import Sweeps, Target
+from ..models.trajectory import uniform_reference
 from .balance import balanced, heavy_only
 from .melting import MODE_ROWS, heat_until_mixing
 from .mode_search import find_modes
@@ -51,10 +55,13 @@ def reference_for(
     model itself.
     """
     if kind == "uniform":
-        reference = Reference.uniform(model.coding, model.n_hidden)
+        reference = uniform_reference(model)
         return reference if clamps is None else reference.clamped(clamps.bits)
     if isinstance(model, CustomModel):
         raise InputError("a CustomModel is tempered as a whole; use reference='uniform'")
+    if isinstance(model, RBM) and model._is_dense:
+        reference = _fitted_to_visible(model, data, seed, threads)
+        return reference if clamps is None else reference.clamped(clamps.bits)
     visible, hidden = _base_rates(model, data, seed, threads)
     reference = Reference.from_base_rates(model.coding, visible, hidden)
     if clamps is None:
@@ -94,6 +101,24 @@ def _model_rows(form: BitForm, target: RBMTarget, seed: int, threads: Threads) -
     quenched = _cooled(RBMTarget.from_form(form, noise, threads), MODE_ROWS, 0, seed, threads)
     states = np.concatenate([quenched, _cooled(target, MODE_ROWS // 2, _STEPS, seed + 1, threads)])
     return np.ascontiguousarray(states[:, : bits.words(target.n_visible)])
+
+
+def _fitted_to_visible(model: RBM, data: Data | None, seed: int, threads: Threads) -> Reference:
+    """The reference of a model whose states have no hidden units."""
+    coding = model.coding
+    if data is None and model.base_rates is not None and not coding.is_continuous:
+        return Reference(coding, visible_logits(coding, coding.rates(model.base_rates)))
+    if data is None:
+        target, seed = (
+            target_of(model, uniform_reference(model)),
+            philox.derived_seed(seed, philox.COOLING),
+        )
+        data = to_data(model, coding.unpack(_cooled(target, _CHAINS, _STEPS, seed, threads)))
+    if not coding.is_continuous:
+        return Reference(coding, visible_logits(coding, data.unit_means()))
+    assert model.visible_precision is not None
+    spreads = np.maximum(unit_spreads(data), 1 / np.sqrt(model.visible_precision))
+    return RealReference.of(coding, data.unit_means(), spreads)
 
 
 def _base_rates(

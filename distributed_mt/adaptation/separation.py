@@ -22,6 +22,8 @@ def is_clustered(data: Data, threads: Threads) -> bool:
     The first finds a few large clusters, and the second many tight ones. It depends on no seed and
     on no weights, so that a default does not either.
     """
+    if data.coding.is_continuous:  # nothing rules that out
+        return True
     chosen = shuffled(len(data), 0, philox.MONITOR, 0)[:N_ROWS]
     rows, n_bits = binarise(data, chosen, 0, philox.MONITOR, 1), data.coding.n_bits
     distances = np.sort(Clusters.of(rows).distances(rows), axis=0)

@@ -19,8 +19,8 @@ from ..models.clamps import clamps_for
 from ..models.functions import log_sum_exp
 from ..models.kinds import target_of
 from ..models.model import Model
-from ..models.reference import Reference
 from ..models.target import Sweeps
+from ..models.trajectory import uniform_reference
 from ..runtime.machine import usable_cpus
 from ..settings.options.declaring import documented
 from ..settings.options.sampling import DEFAULT_CHECKING_TEMPERATURES, CheckOptions
@@ -77,6 +77,10 @@ def check_exact(
 class _Check:
     def __init__(self, model: Model, clamp: Array | None, n_samples: int, seed: int) -> None:
         self._free, self._coding = free_units(model, clamp), model.coding
+        if model.coding.is_continuous:
+            raise InputError(
+                "the check counts states, which Gaussian units lack; give discrete ones"
+            )
         if log2_states(self._free) > _MAX_BITS:
             raise InputError(
                 f"the check needs at most {_MAX_BITS} binary units, or as few states, and this "
@@ -85,7 +89,7 @@ class _Check:
         self._n_samples, self._seed, self._threads = n_samples, seed, Threads(usable_cpus())
         self._states = BruteForce(model, clamp, self._threads.count)
         self.energies = np.concatenate([*self._states.energies()])
-        uniform = Reference.uniform(model.coding, model.n_hidden)
+        uniform = uniform_reference(model)
         self._target = target_of(model, uniform.clamped(self._states.clamp[None]))
 
     def invariance(self, beta: float) -> dict[str, float]:

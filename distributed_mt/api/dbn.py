@@ -18,7 +18,7 @@ from ..data.writing import require_place
 from ..errors import InputError, ReliabilityWarning
 from ..kernels import philox
 from ..kernels.jit import Array
-from ..models.propagation import downwards, upwards
+from ..models.propagation import downwards, layer_above, upwards
 from ..models.rbm import RBM
 from ..models.rows import as_table, rows_for, to_data
 from ..results.run import Run
@@ -40,7 +40,8 @@ class DBN:
 
     Args:
         layers: From the data upwards: RBMs, their runs, or the paths of either. The first may
-            have any kind of visible unit, and the others have binary ones.
+            have any kind of visible unit, and the others have binary ones, or Gaussian ones above
+            continuous hidden units.
     """
 
     def __init__(self, layers: Iterable[RBM | Run | PathLike]) -> None:
@@ -53,11 +54,13 @@ class DBN:
             )
         self._layers = tuple(as_rbm(layer, f"layers[{at}]") for at, layer in enumerate(given))
         self._runs = tuple(layer if isinstance(layer, Run) else None for layer in given)
+        if any(layer.temperature != 1 for layer in self._layers[:-1]):
+            raise InputError("a layer below the top is at a temperature; give the model itself")
         for at, (below, above) in enumerate(pairwise(self._layers), 1):
-            if above.coding != below.hidden_layer:
+            if above.coding != (wanted := layer_above(below.hidden_layer)):
                 raise InputError(
                     f"layers[{at}] is {above!r}, which does not fit on {below!r}; give one with "
-                    f"{below.n_hidden} binary visible units"
+                    f"{wanted.n_units} {wanted.kind} visible units"
                 )
 
     def __repr__(self) -> str:
@@ -76,9 +79,9 @@ class DBN:
         return self._runs
 
     def features(self, data: Data | ArrayLike | PathLike, *, layer: int = -1) -> Array:
-        """The chance that each hidden unit of `layers[layer]` is on, as float32.
+        """The mean of each hidden unit of `layers[layer]`, as float32.
 
-        Each layer takes the chances of the one below as its input. The result is (rows, hidden)
+        Each layer takes the means of the one below as its input. The result is (rows, hidden)
         for (rows, visible), or (hidden,) for a single row. It is the same on any machine.
         """
         depth, first = len(self._layers), self._layers[0]

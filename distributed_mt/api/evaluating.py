@@ -18,6 +18,7 @@ from ..errors import ReliabilityWarning
 from ..evaluation.brute_force import BruteForce, free_units
 from ..evaluation.estimate import Estimate
 from ..evaluation.exact import Enumeration, Expectations, is_enumerable
+from ..evaluation.layer_sums import LayerSums, enumeration_of, is_quick
 from ..evaluation.likelihood import GREY_NOTE, mean_free_energy
 from ..evaluation.states import MAX_BITS, log2_states
 from ..kernels.jit import Array
@@ -104,18 +105,19 @@ def log_partition(
 
 def _enumeration(
     model: Model, clamp: Array | None, method: str, n_threads: int
-) -> Enumeration | BruteForce | None:
+) -> Enumeration | LayerSums | BruteForce | None:
     """The exact sum, unless `method` and the model's size call for annealing."""
     if method == "ais":
         return None
     if isinstance(model, RBM):
         form = model._in_bits() if clamp is None else model._in_bits().given(clamp)
-        return Enumeration(form, n_threads) if method == "exact" or is_enumerable(form) else None
+        is_small = is_quick(form) if form.is_dense else is_enumerable(form)
+        return enumeration_of(form, n_threads) if method == "exact" or is_small else None
     is_small = log2_states(free_units(model, clamp)) <= MAX_BITS
     return BruteForce(model, clamp, n_threads) if method == "exact" or is_small else None
 
 
-def _enumerated(enumeration: Enumeration | BruteForce, progress: bool) -> Estimate:
+def _enumerated(enumeration: Enumeration | LayerSums | BruteForce, progress: bool) -> Estimate:
     is_long = enumeration.n_chunks > 64
     bar = Progress("Enumerating", 0, enumeration.n_chunks, shown=progress and is_long)
     with closing(bar):
@@ -154,4 +156,4 @@ def exact_expectations(
 ) -> Expectations:
     """E[v], E[h] and E[v ⊗ h], on `n_workers` threads, if a layer has at most 2^25 states."""
     threads = Placement(n_workers=n_workers).local_threads()
-    return Enumeration(as_rbm(model)._in_bits(), threads.count).expectations()
+    return enumeration_of(as_rbm(model)._in_bits(), threads.count).expectations()

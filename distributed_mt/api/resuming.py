@@ -158,7 +158,12 @@ def _sampling(
             "the model lacks the trajectory that this run began on; pass the original as model=..."
         )
     require_feasible(
-        settings, model._shape, placement, stored=True, model_bytes=model._working_bytes
+        settings,
+        model._shape,
+        placement,
+        stored=True,
+        model_bytes=model._working_bytes,
+        visible_words=model.coding.n_words,
     )
     stored = output.folder.read_checkpoint()
     draws = DrawStore(output.folder, model.coding, stored.facts)

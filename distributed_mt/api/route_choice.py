@@ -18,7 +18,7 @@ from ..models.clamps import Clamps
 from ..models.kinds import target_of
 from ..models.model import Model
 from ..models.rbm import RBM
-from ..models.trajectory import Interpolation
+from ..models.trajectory import interpolation
 from ..runtime.placement import Placement
 from ..settings.options.chains import ChainOptions
 from ..settings.options.evaluating import EstimateOptions
@@ -107,7 +107,7 @@ class RouteChoice:
         if is_on_trajectory(ChainOptions(tempering=tempering), model._n_rungs):
             assert isinstance(model, RBM)
             uniform = reference_for("uniform", model, None, seed, threads, clamps)
-            return TrajectoryRoute(Interpolation(model, uniform))
+            return TrajectoryRoute(interpolation(model, uniform))
         reference = reference_for(default_reference_for(model), model, data, seed, threads, clamps)
         reference, modes = balanced_for(reference, model, data, seed, threads)
         return TemperatureRoute(target_of(model, reference), modes)

@@ -9,6 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .. import checks
+from ..adaptation.design import designed
 from ..adaptation.phases import survey
 from ..adaptation.references import balanced_for, default_reference_for, reference_for
 from ..data import Data
@@ -57,6 +58,8 @@ def sample(
     pairing: str | None = SampleOptions.pairing,
     init: ChainState | Data | ArrayLike | PathLike | None = SampleOptions.init,
     clamp: Any = SampleOptions.clamp,
+    clamp_hidden: Mapping[int, float] | None = SampleOptions.clamp_hidden,
+    temperature: float = SampleOptions.temperature,
     seed: int | None = SampleOptions.seed,
     cluster: str | None = SampleOptions.cluster,
     n_workers: int | None = SampleOptions.n_workers,
@@ -86,7 +89,8 @@ def sample(
         pairing=pairing, init=init, clamp=clamp, seed=seed, cluster=cluster, n_workers=n_workers,
         layout=layout, worker_options=worker_options, startup_timeout=startup_timeout, out=out,
         overwrite=overwrite, checkpoint_every=checkpoint_every, progress=progress,
-        tempering=tempering, data=data, ports=ports,
+        tempering=tempering, data=data, ports=ports, clamp_hidden=clamp_hidden,
+        temperature=temperature,
     )  # fmt: skip
     model, progress = as_model(model), options.progress
     placement = Placement.of(options)
@@ -98,13 +102,22 @@ def sample(
         if data is not None and lacks_trajectory(model) and could_be_on_trajectory(options, start):
             choice = RouteChoice(model, data, seed, placement, progress)
             model = choice.model_to_sample(options.tempering)
+        if options.temperature != 1 or clamp_hidden is not None:
+            on_trajectory = model._n_rungs > 1 and could_be_on_trajectory(options, start)
+            with long_wait("Laying the rungs to the design"):
+                model = designed(
+                    model, options.temperature, clamp_hidden, clamps, seed,
+                    placement.local_threads(), on_trajectory=on_trajectory,
+                )  # fmt: skip
     settings = resolve_sampling(
         options, model._shape, default_reference=default_reference_for(model), start=start,
         n_clamps=len(clamps.bits) if clamps is not None and clamps.is_table else 0,
         n_rungs=model._n_rungs,
     )  # fmt: skip
-    stored, model_bytes = output is not None, model._working_bytes
-    require_feasible(settings, model._shape, placement, stored=stored, model_bytes=model_bytes)
+    require_feasible(
+        settings, model._shape, placement, stored=output is not None,
+        model_bytes=model._working_bytes, visible_words=model.coding.n_words,
+    )  # fmt: skip
     with notices(progress):
         threads = placement.local_threads()
         with long_wait("Preparing the hot end and the first chains"):

@@ -16,8 +16,9 @@ from ..engine.feasibility import require_feasible
 from ..errors import InputError
 from ..kernels import philox
 from ..kernels.threads import Threads
-from ..layers import layer_of
+from ..layers import KINDS
 from ..learning.start import total_variance
+from ..models.propagation import layer_above
 from ..runtime.machine import usable_memory
 from ..runtime.placement import Placement
 from ..settings.options.common import PlacementOptions
@@ -61,6 +62,7 @@ def arguments_by_layer(
         given = {"seed": seed, "init": None, "progress": stack.progress, **common}
         if index:
             given |= {"seed": philox.derived_seed(seed, philox.LAYERS + index), "init": None}
+            given.pop("preset", None)
         given |= own
         with _naming_layer(index):
             checks.left_out(own, _STACK_OPTIONS, "{} belongs to the whole DBN, not to a layer")
@@ -87,7 +89,14 @@ def plan_layers(
             # only the first may count as sparse.
             variance = (lambda: math.inf) if index else partial(total_variance, counted)
             settings = resolve_training(
-                options, len(counted), coding, is_clustered=clustered, variance=variance
+                options,
+                len(counted),
+                coding,
+                is_clustered=clustered,
+                variance=variance,
+                init_hidden=options.init.hidden_layer
+                if options.init and options.init.n_hidden == options.n_hidden
+                else None,
             )
             chosen = {"tempering": settings.tempering, "learning_rate": settings.learning_rate}
             plan = LayerPlan({**arguments, **chosen}, settings, Placement.of(options))
@@ -105,7 +114,7 @@ def plan_layers(
             shape = (coding.n_bits, n_hidden)
             require_feasible(settings, shape, plan.placement, stored=stack.out is not None)
         plans.append(plan)
-        coding = layer_of("binary", n_hidden)
+        coding = layer_above(KINDS[settings.hidden](n_hidden))
     return plans
 
 

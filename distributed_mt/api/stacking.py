@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -63,7 +64,7 @@ def train_dbn(
     Args:
         data: As for `train`.
         {options}
-        options: Any others of `train`, for every layer. `init` is for the first.
+        options: Any others of `train`, for every layer. `init` and `preset` are for the first.
 
     Raises:
         InputError: Before any layer is trained, if an argument cannot be used.
@@ -92,7 +93,9 @@ def train_dbn(
         if validation is not None:
             first = starting_model(data, plans[0].settings, init)
             validation = rows_for(first, validation, "validation")
-        data = reweighted(data, stack.reweight, progress=progress)
+        reweight = plans[0].settings.reweight if stack.reweight is None else stack.reweight
+        plans[0] = replace(plans[0], arguments={**plans[0].arguments, "reweight": 0})
+        data = reweighted(data, reweight, progress=progress)
         if folder is None:
             return _stacked(plans, data, validation, _in_memory)
         with folder.locked():

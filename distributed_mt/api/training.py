@@ -16,8 +16,9 @@ from ..engine.driver import drive
 from ..engine.feasibility import require_feasible
 from ..engine.jobs.training import Callback, Training, first_training_state
 from ..engine.progress import long_wait, notices
-from ..errors import ReliabilityWarning
+from ..errors import InputError, ReliabilityWarning
 from ..kernels.threads import Threads
+from ..layers import Layer
 from ..learning.start import starting_model, total_variance
 from ..models.rbm import RBM
 from ..models.rows import rows_for
@@ -38,6 +39,7 @@ from .weighting import reweighted, rows_that_count, with_row_weights
 def train(
     data: Data | ArrayLike | PathLike,
     *,
+    preset: str | None = TrainOptions.preset,
     n_hidden: int | None = TrainOptions.n_hidden,
     method: str = TrainOptions.method,
     tempering: str | None = TrainOptions.tempering,
@@ -51,7 +53,7 @@ def train(
     n_exchanges: int | None = TrainOptions.n_exchanges,
     n_weighings: int | None = TrainOptions.n_weighings,
     pairing: str | None = TrainOptions.pairing,
-    epochs: int = TrainOptions.epochs,
+    epochs: int | None = TrainOptions.epochs,
     batch_size: int | None = TrainOptions.batch_size,
     optimiser: str | None = TrainOptions.optimiser,
     learning_rate: float | None = TrainOptions.learning_rate,
@@ -62,7 +64,9 @@ def train(
     momentum: float = TrainOptions.momentum,
     weight_decay: float = TrainOptions.weight_decay,
     l1: float = TrainOptions.l1,
+    l1_squared: float | None = TrainOptions.l1_squared,
     visible: str | None = TrainOptions.visible,
+    hidden: str | None = TrainOptions.hidden,
     alphabet: Sequence[str] | None = TrainOptions.alphabet,
     row_weights: ArrayLike | PathLike | None = TrainOptions.row_weights,
     reweight: float | None = TrainOptions.reweight,
@@ -107,11 +111,13 @@ def train(
         callback=callback, init=init, seed=seed, cluster=cluster, n_workers=n_workers,
         layout=layout, worker_options=worker_options, startup_timeout=startup_timeout, out=out,
         overwrite=overwrite, checkpoint_every=checkpoint_every, progress=progress,
-        tempering=tempering, ports=ports,
+        tempering=tempering, ports=ports, preset=preset, hidden=hidden, l1_squared=l1_squared,
     )  # fmt: skip
     startup = Startup()
     init = None if init is None else as_rbm(init, "init")
-    init_hidden = None if init is None else init.n_hidden
+    init_hidden = None if init is None else init.hidden_layer
+    if init is not None and init.temperature != 1:
+        raise InputError("init is at a temperature, which cannot be trained; give the model itself")
     require_resolvable(options, init_hidden=init_hidden)
     placement, progress = Placement.of(options), options.progress
     output = Output.for_new_run(out, options.checkpoint_every, options.overwrite)
@@ -120,8 +126,17 @@ def train(
             data = training_data(data, options.visible, options.alphabet, init)
             data, threads = with_row_weights(data, row_weights), placement.local_threads()
             settings = _settings_for(rows_that_count(data), options, init_hidden, threads)
+        if settings.l1 and settings.optimiser == "adam":
+            warnings.warn(
+                "l1 does almost nothing with Adam, whose steps are far longer than its pull; use "
+                "l1_squared instead",
+                ReliabilityWarning,
+                stacklevel=2,
+            )
         shape = (data.coding.n_bits, settings.n_hidden)
-        require_feasible(settings, shape, placement, stored=output is not None)
+        require_feasible(
+            settings, shape, placement, stored=output is not None, visible_words=data.coding.n_words
+        )
         data = reweighted(data, settings.reweight, progress=progress)
         with long_wait("Making the first model, and the way to it"):
             model = starting_model(data, settings, init)
@@ -135,7 +150,7 @@ def train(
 
 
 def _settings_for(
-    data: Data, options: TrainOptions, init_hidden: int | None, threads: Threads
+    data: Data, options: TrainOptions, init_hidden: Layer | None, threads: Threads
 ) -> TrainSettings:
     return resolve_training(
         options,

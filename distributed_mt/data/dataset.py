@@ -231,7 +231,7 @@ class Data:
             shares = 1 if self._weights is None else self._weights[rows, None] / largest
             totals += np.nansum(shares * chances, axis=0, dtype=np.float64)
             counts += (shares * ~np.isnan(chances)).sum(axis=0)
-        even = np.full_like(totals, 1 / len(self._coding.values))
+        even = np.full_like(totals, 1 / max(1, len(self._coding.values)))
         return np.divide(totals, counts, out=even, where=counts > 0)
 
     def fingerprint(self) -> str:

@@ -93,8 +93,7 @@ class Interpreter:
     def read(self, blocks: Iterable[Block]) -> Content:
         """Compact the blocks."""
         kind = KINDS[self.visible or "binary"]
-        if not kind.is_continuous:
-            kind(0).require_tuned("read as data or trained")
+        kind(0).require_tuned("read as data or trained")
         self._largest = 0.0
         self._weights, self._kept = bytearray(), bytearray()
         self._first_minus: InputError | None = None  # to raise if these turn out not to be spins

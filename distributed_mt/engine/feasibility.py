@@ -25,11 +25,12 @@ _BYTES_PER_PAIR, _BYTES_PER_STORED_PAIR = 64, 24  # of rungs: two counts, their 
 
 def require_feasible(
     settings: ChainSettings, shape: tuple[int, int], placement: Placement, *, stored: bool,
-    model_bytes: int = 0,
+    model_bytes: int = 0, visible_words: int | None = None,
 ) -> None:  # fmt: skip
     """Raise unless a run on a model of this `shape` has work for its workers, and fits.
 
     `model_bytes` is what one copy of the model takes beyond any weights between two layers.
+    `visible_words` is the length of a packed visible layer, if that is not a bit for each unit.
     """
     most = demand_of(settings, placement.layout, 0).maximum
     if placement.cluster is not None and (placement.n_workers or 0) > most:
@@ -38,7 +39,14 @@ def require_feasible(
             f"n_workers={placement.n_workers} is more than the {most} {what} can keep busy; "
             f"use n_workers={most} or fewer, or raise n_chains"
         )
-    needs = memory_needs(settings, shape, placement, stored=stored, model_bytes=model_bytes)
+    needs = memory_needs(
+        settings,
+        shape,
+        placement,
+        stored=stored,
+        model_bytes=model_bytes,
+        visible_words=visible_words,
+    )
     total, limit = sum(needs.values()), usable_memory()
     if total > limit:
         raise InputError(
@@ -49,21 +57,22 @@ def require_feasible(
 
 def memory_needs(
     settings: ChainSettings, shape: tuple[int, int], placement: Placement, *, stored: bool,
-    model_bytes: int = 0,
+    model_bytes: int = 0, visible_words: int | None = None,
 ) -> dict[str, float]:  # fmt: skip
     """Estimated bytes on the driver's machine, each under the advice for when it is the largest."""
     n_visible, n_hidden = shape
-    n_words = words(n_visible) + words(n_hidden)
+    n_words, visible_words = words(n_visible) + words(n_hidden), visible_words or words(n_visible)
+    state_words = visible_words + words(n_hidden)
     n_weights = WORD**2 * words(n_visible) * words(n_hidden)
     n_local = 0
     if placement.cluster == "local":
         default = min(usable_cpus(), demand_of(settings, placement.layout, work_of(shape)).default)
         n_local = placement.n_workers or default
     copies = 4 if placement.cluster is None else 7
-    chains = settings.n_chains * (copies * 8 * n_words + _BOOKKEEPING_BYTES)
+    chains = settings.n_chains * (copies * 8 * state_words + _BOOKKEEPING_BYTES)
     draws = 0
     if isinstance(settings, SampleSettings):
-        draws = settings.bytes_per_draw(n_visible) * (3 if stored else settings.n_draws)
+        draws = settings.bytes_per_draw(visible_words) * (3 if stored else settings.n_draws)
         has_fields = n_hidden and not settings.is_on_trajectory
         fields = settings.n_chains * 4 * WORD * n_words if has_fields else 0
         chains += _BYTES_PER_CLAMPED_BIT * settings.n_clamps * WORD * n_words * (1 + n_local)
@@ -79,7 +88,7 @@ def memory_needs(
     elif settings.is_on_trajectory:
         rungs = _RUNGS_IN_TRAINING * (2 if stored else 1)  # a file takes them as one array
         trajectory = 4 * n_weights * (rungs + _ANNEALING_COPIES + 3 * n_local)
-        per_draw = (_RESERVOIR_COPIES + n_local) * 8 * n_words + _BOOKKEEPING_BYTES
+        per_draw = (_RESERVOIR_COPIES + n_local) * 8 * state_words + _BOOKKEEPING_BYTES
         trajectory += reservoir_size(settings.n_ladders) * per_draw
     weights = 4 * n_weights * model_copies + model_bytes * (2 + 2 * n_local)
     if not isinstance(settings, SampleSettings):

@@ -14,6 +14,8 @@ GREY_NOTE = "values between 0 and 1 were replaced by seeded Bernoulli draws"
 
 def binary_rows(data: Data, rows: slice, seed: int) -> Array:
     """Some rows as bits. A row's draws depend only on the seed and on its place."""
+    if data.is_certain:
+        return data.probabilities(rows)
     streams = philox.streams(np.arange(rows.start, rows.stop))
     packed = bits.draw(data.probabilities(rows), seed, philox.SCORE, 0, streams)
     return bits.unpack(packed, data.coding.n_bits)

@@ -10,7 +10,7 @@ import numpy as np
 from ..kernels.jit import Array
 from ..models.modes import Modes
 from ..models.target import Sweeps, Target
-from ..models.trajectory import Interpolation
+from ..models.trajectory import DenseInterpolation, Interpolation
 from ..tempering.moves import Jump, Move, MoveInput, gibbs
 from ..tempering.paths.linear import LinearPath
 from .schedule import Schedule
@@ -70,7 +70,7 @@ class TemperatureRoute:
 class TrajectoryRoute:
     """Implements `Route` on straight lines between a trajectory's rungs, which are even in β."""
 
-    models: Interpolation
+    models: Interpolation | DenseInterpolation
 
     @property
     def target(self) -> Target:
@@ -84,7 +84,7 @@ class TrajectoryRoute:
         return Schedule.even()
 
     def draw(self, seed: int, streams: Array) -> Array:
-        return self.models.hot_end.draw(seed, streams)
+        return self.models.draw(seed, streams)
 
     def anneal(self, states: Array, works: Array, order: Sweeps, workspace: Any) -> None:
         def sweeps(ticks: range) -> Sweeps:

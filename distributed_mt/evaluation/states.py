@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 def log2_states(coding: Layer) -> float:
     """The base-2 logarithm of the number of states."""
-    return coding.n_units * math.log2(len(coding.values))
+    return math.inf if coding.is_continuous else coding.n_units * math.log2(len(coding.values))
 
 
 def n_states(coding: Layer) -> int:

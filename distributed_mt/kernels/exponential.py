@@ -1,4 +1,4 @@
-"""Exponentials and a logarithm, from plain additions and multiplications.
+"""Exponentials and logarithms, from plain additions and multiplications.
 
 The C library's `exp` is scalar, and its last bit differs between processors.
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 from numba import float32, float64, int32, int64
 
 from .jit import inlined
-from .simd import reinterpret, repeat, select, total
+from .simd import convert, reinterpret, repeat, select, total
 from .vector import Vector
 
 _LOG2_E = 1.4426950408889634
@@ -19,6 +19,7 @@ _LN2_LOW = 1.9082149292705877e-10
 # Adding 1.5 × 2^mantissa rounds to an integer, and leaves that integer in the lowest bits.
 _ROUND32 = 1.5 * 2**23
 _ROUND64 = 1.5 * 2**52
+_ONE_BITS, _HALF_SQRT_2_BITS = 0x3F800000, 0x3F3504F3  # in float32
 
 
 @inlined
@@ -72,3 +73,14 @@ def logarithm(x: float) -> float:
     for power in range(15, 0, -2):
         series = series * (s * s) + 2.0 / power
     return (total(bits >> 52) - 1022.5) * (_LN2_HIGH + _LN2_LOW) + s * series
+
+
+@inlined
+def logarithms(x: Vector) -> Vector:
+    """log(x) in float32, for positive values that are not subnormal."""
+    shifted = reinterpret(x, int32) + (_ONE_BITS - _HALF_SQRT_2_BITS)
+    mantissa = reinterpret((shifted & (2**23 - 1)) + _HALF_SQRT_2_BITS, float32)
+    s = (mantissa - 1.0) / (mantissa + 1.0)
+    s2 = s * s
+    series = (((s2 * (2 / 9) + 2 / 7) * s2 + 2 / 5) * s2 + 2 / 3) * s2 + 2.0
+    return convert((shifted >> 23) - 127, float32) * (_LN2_HIGH + _LN2_LOW) + s * series

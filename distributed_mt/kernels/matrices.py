@@ -33,3 +33,8 @@ def eigenpairs(matrix: Array) -> tuple[Array, Array]:
     diagonalise(matrix, vectors)
     order = np.argsort(-matrix.diagonal(), kind="stable")
     return matrix.diagonal()[order], vectors[order].astype(np.float32)
+
+
+def deterministic_dot(vector: Array, matrix: Array) -> Array:
+    """`vector @ matrix` in float64, added row by row."""
+    return (vector.astype(np.float64)[:, None] * matrix).sum(axis=0)

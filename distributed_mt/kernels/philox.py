@@ -36,6 +36,7 @@ JUMP = 12
 LANDING = 13
 RESERVOIR = 14
 GROUPING = 15
+HIDDEN = 16
 
 # Branches of `derived_seed`, never renumbered either. One that ends in S is the first of a series.
 PACKING = 0
@@ -47,6 +48,7 @@ BALANCING = 9
 DIRECTIONS = 10
 ENERGIES = 11
 FIRST_CHAINS = 12
+DESIGNING = 13
 BUILDING = 15
 IMPUTATIONS = 16
 TUNINGS = 1 << 32

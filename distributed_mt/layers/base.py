@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
@@ -40,7 +41,9 @@ class Layer(ABC):
         n_uniforms: How many uniforms one unit's draw takes.
         has_alphabet: Whether a unit's values stand for symbols.
         is_one_hot: Whether a unit has a bit for each of its values, rather than a single bit.
-        is_tuned: Whether the compiled kernels draw this kind. A subclass does not inherit it.
+        is_continuous: Whether a unit's values are real numbers.
+        is_tuned: Whether the kernels draw this kind as visible. A subclass does not inherit it.
+        dtype: That of a unit's value.
         mean_range: The lowest and the highest value that `means` can give.
         unit_noun: What a report calls one unit.
         means_title: What a report calls the result of `means`.
@@ -57,7 +60,8 @@ class Layer(ABC):
     is_one_hot: ClassVar[bool] = False
     is_continuous: ClassVar[bool] = False
     is_tuned: ClassVar[bool] = False
-    mean_range: ClassVar[tuple[int, int]] = (0, 1)
+    dtype: ClassVar[type] = np.int8
+    mean_range: ClassVar[tuple[float, float]] = (0, 1)
     unit_noun: ClassVar[str] = "unit"
     means_title: ClassVar[str] = "Means"
     activity_title: ClassVar[str | None] = None
@@ -86,7 +90,8 @@ class Layer(ABC):
         """Raise unless the kind is tuned. `purpose` completes "these units cannot be ..."."""
         if not self.is_tuned:
             raise InputError(
-                f"{self.kind} units cannot be {purpose}; use binary, spin or categorical units"
+                f"{self.kind} units cannot be {purpose}; use binary, spin, categorical or gaussian "
+                "units"
             )
 
     # The distribution.
@@ -94,7 +99,10 @@ class Layer(ABC):
     @property
     @abstractmethod
     def values(self) -> tuple[int, ...]:
-        """The values that a unit can take, in increasing order. Each fits an int8."""
+        """The values that a unit can take, in increasing order. Each fits an int8.
+
+        A continuous unit lists none.
+        """
 
     @abstractmethod
     def statistics(self, values: Array) -> dict[str, Array]:
@@ -107,6 +115,10 @@ class Layer(ABC):
     @abstractmethod
     def conditional_mean(self, inputs: Array, parameters: Parameters) -> Array:
         """Γ′(I), which is the mean of the statistic that the weights multiply: (..., *shape)."""
+
+    def conditional_variance(self, inputs: Array, parameters: Parameters) -> Array:
+        """Γ″(I), for the kinds that hidden units can have: (..., unit)."""
+        raise InputError(f"this does not work on hidden {self.kind} units; use another kind")
 
     @abstractmethod
     def draw(self, inputs: Array, parameters: Parameters, noise: Array) -> Array:
@@ -160,7 +172,7 @@ class Layer(ABC):
     # Means.
 
     @property
-    def mean_span(self) -> int:
+    def mean_span(self) -> float:
         """How far a mean moves when its bit's rate goes from 0 to 1."""
         return self.mean_range[1] - self.mean_range[0]
 

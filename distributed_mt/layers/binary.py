@@ -30,6 +30,10 @@ class Binary(Layer):
     def conditional_mean(self, inputs: Array, parameters: Parameters) -> Array:
         return sigmoid(inputs + parameters["bias"])
 
+    def conditional_variance(self, inputs: Array, parameters: Parameters) -> Array:
+        means = self.conditional_mean(inputs, parameters)
+        return (means - self.mean_range[0]) * (self.mean_range[1] - means)
+
     def draw(self, inputs: Array, parameters: Parameters, noise: Array) -> Array:
         return (noise[..., 0] < self.conditional_mean(inputs, parameters)).astype(np.int8)
 

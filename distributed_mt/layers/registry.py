@@ -10,6 +10,8 @@ from ..errors import InputError
 from .base import Layer
 
 KINDS: dict[str, type[Layer]] = {}
+HIDDEN_KINDS = ("binary", "gaussian", "relu", "drelu")
+"""Those that the kernels draw as hidden units."""
 MAX_STATES = 127  # so that a state fits an int8
 
 Kind = TypeVar("Kind", bound=type[Layer])
@@ -41,7 +43,8 @@ def takes_numbers(visible: str | None) -> bool:
 def checked_kind(visible: Any, alphabet: Any) -> tuple[str | None, tuple[str, ...] | None]:
     """Check the options `visible` and `alphabet`, each of which may be None."""
     if visible is not None:
-        checks.choice("visible", visible, KINDS)
+        names = [name for name, kind in KINDS.items() if kind.is_tuned or not kind.is_continuous]
+        checks.choice("visible", visible, names)
     if alphabet is None:
         return visible, None
     if takes_numbers(visible):

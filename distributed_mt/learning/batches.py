@@ -14,14 +14,19 @@ _MAX_WORDS_KEPT_PACKED = 1 << 23
 
 
 def binarise(data: Data, rows: Array, seed: int, purpose: int, tick: int) -> Array:
-    """Packed Bernoulli draws from some rows, keyed by their places in `rows`: (row, word)."""
+    """Packed Bernoulli draws from some rows, keyed by their places in `rows`: (row, word).
+
+    Values that are certain, or real, are packed as they are.
+    """
     parts = []
     for part in row_chunks(len(rows), data.coding.n_bits):
         chances = data._compact_probabilities(rows[part])
-        if chances.dtype == np.bool_:
+        if data.coding.is_continuous:
+            parts.append(data.coding.pack(chances))
+        elif chances.dtype == np.bool_:
             parts.append(bits.pack(chances))
         else:
-            streams = np.arange(part.start, part.stop)
+            streams = philox.streams(range(part.start, part.stop))
             parts.append(bits.draw(chances, seed, purpose, tick, streams))
     return np.concatenate(parts)
 
@@ -60,17 +65,23 @@ def epoch_of(data: Data, seed: int, purpose: int, tick: int) -> Array:
     return counted[picked]
 
 
+class TrainingRows:
+    """A run's `data`, and all its rows `packed` if they need no draws and are not too many."""
+
+    def __init__(self, data: Data) -> None:
+        self.data, self.packed = data, None
+        if data.is_certain and len(data) * data.coding.n_words <= _MAX_WORDS_KEPT_PACKED:
+            self.packed = binarise(data, np.arange(len(data)), 0, philox.BINARISE, 0)
+
+
 class Batches:
     """Each epoch has its own order of rows, and draws their binary values anew."""
 
-    def __init__(self, data: Data, settings: TrainSettings) -> None:
-        self.per_epoch = settings.steps_per_epoch(rows_per_epoch(data))
-        self._data = data
+    def __init__(self, rows: TrainingRows, settings: TrainSettings) -> None:
+        self.per_epoch = settings.steps_per_epoch(rows_per_epoch(rows.data))
+        self._data, self._packed = rows.data, rows.packed
         self._settings = settings
         self._epoch, self._order = -1, np.empty(0, np.int64)
-        self._packed = None
-        if data.is_certain and len(data) * data.coding.n_words <= _MAX_WORDS_KEPT_PACKED:
-            self._packed = binarise(data, np.arange(len(data)), settings.seed, philox.BINARISE, 0)
         self._latest: tuple[int, WeightedStates] | None = None
 
     def at(self, step: int) -> WeightedStates:

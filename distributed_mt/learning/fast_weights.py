@@ -33,7 +33,8 @@ class FastWeights:
         assert settings.fast_learning_rate is not None
         plain = replace(
             settings, optimiser="sgd", learning_rate=settings.fast_learning_rate,
-            schedule="constant", momentum=0.0, weight_decay=0.0, l1=0.0, average=0.0,
+            schedule="constant", momentum=0.0, weight_decay=0.0, l1=0.0, l1_squared=0.0,
+            average=0.0,
         )  # fmt: skip
         shape = coding.n_bits, settings.n_hidden
         start = OptimiserState(

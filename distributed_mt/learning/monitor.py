@@ -15,13 +15,16 @@ from ..kernels.jit import Array
 from ..kernels.pseudo_likelihood import RowFits, add_hidden_means, fit_rows
 from ..kernels.threads import Threads
 from ..layers import Layer
+from ..models.dense_rbm import DenseRBM
 from ..models.rbm_target import RBMTarget
 from ..settings.training import TrainSettings
 from .batches import binarise, epoch_of, shuffled
+from .dense_conditionals import log_conditionals
 
 _MAX_ROWS = 5000
 _MIN_ROWS = 1000
 _UNITS_PER_SCORED_UNIT = 32
+_COLLAPSE = 5.0  # nats for each Gaussian unit
 _ROWS_PER_SCORED_ROW = 4  # a step spends six products on a row, and scoring spends one
 
 
@@ -41,11 +44,11 @@ class Fit:
 class Probe:
     """A fixed binary sample of a data set, so that one epoch can be compared with the next.
 
-    Given the `n_trained` rows of an epoch, it scores only as many as take a twentieth of its time.
+    Given the `n_trained` rows of an epoch, it scores only a quarter as many, or 1,000.
     """
 
     def __init__(self, data: Data, seed: int, n_trained: int | None = None) -> None:
-        n_others = len(data.coding.values) - 1
+        n_others = max(1, len(data.coding.values) - 1)
         rows = epoch_of(data, seed, philox.MONITOR, 0)[: max(_MIN_ROWS, _MAX_ROWS // n_others)]
         self._n_units = data.n_units
         self._visible = binarise(data, rows, seed, philox.MONITOR, 1)
@@ -57,8 +60,16 @@ class Probe:
         per_row = min(len(rows) // n_scored, -(-data.n_units // _UNITS_PER_SCORED_UNIT))
         self._units = np.resize(units, (n_scored, per_row))
 
-    def measure(self, target: RBMTarget, threads: Threads) -> tuple[Fit, Array]:
-        """How well a model fits the sample, and the mean of p(h | v) on its first rows."""
+    def measure(self, target: RBMTarget | DenseRBM, threads: Threads) -> tuple[Fit, Array]:
+        """How well a model fits the sample, and the hidden units' means on its first rows."""
+        if isinstance(target, DenseRBM):
+            rows = self._visible[:_MIN_ROWS]
+            logs = log_conditionals(target, rows, self._units.ravel()[: len(rows)])
+            fit = Fit(
+                self._n_units * float(logs.mean()),
+                float(target.free_energies(rows, threads).mean()),
+            )
+            return fit, target.moments(rows)[:, 0, : target.n_hidden].mean(axis=0, dtype=np.float64)
         return self._measure(target, self._units, threads)
 
     def hidden_rates(self, target: RBMTarget, threads: Threads) -> Array:
@@ -91,6 +102,8 @@ class Probe:
 
 def has_collapsed(now: Fit, at_start: Fit, coding: Layer) -> bool:
     """Whether a model predicts its training data far worse than both coin flips and its start."""
+    if coding.is_continuous:  # a density has no such level, so its start must serve
+        return not now.pseudo_likelihood > at_start.pseudo_likelihood - _COLLAPSE * coding.n_units
     coin_flips = -coding.n_units * math.log(len(coding.values))
     return not now.pseudo_likelihood > 2 * min(coin_flips, at_start.pseudo_likelihood)
 

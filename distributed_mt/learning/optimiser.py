@@ -22,15 +22,16 @@ from ..kernels.gauge import fix_gauge
 from ..kernels.jit import Array
 from ..kernels.memory import aligned
 from ..kernels.panels import RoundedWeights, round_panels
+from ..kernels.penalties import penalise_squared_l1
 from ..kernels.threads import Threads
 from ..layers import Layer
 from ..models.parameters import Panels, padded_units
 from ..settings.training import TrainSettings
 from .preconditioner import Preconditioner
-from .principal_directions import MAX_VARIANCE, Directions, hidden_directions
+from .principal_directions import MAX_VARIANCE, Directions, directions_of
 
-Arrays = tuple[Array, Array, Array]
-"""One value for each weight, visible bias and hidden bias."""
+Arrays = tuple[Array, ...]
+"""One value for each weight, visible bias and hidden bias, and perhaps the units' shapes."""
 
 _SQUARES_RATE = 0.001  # 1 - β₂ of Adam
 _CENTRES_RATE = 0.01
@@ -49,6 +50,7 @@ class OptimiserState:
         fast: The `FastWeights`.
         directions: The principal directions of the visible and of the hidden layer.
         rate_factor: The share of the scheduled rate that is used, after any backing off.
+        stretched: Between continuous layers, the visible direction that a sweep shrinks least.
     """
 
     parameters: Arrays
@@ -61,6 +63,7 @@ class OptimiserState:
     fast: Arrays | None = None
     directions: tuple[Directions, Directions] | None = None
     rate_factor: float = 1.0
+    stretched: Array | None = None
 
     @property
     def result(self) -> Arrays:
@@ -71,6 +74,7 @@ class OptimiserState:
 class Optimiser:
     """velocity ← momentum × velocity + gradient - weight_decay × weights, then a step along it.
 
+    The gradient includes that of the L1² penalty, so every optimiser ends where that balances.
     Adam divides that step by the gradient's running root mean square. Each weight then moves
     towards 0 by rate × l1, and those of a categorical unit are shifted to sum to 0 over its states.
 
@@ -86,10 +90,10 @@ class Optimiser:
         visible_centres: Array,
         threads: Threads,
     ) -> None:
-        self.parameters = Panels.from_arrays(*state.parameters)
+        self.parameters = Panels.from_arrays(*state.parameters[:3])
         self._velocity = self._stored_or_zeros(state.velocity, bool(settings.momentum))
         self._squares = self._stored_or_zeros(state.squares, settings.optimiser == "adam")
-        self._average = None if state.average is None else Panels.from_arrays(*state.average)
+        self._average = None if state.average is None else Panels.from_arrays(*state.average[:3])
         self._n_updates, self._n_averaged = state.n_updates, state.n_averaged
         self._settings, self._coding, self._threads = settings, coding, threads
         n_panels, self._split, _ = self.parameters.pairs.shape
@@ -107,13 +111,11 @@ class Optimiser:
         self._rate_factor, self._directions = state.rate_factor, state.directions
         self._preconditioner = state.directions and Preconditioner(*state.directions, threads)
 
-    def refresh_directions(self, rows: Array) -> None:
-        """Fit the preconditioner to the hidden units' means on some packed rows."""
+    def refresh_directions(self, means: Array) -> None:
+        """Fit the preconditioner to the hidden units' `means` on some rows, which it uses up."""
         assert self._directions is not None
         visible, previous = self._directions
-        hidden = hidden_directions(
-            self.parameters, rows, MAX_VARIANCE, previous, self._settings.seed, self._threads
-        )
+        hidden = directions_of(means, MAX_VARIANCE, previous, self._settings.seed, self._threads)
         self._directions = visible, hidden
         self._preconditioner = Preconditioner(visible, hidden, self._threads)
 
@@ -123,12 +125,20 @@ class Optimiser:
         `on_data` is the data's part of the hidden biases' gradient. Returns the new weights
         rounded at `scale`. The next step writes over them.
         """
+        rounded = self.move(gradient, on_data, epoch, scale)
+        self._update_average(epoch)
+        return rounded
+
+    def move(self, gradient: Panels, on_data: Array, epoch: int, scale: float) -> RoundedWeights:
+        """`step`, without the averaging. With a `scale` of 0, nothing is rounded."""
         settings, coding, split = self._settings, self._coding, self._split
         weights, biases = self.parameters.pairs, self.parameters.units
         self._n_updates += 1
         rule, slopes = self._rule(epoch), self._bias_gradient
         if settings.centred:
             move_centres(self._centres, on_data, max(_CENTRES_RATE, 1 / self._n_updates))
+        if settings.l1_squared:
+            self._penalise(gradient)
         if self._preconditioner is not None:
             centres = self._centres if settings.centred else np.zeros_like(self._centres)
             self._preconditioner.apply(gradient, centres)
@@ -148,12 +158,12 @@ class Optimiser:
                 step = WeightStep(weights, panel, panel + 1, coding.n_bits, gradient.pairs, slopes)
                 ascend_weights(step, self._weight_moments, rule, centring, unrounded)
                 fix_gauge(weights, panel, panel + 1, n_units, n_states, threshold, centring)
-                round_panels(weights, panel, panel + 1, rounded)
+                if scale:
+                    round_panels(weights, panel, panel + 1, rounded)
 
         task = step_in_gauge if coding.is_one_hot else step_share
         self._threads.split(len(weights), task, cost=16 * WORD * split)
         ascend_biases(biases, slopes, self._bias_moments, rule, centring)
-        self._update_average(epoch)
         return rounded
 
     def state(self) -> OptimiserState:
@@ -179,6 +189,20 @@ class Optimiser:
         """The averaged parameters if there are any, or else the latest ones."""
         return self.parameters if self._average is None else self._average
 
+    def _penalise(self, gradient: Panels) -> None:
+        weights, coding = self.parameters.pairs, self._coding
+        # A spin's own weights are half those of its bit.
+        factor = (
+            min(self._settings.l1_squared, _MAX_COEFFICIENT) / coding.n_bits / coding.mean_span**2
+        )
+        self._threads.split(
+            len(weights),
+            lambda _, part: penalise_squared_l1(
+                weights, part.start, part.stop, factor, gradient.pairs
+            ),
+            cost=4 * weights[0].size,
+        )
+
     def _stored_or_zeros(self, stored: Arrays | None, is_used: bool) -> Panels:
         if stored is not None:
             return Panels.from_arrays(*stored)
@@ -198,10 +222,12 @@ class Optimiser:
             squares_rate, velocity_correction, squares_correction, settings.centred,
         )  # fmt: skip
 
-    def _update_average(self, epoch: int) -> None:
+    def _update_average(self, epoch: int) -> float | None:
+        """Returns this step's share in the average, or None if there is no average."""
         if not self._settings.averages_in(epoch):
             self._average, self._n_averaged = None, 0  # a run that was extended starts anew
-            return
+            return None
+        share = 0.0
         if self._average is None:
             self._average = Panels.from_arrays(*self.parameters.to_arrays())
         elif not self._n_averaged % _AVERAGE_EVERY:
@@ -209,3 +235,4 @@ class Optimiser:
             blend(self._average.pairs.reshape(-1), self.parameters.pairs.reshape(-1), share)
             blend(self._average.units, self.parameters.units, share)
         self._n_averaged += 1
+        return share

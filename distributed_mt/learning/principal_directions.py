@@ -17,12 +17,12 @@ from ..kernels.linear_algebra import LANES, TILE_ROWS, orthonormalise
 from ..kernels.matrices import accumulate_product, eigenpairs, product
 from ..kernels.memory import aligned
 from ..kernels.threads import Threads
-from ..models.parameters import Panels
 
 MAX_VARIANCE = 0.8
 """The tau of training: steps are shortened along directions whose variance is above it."""
 
 MAX_DIRECTIONS = 32
+ROWS_FOR_HIDDEN = 1000
 
 _MIN_SPARE_VECTORS = 8  # a subspace this much wider than the answer converges quickly
 _MIN_ITERATIONS = 2
@@ -76,27 +76,26 @@ def visible_directions(
     return _search(blocks, Directions.none(n_bits), tau, seed, threads)
 
 
-def hidden_directions(
-    parameters: Panels,
-    rows: Array,
-    tau: float,
-    previous: Directions | None,
-    seed: int,
-    threads: Threads,
+def are_due(step: int) -> bool:
+    """Whether to find the hidden units' directions again. They turn fastest at first."""
+    return step % (8 if step < 256 else 32) == 0
+
+
+def directions_of(
+    means: Array, tau: float, previous: Directions, seed: int, threads: Threads
 ) -> Directions:
-    """The directions of the hidden means, p(h | v), on some packed rows. A thousand are enough.
+    """The directions of some float32 rows, (row, padded unit), which are centred in place.
 
     The `previous` directions only shorten the search, which also finds any that are new.
     """
-    means, n_hidden = parameters.hidden_means(rows, threads), parameters.n_hidden
-    means -= means.mean(axis=0, dtype=np.float64).astype(np.float32)  # the sums are exact
-    means[:, n_hidden:] = 0
+    means -= means.mean(axis=0, dtype=np.float64).astype(np.float32)
+    means[:, previous.vectors.shape[1] :] = 0
 
     def blocks() -> Iterator[Array]:
         size = 4 * _BLOCK_ROWS
         return (means[start : start + size] for start in range(0, len(means), size))
 
-    return _search(blocks, previous or Directions.none(n_hidden), tau, seed, threads)
+    return _search(blocks, previous, tau, seed, threads)
 
 
 def _search(

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data import Data
 from ..kernels.jit import Array
 from ..kernels.panels import RoundedWeights
 from ..kernels.threads import Threads
@@ -17,19 +16,13 @@ from ..models.rbm_trainable import TrainableRBM, weighted_states
 from ..models.reference import Reference
 from ..models.target import GradientSums, WeightedChains
 from ..settings.training import TrainSettings
-from .batches import Batches
+from .batches import Batches, TrainingRows
 from .fast_weights import FastWeights
 from .gradient_terms import GradientTerms
 from .learner import DataTermPlace, LearnerReport
 from .monitor import Probe
 from .optimiser import Optimiser, OptimiserState
-
-_ROWS_FOR_DIRECTIONS = 1000
-
-
-def _is_due(step: int) -> bool:
-    """Whether to find the hidden units' principal directions again. They turn fastest at first."""
-    return step % (8 if step < 256 else 32) == 0
+from .principal_directions import ROWS_FOR_HIDDEN, are_due
 
 
 class RBMLearner:
@@ -44,14 +37,15 @@ class RBMLearner:
         threads: Threads,
         state: OptimiserState,
         reference: Reference,
-        data: Data,
+        rows: TrainingRows,
         rates: Array,
         probes: tuple[Probe, ...],
         place: DataTermPlace,
     ) -> None:
         self.overflowed, self._preconditions = False, settings.optimiser == "preconditioned"
         self._reference, self._probes, self._threads = reference, probes, threads
-        self._batches, self._place = Batches(data, settings), place
+        self._batches, self._place = Batches(rows, settings), place
+        data = rows.data
         self._optimiser = Optimiser(state, settings, data.coding, rates, threads)
         self._gradient = Panels.zeros(data.coding.n_bits, settings.n_hidden, np.int32)
         self._fast = None
@@ -84,8 +78,10 @@ class RBMLearner:
             self._gradient.add(replace(self._gradient, pairs=pairs, units=units))
             on_data += on_their_rows
         epoch = step // self._batches.per_epoch
-        if self._preconditions and _is_due(step):
-            self._optimiser.refresh_directions(self._probes[0].some_rows(_ROWS_FOR_DIRECTIONS, 0))
+        if self._preconditions and are_due(step):
+            rows = self._probes[0].some_rows(ROWS_FOR_HIDDEN, 0)
+            means = self._optimiser.parameters.hidden_means(rows, self._threads)
+            self._optimiser.refresh_directions(means)
         if self._fast is not None:
             self._fast.step(self._gradient, on_data)
         rounded = self._optimiser.step(self._gradient, on_data, epoch, 1 / self._target.quantum)

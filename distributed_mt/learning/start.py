@@ -7,39 +7,60 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ..data import Data
 from ..errors import ReliabilityWarning
 from ..kernels import philox
+from ..kernels.bits import WORD
 from ..kernels.jit import Array
+from ..kernels.matrices import deterministic_dot
 from ..kernels.threads import Threads
 from ..layers import Layer
 from ..models.bit_form import BitForm
 from ..models.rbm import RBM
 from ..models.reference import visible_logits
+from ..models.trajectory import rbm_of
 from ..settings.training import TrainSettings
 from .batches import binarise, epoch_of, rows_per_epoch
+from .coordinates import Coordinates
 from .optimiser import Arrays
-from .principal_directions import MAX_VARIANCE, Directions, visible_directions
+from .principal_directions import MAX_VARIANCE, Directions, directions_of, visible_directions
 
 _ROWS_FOR_DIRECTIONS = 4000
+import os
+
+_TAU = float(os.environ.get("TAU", 0.8))
+_DS = float(os.environ.get("DS", 0.3))
 _WEIGHT_SPREAD = 0.01
 _INPUT_SPREAD = 1.5  # of a unit's input from the other layer, at most
 _MIN_INPUT_SPREAD, _SPREAD_TIMES_LEARNING = 0.4, 160.0
+# Each kind's mean, standard deviation and shapes, with no input.
+_HIDDEN_AT_REST = {
+    "binary": (0.5, 0.5, []),
+    "gaussian": (0.0, 1.0, [1.0]),
+    "relu": (1.324, 1.0, [0.3634]),
+    "drelu": (0.0, 1.0, [1.0, 0.0, 1.0]),
+}
 _MIN_VARIANCE = 36.0  # so that in a small model the weights' own spread is at most 0.25
 
 
 def starting_model(data: Data, settings: TrainSettings, init: RBM | None) -> RBM:
     """`init`, or else nearly independent units at the data's rates."""
-    coding, rates = data.coding, data.unit_means()
+    coding, rates, coordinates = data.coding, data.unit_means(), Coordinates.of(data, settings)
     random_form = partial(_random_form, coding, rates, settings, _input_spread(data, settings))
-    form = random_form() if init is None else _set_apart(init._in_bits(), random_form, settings)
-    return RBM(
-        *BitForm(coding, *_rounded(form.in_gauge())).parameters(),
-        visible=coding.visible,
-        alphabet=coding.alphabet,
+    if not coordinates.is_dense:
+        form = random_form() if init is None else _set_apart(init._in_bits(), random_form, settings)
+    elif init is None:
+        form = coordinates.model_of(_random_dense(coordinates, rates, settings))._in_bits()
+    else:
+        form = init._in_bits()
+    form = form.in_gauge()
+    parameters = coordinates.parameters_of(rbm_of(form)) if form.is_dense else _rounded(form)
+    return replace(
+        coordinates.model_of(parameters),
         base_rates=coding.means(rates),
         trajectory=init.trajectory if init and settings.is_on_trajectory else (),
         image_shape=data.image_shape or (init.image_shape if init else None),
@@ -51,7 +72,7 @@ def starting_model(data: Data, settings: TrainSettings, init: RBM | None) -> RBM
 def total_variance(data: Data) -> float:
     """The sum of the variances of the data's bits."""
     rates = data.unit_means()
-    return float((rates * (1 - rates)).sum())
+    return data.n_units if data.coding.is_continuous else float((rates * (1 - rates)).sum())
 
 
 def first_directions(
@@ -63,7 +84,13 @@ def first_directions(
     seed = settings.seed
     rows = epoch_of(data, seed, philox.MONITOR, 0)[:_ROWS_FOR_DIRECTIONS]
     packed = binarise(data, rows, seed, philox.MONITOR, 1)
-    visible = visible_directions(packed, data.coding.n_bits, MAX_VARIANCE, seed, threads)
+    if data.coding.is_continuous:
+        coordinates = Coordinates.of(data, settings)
+        values = (data.coding.unpack(packed) - coordinates.centres) / coordinates.scales
+        values = np.pad(values, ((0, 0), (0, -data.n_units % WORD))).astype(np.float32)
+        visible = directions_of(values, _TAU, Directions.none(data.n_units), seed, threads)
+    else:
+        visible = visible_directions(packed, data.coding.n_bits, MAX_VARIANCE, seed, threads)
     return visible, Directions.none(settings.n_hidden)
 
 
@@ -73,9 +100,11 @@ def parameters_of(model: RBM) -> Arrays:
 
 
 def with_parameters(model: RBM, parameters: Arrays) -> RBM:
-    """The inverse of `parameters_of`."""
-    weights, visible, hidden = BitForm(model.coding, *parameters).parameters()
-    return replace(model, weights=weights, visible_bias=visible, hidden_bias=hidden)
+    """The inverse of `parameters_of`, for discrete visible units."""
+    weights, visible, hidden = parameters
+    form = replace(model._in_bits(), weights=weights, visible=visible, hidden=hidden)
+    arrays: dict[str, Any] = rbm_of(form)._arrays()
+    return replace(model, **arrays)
 
 
 def _set_apart(
@@ -133,6 +162,24 @@ def _random_form(coding: Layer, rates: Array, settings: TrainSettings, spread: f
     weights = noise * spread * (12 / variance) ** 0.5
     return BitForm(
         coding, weights, biases - weights.sum(axis=1) / 2, -(rates[:, None] * weights).sum(axis=0)
+    )
+
+
+def _random_dense(coordinates: Coordinates, rates: Array, settings: TrainSettings) -> Arrays:
+    """Weights too weak to order the units, whose inputs are 0 on average."""
+    coding, layer, n_hidden = coordinates.coding, coordinates.hidden, settings.n_hidden
+    if coding.is_continuous:
+        rates, biases, variance = 0 * rates, 0 * rates, float(coding.n_units)
+    else:
+        biases, variance = visible_logits(coding, rates), float((rates * (1 - rates)).sum())
+    mean, spread, shapes = _HIDDEN_AT_REST[layer.kind]
+    noise = philox.long_uniforms(settings.seed, philox.WEIGHTS, 0, coding.n_bits * n_hidden) - 0.5
+    weights = noise.reshape(-1, n_hidden) * _DS / spread * (12 / max(variance, n_hidden)) ** 0.5
+    return (
+        weights,
+        biases - mean * weights.sum(axis=1),
+        -deterministic_dot(rates, weights),
+        np.concatenate([np.ones(len(coordinates.scales)), np.repeat(shapes, n_hidden)]),
     )
 
 

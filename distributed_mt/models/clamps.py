@@ -1,7 +1,8 @@
-"""Reads which visible units a user wants held at which values."""
+"""Reads which units a user wants held at which values."""
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import numbers
 from collections.abc import Mapping
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import checks
 from ..data import Data
 from ..data.symbols import is_blank, is_unknown_residue
 from ..errors import InputError
@@ -18,7 +20,10 @@ from ..kernels.jit import Array
 from ..layers import Layer
 from .custom import CustomModel
 from .model import Model
+from .rbm import RBM
 from .rows import as_table, rows_for
+
+_MAX_REAL = 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +31,7 @@ class Clamps:
     """Rows of values for some of the units.
 
     Attributes:
-        bits: (clamp, bit), float32: 0 or 1, or NaN at the units that are free.
+        bits: (clamp, bit), float32: 0 or 1 or a real value, or NaN at the units that are free.
         is_table: False if the user gave one bare row, whose results have no axis for it.
     """
 
@@ -70,7 +75,8 @@ def _certain_bits(data: Data, seed: int) -> Array:
 
 def _from_mapping(model: Model, given: Mapping[Any, Any]) -> Array:
     coding = model.coding
-    values, free = np.zeros(coding.n_units, np.int8), np.ones(coding.n_units, np.bool_)
+    values: Array
+    values, free = np.zeros(coding.n_units, coding.dtype), np.ones(coding.n_units, np.bool_)
     named = set()
     for key, value in given.items():
         if (unit := _unit_of(model, key)) in named:
@@ -95,7 +101,7 @@ def _unit_of(model: Model, key: Any) -> int:
     )
 
 
-def _value_of(coding: Layer, key: Any, value: Any) -> int | None:
+def _value_of(coding: Layer, key: Any, value: Any) -> float | None:
     """None if the unit is to be free."""
     spellings = {str(number): number for number in coding.values}
     spellings |= {"+1": 1} | {symbol: at for at, symbol in enumerate(coding.alphabet or ())}
@@ -106,9 +112,31 @@ def _value_of(coding: Layer, key: Any, value: Any) -> int | None:
     text = str(value)
     if value is None or value is np.ma.masked or is_blank(text):
         return None
+    if coding.is_continuous:
+        with contextlib.suppress(ValueError):
+            if abs(number := float(text)) < _MAX_REAL:
+                return number
+        raise InputError(f"clamp sets unit {key!r} to {value!r}; give a finite number")
     if coding.alphabet and (text in ("-1", "-1.0") or is_unknown_residue(text, coding.alphabet)):
         return None
     raise InputError(
         f"clamp sets unit {key!r} to {value!r}, which it cannot take; choose from "
         + ", ".join(coding.alphabet or map(str, coding.values))
     )
+
+
+def hidden_clamps_for(model: RBM, given: Any) -> dict[int, float]:
+    """Check the option `clamp_hidden`: a mapping from hidden units' numbers to their values."""
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError("clamp_hidden is not a mapping; give units' numbers and values, as {3: 1}")
+    layer, held = model.hidden_layer, {}
+    for key, value in (given or {}).items():
+        unit = int(key) if isinstance(key, str) and key.isdecimal() else key
+        unit = checks.whole_number("a unit in clamp_hidden", unit, least=0, most=layer.n_units - 1)
+        if (number := _value_of(layer, key, value)) is not None:
+            if number < layer.mean_range[0]:
+                raise InputError(
+                    f"clamp_hidden sets the {layer.kind} unit {key} below 0; give 0 or more"
+                )
+            held[unit] = number
+    return held

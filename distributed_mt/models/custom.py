@@ -62,7 +62,12 @@ class CustomModel(Model):
         if not isinstance(self.parameters, tuple | list):
             raise InputError("parameters is not a tuple; give one, as in parameters=(couplings,)")
         n_units = checks.whole_number("n_units", self.n_units)
-        layer_of(visible or "binary", n_units, alphabet).require_tuned("used in a CustomModel")
+        coding = layer_of(visible or "binary", n_units, alphabet)
+        if coding.is_continuous or not coding.is_tuned:
+            raise InputError(
+                f"{coding.kind} units cannot be used in a CustomModel; use binary, spin or "
+                "categorical units"
+            )
         sweep = plain_function("sweep", self.sweep, len(self.parameters))
         energy = plain_function("energy", self.energy, len(self.parameters))
         n_noise = n_units if self.n_noise is None else self.n_noise

@@ -11,15 +11,16 @@ from ..errors import InputError
 from ..layers import checked_kind, layer_of
 from ..storage import model_file
 from ..storage.files import DAMAGE
-from ..storage.model_file import RBM_PARAMETERS, RBM_RATES, Contents
+from ..storage.model_file import RBM_RATES, Contents
 from .absent import AbsentModel, absence
 from .custom import CustomModel
 from .custom_target import CustomTarget
+from .dense_rbm import DenseRBM
 from .ising import Ising, sparse_couplings
 from .ising_target import IsingTarget
 from .layer_target import LayerTarget
 from .model import Model
-from .rbm import RBM, rungs_in
+from .rbm import RBM, rbm_in, rungs_in
 from .rbm_target import RBMTarget
 from .reference import Reference
 from .target import Target
@@ -27,6 +28,8 @@ from .target import Target
 
 def target_of(model: Model, reference: Reference) -> Target:
     """The path from `reference` to `model`."""
+    if isinstance(model, RBM) and model._is_dense:
+        return DenseRBM.from_form(model._in_bits(), reference)
     if isinstance(model, RBM):
         return (RBMTarget if model._is_tuned else LayerTarget).from_model(model, reference)
     if isinstance(model, Ising):
@@ -80,11 +83,10 @@ def model_from(contents: Contents) -> Model:
 
 def _rbm_from(contents: Contents) -> RBM:
     facts, arrays = contents.facts, contents.arrays
-    given: dict[str, Any] = {
-        name: arrays[name] for name in (*RBM_PARAMETERS, *RBM_RATES) if name in arrays
-    }
-    units: dict[str, Any] = {name: facts.get(name) for name in ("visible", "alphabet")}
-    return RBM(**given, **_labels(contents), **units, trajectory=rungs_in(arrays, **units))
+    rates = {name: arrays[name] for name in RBM_RATES if name in arrays}
+    units = {name: facts[name] for name in ("visible", "alphabet", "hidden") if name in facts}
+    trajectory = rungs_in(arrays, **units)
+    return rbm_in(arrays, "", **rates, **_labels(contents), **units, trajectory=trajectory)
 
 
 def _labels(contents: Contents) -> dict[str, Any]:

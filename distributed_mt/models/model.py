@@ -83,8 +83,13 @@ class Model(ABC):
 
     @property
     def _shape(self) -> tuple[int, int]:
-        """The number of bits in each layer of a state."""
+        """The number of bits in each layer, where a continuous unit counts as one."""
         return self.coding.n_bits, self.n_hidden
+
+    @property
+    def _n_hidden_bits(self) -> int:
+        """The hidden units that a chain's state holds."""
+        return 0
 
     @property
     def _n_rungs(self) -> int:
@@ -148,8 +153,9 @@ class Model(ABC):
 
 def frozen_array(name: str, values: ArrayLike) -> Array:
     """A read-only copy of finite real numbers. float32 stays, and all else becomes float64."""
+    given: Any = values
     try:
-        array = np.asarray(values)
+        array = np.asarray(given.detach().cpu() if hasattr(given, "detach") else given)  # PyTorch
     except ValueError:
         array = np.asarray(None)
     if array.dtype.kind not in "biuf":

@@ -47,16 +47,29 @@ class Panels:
 
     def to_arrays(self) -> tuple[Array, Array, Array]:
         """The inverse of `from_arrays`."""
-        rows = self.pairs.shape[1]
         weights = np.empty((self.n_visible, self.n_hidden), self.pairs.dtype)
         for index, panel in enumerate(self.pairs):
             columns = weights[:, WORD * index : WORD * (index + 1)]
             columns[:] = panel[: self.n_visible, : columns.shape[1]]
-        return (
-            weights,
-            self.units[: self.n_visible].copy(),
-            self.units[rows : rows + self.n_hidden].copy(),
-        )
+        visible, hidden = self.biases()
+        return weights, visible.copy(), hidden.copy()
+
+    def biases(self) -> tuple[Array, Array]:
+        """Views of the visible and of the hidden `units`, without their padding."""
+        rows = self.pairs.shape[1]
+        return self.units[: self.n_visible], self.units[rows : rows + self.n_hidden]
+
+    def by_row(self, values: Array) -> Array:
+        """A value for each visible bit, in float32 and shaped to broadcast over `pairs`."""
+        padded = np.zeros((self.pairs.shape[1], 1), np.float32)
+        padded[: len(values), 0] = values
+        return padded
+
+    def by_column(self, values: Array) -> Array:
+        """Likewise for a value for each hidden unit."""
+        padded = np.zeros((len(self.pairs), 1, WORD), np.float32)
+        padded.reshape(-1)[: len(values)] = values
+        return padded
 
     def hidden_means(self, rows: Array, threads: Threads) -> Array:
         """p(h | v) under these float32 parameters, for packed rows: (row, padded hidden)."""

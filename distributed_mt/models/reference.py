@@ -59,6 +59,16 @@ class Reference:
         return cls(coding, visible_logits(coding, visible), hidden)
 
     @property
+    def n_clamps(self) -> int:
+        """The rows of the logits, of which there is one if nothing is clamped."""
+        return len(self.table)
+
+    def first_clamp(self) -> Array:
+        """(bit,): the values that the first row holds, with NaN at the free bits."""
+        logits = np.atleast_2d(self.visible)[0]
+        return np.where(np.isinf(logits), logits > 0, np.nan)
+
+    @property
     def is_clamped(self) -> bool:
         """Whether any unit is certain."""
         return bool(np.isinf(self.visible).any())
@@ -97,10 +107,16 @@ class Reference:
         rates = self.coding.summed_out(self.visible.astype(np.float64)[None])[1][0]
         return self.coding.means(rates.clip(0, 1))
 
+    def mean_bits(self) -> Array:
+        """(clamp, bit): how often each visible bit is on."""
+        logits = self.table[:, : self.coding.n_bits].astype(np.float64)
+        # Rounding hides how two machines' last digits might differ.
+        return np.round(self.coding.summed_out(logits)[1] * 2**16) / 2**16
+
     def energies(self, states: Array, streams: Array) -> Array:
         """E_ref of the chains with these streams: (chain,)."""
         out = np.empty(len(states))
-        bits.dot(states, self._clamps_of(streams), self.free_table, out)
+        bits.dot(states, self.clamps_of(streams), self.free_table, out)
         return -out
 
     def draw(self, seed: int, streams: Array) -> Array:
@@ -108,7 +124,7 @@ class Reference:
         rates = sigmoid(self.table.astype(np.float64)).astype(np.float32)
         parts = []
         for chunk in row_chunks(len(streams), rates.shape[1]):
-            clamps = self._clamps_of(streams[chunk])
+            clamps = self.clamps_of(streams[chunk])
             chosen = rates if len(rates) == 1 else rates[clamps]
             parts.append(bits.draw(chosen, seed, philox.START, 0, streams[chunk]))
             if isinstance(self.coding, OneHotLayer):  # whose bits are not independent
@@ -121,5 +137,6 @@ class Reference:
         noise = philox.uniforms(seed, philox.START, 2, streams, coding.n_units)
         return coding.pack(coding.choose(coding.by_unit(rows.astype(np.float64)), noise))
 
-    def _clamps_of(self, streams: Array) -> Array:
-        return philox.ladders_of(streams) % len(self.table)
+    def clamps_of(self, streams: Array) -> Array:
+        """The row of the logits that each stream follows."""
+        return philox.ladders_of(streams) % self.n_clamps

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, TypeAlias, TypeVar
 
+import numpy as np
+
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
 from .modes import Modes
@@ -101,6 +103,12 @@ class WeightedChains:
     states: Array
     weights: Array
     dither: Array
+
+    @classmethod
+    def join(cls, parts: Sequence[WeightedChains], like: Array) -> WeightedChains:
+        """All the chains of `parts`, of which there may be none. `like` has some other states."""
+        arrays = [(like[:0], np.empty(0), np.empty(0)), *(vars(x).values() for x in parts)]
+        return cls(*map(np.concatenate, zip(*arrays, strict=True)))
 
 
 GradientSums: TypeAlias = Sequence[Array]

@@ -37,9 +37,9 @@ _VALUES_PER_BATCH = 1 << 21
 class Draws:
     """Draws from a model. Draws that are stored in a folder are read only when they are asked for.
 
-    States are int8: 0 or 1, -1 or +1, or positions in the model's alphabet. With a table of
-    clamps, ladder l holds row l of it, modulo their number, and every estimate gains a first axis
-    for the rows.
+    States are int8: 0 or 1, -1 or +1, or positions in the model's alphabet. Those of Gaussian
+    units are float32. With a table of clamps, ladder l holds row l of it, modulo their number, and
+    every estimate gains a first axis for the rows.
 
     Attributes:
         model: The model that was sampled.
@@ -80,17 +80,20 @@ class Draws:
 
     @cached_property
     def states(self) -> Array:
-        """(ladder, draw, unit), int8: the cold chain's visible units."""
+        """(ladder, draw, unit): the cold chain's visible units."""
         return self._unpack(self._gather("states", "cold", lambda block: block.visible[:, :, 0]))
 
     @cached_property
     def energies(self) -> Array:
-        """(ladder, draw): the cold chain's energy, which for an RBM is E(v, h)."""
+        """(ladder, draw): the cold chain's energy, which for an RBM is E(v, h).
+
+        With continuous units or a temperature, it is the free energy F(v).
+        """
         return self._gather("energies", "cold", lambda block: block.energies[:, :, 0])
 
     @cached_property
     def all_states(self) -> Array:
-        """(ladder, draw, temperature, unit), int8. Needs `keep="all"`."""
+        """(ladder, draw, temperature, unit). Needs `keep="all"`."""
         return self._unpack(self._gather("all_states", "all", lambda block: block.visible))
 
     @cached_property
@@ -154,7 +157,7 @@ class Draws:
     def expectation(self, function: Callable[[Array], ArrayLike]) -> Array:
         """The mean of a function of the visible units, by the method's estimator.
 
-        `function` takes integer states, (rows, unit), and returns one result per row, (rows, ...).
+        `function` takes states, (rows, unit), and returns one result per row, (rows, ...).
         MTw weighs every temperature, so it needs `keep="all"`.
         """
         weighted = self.settings.method == "mtw" and self.settings.n_temperatures > 1
@@ -163,7 +166,7 @@ class Draws:
         batch_size, rows = 2, WeightedRows(self._blocks)
         while batch := rows.take(batch_size):
             visible, weights, ladders = batch
-            states = self._unpack(visible).astype(np.int64)
+            states = self._unpack(visible).astype(np.result_type(self.model.coding.dtype, np.int64))
             values = np.asarray(function(states))
             if values.shape[:1] != (len(states),):
                 raise InputError(
@@ -295,7 +298,7 @@ class Draws:
     def _unpack(self, packed: Array) -> Array:
         coding = self.model.coding
         rows = packed.reshape(-1, packed.shape[-1])
-        states = np.empty((len(rows), coding.n_units), np.int8)
+        states: Array = np.empty((len(rows), coding.n_units), coding.dtype)
         for chunk in row_chunks(len(rows), coding.n_bits):
             states[chunk] = coding.unpack(rows[chunk])
         return states.reshape(*packed.shape[:-1], -1)

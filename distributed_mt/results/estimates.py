@@ -60,10 +60,8 @@ class Sums:
 
     def ess(self) -> Array:
         """The effective sample size: how many independent draws would have that error."""
-        rates = self._bits.mean()
-        variances = np.where(rates * (1 - rates) > 1e-9, rates * (1 - rates), np.nan)
         with np.errstate(divide="ignore"):
-            return self.coding.by_unit(variances / self._bits.standard_error() ** 2)
+            return self.coding.by_unit(self._bits.variance() / self._bits.standard_error() ** 2)
 
     def r_hat(self) -> Array:
         """The split R-hat of each mean."""
@@ -75,9 +73,7 @@ class Sums:
 
     def log_partition(self, levels: Sequence[float], at_zero: float) -> Estimate:
         """Log Z by Bennett's acceptance ratio across each gap, given its value at β = 0."""
-        sums = self._cells.sums[
-            :, :, 0, WORD * words(self.coding.n_bits) : self._first_visit_column
-        ]
+        sums = self._cells.sums[:, :, 0, self._n_unit_columns : self._first_visit_column]
         cells = replace(self._cells, sums=sums.reshape(*sums.shape[:2], 2, -1))
         overlap = float(cells.sums.sum(axis=(0, 1)).min())
         note = "by Bennett's ratios along the ladder; the interval covers Monte Carlo error only"
@@ -109,9 +105,37 @@ class Sums:
         )
 
     @property
+    def _n_unit_columns(self) -> int:
+        return WORD * words(self.coding.n_bits)
+
+    @property
     def _first_visit_column(self) -> int:
         return self.totals.whole.shape[1] - (len(self.phases.ceilings) if self.phases else 0)
 
     @property
     def _bits(self) -> Cells:
         return replace(self._cells, sums=self._cells.sums[..., : self.coding.n_bits])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RealSums(Sums):
+    """Those of Gaussian units: of (value - `centres`) / `scales`, and then of its square."""
+
+    centres: Array
+    scales: Array
+
+    def mean(self) -> Array:
+        sums = self.totals.by_clamp(self.n_clamps)[:, : self.coding.n_units]
+        return self.centres + self.scales * sums / self.draws_per_clamp
+
+    def standard_error(self) -> Array:
+        return self.scales * self._bits.standard_error()
+
+    @property
+    def _n_unit_columns(self) -> int:
+        return 2 * super()._n_unit_columns
+
+    @property
+    def _bits(self) -> Cells:
+        squares = self._cells.sums[..., self._n_unit_columns // 2 :]
+        return replace(super()._bits, squares=squares[..., : self.coding.n_units])

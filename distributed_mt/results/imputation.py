@@ -16,9 +16,10 @@ class Imputation:
 
     Attributes:
         probabilities: (rows, unit), float32: the chance that a unit is 1, or +1. For categorical
-            units, (rows, unit, state). Values that were there are carried over.
+            units, (rows, unit, state), and for Gaussian ones their means. Values that were there are
+            carried over.
         standard_errors: Those of `probabilities`, from the sampling alone.
-        filled: The rows, with each missing value replaced by its most probable one.
+        filled: The rows, with each missing value replaced by its most probable one, or by its mean.
         missing: (rows, unit): which values were missing.
         reliable: False if there is a sign that the sampling behind it should not be trusted.
     """
@@ -37,9 +38,10 @@ class Imputation:
         if not self.missing.any():
             return "Filled:  nothing, since no value was missing"
         verdict = "" if self.reliable else "; NOT RELIABLE"
-        confidence = (
-            f"the chosen ones have a mean probability of {self._chances().max(axis=1).mean():.2f}"
-        )
+        confidence = "each is its mean given the rest"
+        if not self.filled.coding.is_continuous:
+            chance = self._chances().max(axis=1).mean()
+            confidence = f"the chosen ones have a mean probability of {chance:.2f}"
         errors = f"with standard errors up to {self.standard_errors.max():.2g}"
         return f"Filled:  {self._size()}; {confidence}, {errors}{verdict}"
 

@@ -58,9 +58,9 @@ class SampleSettings(DrawOptions, ChainSettings):
         """How many of a ladder's chains a draw holds."""
         return {"none": 0, "cold": 1, "all": self.n_temperatures}[self.keep]
 
-    def bytes_per_draw(self, n_bits: int) -> int:
-        """The memory that one draw of every ladder takes."""
-        return self.n_ladders * self.n_kept_temperatures * 8 * (bits.words(n_bits) + 2)
+    def bytes_per_draw(self, n_words: int) -> int:
+        """The memory that one draw of every ladder takes, if a visible layer takes `n_words`."""
+        return self.n_ladders * self.n_kept_temperatures * 8 * (n_words + 2)
 
     def draws_before(self, step: int) -> int:
         """How many draws the steps before `step` give."""

@@ -14,6 +14,7 @@ from .options.training import (
     DEFAULT_AVERAGE,
     DEFAULT_BATCH_SIZE,
     DEFAULT_BETA_MIN,
+    DEFAULT_EPOCHS,
     DEFAULT_HIDDEN,
     DEFAULT_OPTIMISER,
     DEFAULT_RATES,
@@ -24,6 +25,7 @@ from .options.training import (
     LearningOptions,
     TrainOptions,
 )
+from .presets import with_preset
 
 MAX_SMALL_LAYER_BITS = 16
 """With a layer this small, temperatures reach every mode and an exact likelihood is cheap."""
@@ -46,6 +48,9 @@ class TrainSettings(LearningOptions, ChainSettings):
 
     n_hidden: int = field()
     visible: str = field()
+    hidden: str = field()
+    epochs: int = field()
+    l1_squared: float = field()
     alphabet: tuple[str, ...] | None = field()
     batch_size: int = field()
     optimiser: str = field()
@@ -79,7 +84,7 @@ def resolve_training(
     n_rows: int,
     coding: Layer,
     *,
-    init_hidden: int | None = None,
+    init_hidden: Layer | None = None,
     is_clustered: Callable[[], bool] = bool,
     variance: Callable[[], float] = lambda: math.inf,
 ) -> TrainSettings:
@@ -93,16 +98,21 @@ def resolve_training(
         variance: Likewise gives the sum of the variances of its bits.
     """
     _require_consistent(options, init_hidden)
+    options = with_preset(options, n_rows, coding, init_hidden)
+    hidden = options.hidden or (init_hidden.kind if init_hidden else "binary")
+    options = replace(options, hidden=hidden, epochs=(epochs := options.epochs or DEFAULT_EPOCHS))
+    if options.method in ("tt", "fpcd") and (coding.is_continuous or hidden != "binary"):
+        raise InputError(f"method={options.method!r} is only for discrete units; use method='mtw'")
     chains = resolve_chains(
         options, default_beta_min=DEFAULT_BETA_MIN, default_weighings=DEFAULT_WEIGHINGS
     )
-    n_hidden = options.n_hidden or init_hidden or DEFAULT_HIDDEN
+    n_hidden = options.n_hidden or (init_hidden.n_units if init_hidden else DEFAULT_HIDDEN)
     batch_size, optimiser, average = DEFAULT_BATCH_SIZE, DEFAULT_OPTIMISER, DEFAULT_AVERAGE
     # With more units, a rare cluster is further from the rest. Its weight is then stiffer, and one
     # stray chain in it is more noise, so wide data gets shorter steps and more chains.
     width = coding.n_bits / BITS_AT_DEFAULT_RATE
     if _is_on_trajectory(options, n_rows, coding, n_hidden, is_clustered):
-        batch_size = n_rows * options.epochs // TRAJECTORY_UPDATES
+        batch_size = n_rows * epochs // TRAJECTORY_UPDATES
         batch_size = min(MAX_TRAJECTORY_BATCH_SIZE, max(DEFAULT_BATCH_SIZE, batch_size))
         more_ladders = min(2.0, max(1.0, math.sqrt(width)))
         chains = resolve_on_trajectory(options, 2, round(more_ladders * batch_size))
@@ -125,6 +135,8 @@ def resolve_training(
     return replace(
         unresolved,
         n_hidden=n_hidden,
+        l1_squared=options.l1_squared or 0.0,
+        reweight=options.reweight or None,
         visible=coding.visible,
         alphabet=coding.alphabet,
         batch_size=batch_size,
@@ -165,6 +177,8 @@ def _is_on_trajectory(
         return False
     if options.n_exchanges == 0:
         return False
+    if coding.is_continuous or options.hidden != "binary":
+        return True
     if min(n_hidden, coding.n_units * math.log2(len(coding.values))) <= MAX_SMALL_LAYER_BITS:
         return False
     n_weights = coding.n_bits * n_hidden
@@ -172,12 +186,12 @@ def _is_on_trajectory(
     return is_small or options.keep_best or is_clustered()
 
 
-def require_resolvable(options: TrainOptions, *, init_hidden: int | None = None) -> None:
+def require_resolvable(options: TrainOptions, *, init_hidden: Layer | None = None) -> None:
     """Raise whatever `resolve_training` would for any data, without waiting to read it."""
-    resolve_training(options, 1, layer_of("binary", 1), init_hidden=init_hidden)
+    resolve_training(options, 1, layer_of("categorical", 1, "AC"), init_hidden=init_hidden)
 
 
-def _require_consistent(options: TrainOptions, init_hidden: int | None) -> None:
+def _require_consistent(options: TrainOptions, init_hidden: Layer | None) -> None:
     if options.keep_best and options.validation is None:
         raise InputError("keep_best=True needs rows to judge by; give validation too")
     if options.tempering == "trajectory" and options.n_exchanges == 0:
@@ -187,8 +201,8 @@ def _require_consistent(options: TrainOptions, init_hidden: int | None) -> None:
         )
     if options.fast_learning_rate is not None and options.method != "fpcd":
         raise InputError("fast_learning_rate applies only to method='fpcd'; leave it out")
-    if init_hidden is not None and options.n_hidden not in (None, init_hidden):
-        raise InputError(
-            f"n_hidden={options.n_hidden}, but init has {init_hidden} hidden units; "
-            "leave n_hidden out"
-        )
+    if init_hidden is None:
+        return
+    for name, own in (("n_hidden", init_hidden.n_units), ("hidden", init_hidden.kind)):
+        if (given := getattr(options, name)) not in (None, own):
+            raise InputError(f"{name}={given!r}, but init has {own} hidden units; leave {name} out")

@@ -110,7 +110,7 @@ def read_draws(file: IO[bytes], source: str, coding: Layer, *, run: str) -> Draw
 def _type_of(coding: Layer) -> pa.DataType:
     if coding.has_alphabet:
         return pa.dictionary(pa.int8(), pa.string())
-    return pa.bool_() if coding.values == (0, 1) else pa.int8()
+    return pa.bool_() if coding.values == (0, 1) else pa.from_numpy_dtype(coding.dtype)
 
 
 def _columns(visible: Array, coding: Layer) -> list[pa.Array]:

@@ -13,12 +13,15 @@ from ..kernels.jit import Array
 from .archive import open_archive, write_archive
 from .files import DAMAGE, Format
 
-FORMAT = Format("distributed_mt model", 4)
+FORMAT = Format("distributed_mt model", 5)
 RBM_PARAMETERS = ("weights", "visible_bias", "hidden_bias")
-RUNG_PARAMETERS = tuple(f"trajectory_{name}" for name in RBM_PARAMETERS)
+RBM_EXTRAS = (
+    "visible_precision", "hidden_precision", "hidden_negative_bias", "hidden_negative_precision",
+)  # fmt: skip
+RBM_ARRAYS = (*RBM_PARAMETERS, *RBM_EXTRAS, "temperature")
 RBM_RATES = ("base_rates", "hidden_base_rates", "reference_rates")
 _REQUIRED = {"rbm": RBM_PARAMETERS, "ising": ("couplings",), "custom": (), "dbn": ()}
-_OPTIONAL = (*RBM_RATES, *RUNG_PARAMETERS, "fields", "pairs")
+_OPTIONAL = (*RBM_ARRAYS, *(f"trajectory_{x}" for x in RBM_ARRAYS), *RBM_RATES, "fields", "pairs")
 _IN_LAYER = re.compile(r"layer-\d+/")
 
 
@@ -53,8 +56,12 @@ def unstacked(stack: Contents) -> list[Contents]:
 
 def write(file: IO[bytes], contents: Contents) -> None:
     """Write a model, as the lowest version that can hold it, so that older releases open it."""
-    has_rungs = any(name.endswith(RUNG_PARAMETERS) for name in contents.arrays)
-    written = replace(FORMAT, version=4 if has_rungs else 3 if contents.kind == "dbn" else 2)
+    needs = {
+        5: any(name.endswith((*RBM_EXTRAS, "temperature")) for name in contents.arrays),
+        4: any(name.endswith("trajectory_weights") for name in contents.arrays),
+        3: contents.kind == "dbn",
+    }
+    written = replace(FORMAT, version=next(filter(needs.get, needs), 2))
     header = {**written.header(), "kind": contents.kind, **contents.facts}
     write_archive(file, header, contents.arrays, as_text=True)
 

@@ -31,6 +31,10 @@ _TRAINING: dict[str, Any] = {
     "finds_beta_min": False,
     # Added in version 3.
     "fast_learning_rate": None,
+    # Added in version 5.
+    "preset": None,
+    "hidden": "binary",
+    "l1_squared": 0.0,
 }
 _SAMPLING: dict[str, Any] = {
     # Added in version 2.

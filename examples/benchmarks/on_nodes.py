@@ -3,7 +3,7 @@
     sudo .venv/bin/python cluster/local_cluster.py --nodes 4 --cpus 8 -- \\
         python examples/benchmarks/on_nodes.py MODEL IMAGES
 
-A cost model is fitted to runs of up to 8 workers, checked on others, and then projected. This
+A cost model is fitted to the runs with 4 workers, checked on the others, and then projected. This
 script reaches into the package, and changes with it.
 """
 
@@ -135,12 +135,19 @@ def training(model, data, n_workers: int, wait: float, delay: float = 0.0, n_nod
     return sorted(segments, key=lambda x: x.seconds / x.n_steps)[len(segments) // 2]
 
 
-def fitted_costs(model, data, wait: float, n_bytes: int) -> Costs:
-    """From the processor time of four workers on four nodes, and of two and eight on one node."""
-    runs = [training(model, data, count, wait, n_nodes=n) for count, n in ((4, 4), (2, 1), (8, 1))]
-    carried = [traffic(x.nodes, n_bytes) for x in runs]
+def model_bytes(model) -> int:
+    """Those of its weights in a message, which are padded to squares of 64."""
+    return 4 * 64**2 * -(-model.n_visible // 64) * -(-model.n_hidden // 64)
+
+
+def fitted_costs(model, data, wait: float) -> Costs:
+    """From four workers' processor time: on one node, on four, and on four with a tiny model."""
+    tiny = dmt.RBM(model.weights[400:464, :64], model.visible_bias[400:464], model.hidden_bias[:64])
+    cases = [(model, data, 1), (model, data, 4), (tiny, np.asarray(data)[:, 400:464], 4)]
+    runs = [training(own, rows, 4, wait, n_nodes=n_nodes) for own, rows, n_nodes in cases]
+    carried = [traffic(x.nodes, model_bytes(case[0])) for x, case in zip(runs, cases, strict=True)]
     used = [x.per_step("linking").sum() for x in runs]
-    update = runs[1].outcomes[-1].timing.update / runs[1].n_steps
+    update = runs[0].outcomes[-1].timing.update / runs[0].n_steps
     return Costs(*nnls(np.array(carried), np.array(used))[0].tolist(), update, wait)
 
 
@@ -156,8 +163,7 @@ def main() -> None:
     run = dmt.train(data, init=model, epochs=1, learning_rate=1e-6, n_sweeps=N_SWEEPS, **one_core)
     draws = dmt.sample(model, n_draws=200, warmup=0, keep="none", **one_core)
     wait, sampling = run.timing.stepping / run.diagnostics.n_steps, draws.timing.stepping / 200
-    n_bytes = 4 * 64**2 * -(-model.n_visible // 64) * -(-model.n_hidden // 64)
-    costs = fitted_costs(model, data, wait, n_bytes)
+    costs, n_bytes = fitted_costs(model, data, wait), model_bytes(model)
     print(f"{costs}\n\n| Workers | Delay, ms | Step, ms | Predicted | Driver, ms |", end=" ")
     print("Busiest actor: ms | Messages | MB |\n" + "| --- " * 8 + "|")
     for n_workers in arguments.workers:

@@ -91,12 +91,14 @@ def test_a_subclass_is_not_tuned_and_cannot_take_a_name_that_is_in_use():
         register(Other)
 
 
-def test_an_rbm_needs_only_its_public_fields_after_unpickling():
+def test_an_rbm_needs_only_its_first_fields_after_unpickling():
     model = dmt.RBM(np.ones((2, 1)), np.ones(2), np.ones(1), visible="spin")
-    assert set(vars(model)) == {
+    first_fields = {
         "weights", "visible_bias", "hidden_bias", "visible", "alphabet", "base_rates",
-        "hidden_base_rates", "reference_rates", "image_shape", "columns", "trajectory", "focus",
+        "hidden_base_rates", "reference_rates", "image_shape", "columns", "trajectory",
     }  # fmt: skip
+    for name in vars(model).keys() - first_fields:
+        del vars(model)[name]
     copy = pickle.loads(pickle.dumps(model))
     assert copy.free_energy([1, 1]) == pytest.approx(-2 - np.log1p(np.exp(3)))
 

@@ -9,13 +9,10 @@ from scipy.stats import chisquare
 import distributed_mt as dmt
 from distributed_mt.kernels import philox
 from distributed_mt.kernels.threads import Threads
-from distributed_mt.layers import Spin
 from distributed_mt.models.kinds import target_of
 from distributed_mt.models.layer_target import LayerTarget
 from distributed_mt.models.reference import Reference
 from distributed_mt.models.target import Sweeps
-
-from .toys import Ternary
 
 RNG = np.random.default_rng(3)
 WEIGHTS, (BIAS, SQUARE), HIDDEN = RNG.normal(size=(3, 2)), RNG.normal(0, 0.5, (2, 3)), [0.3, -0.4]
@@ -23,8 +20,8 @@ STATES = np.array(list(product((-1, 0, 1), repeat=3)))
 QUIET = {"progress": False}
 
 
-def toy(kind="ternary", rbm=dmt.RBM, hidden=HIDDEN):
-    return rbm(WEIGHTS, {"bias": BIAS, "square": SQUARE}, hidden, visible=kind)
+def toy(kind="ternary", above="binary", hidden=HIDDEN):
+    return dmt.RBM(WEIGHTS, {"bias": BIAS, "square": SQUARE}, hidden, visible=kind, hidden=above)
 
 
 def joint(hidden_values=(0, 1), hidden_square=0.0):
@@ -79,27 +76,19 @@ def test_annealing_brackets_log_z():
     assert estimate.lower < log_z < estimate.upper < estimate.lower + 0.5
 
 
-class SpinsAbove(dmt.RBM):
-    _hidden_kind = Spin
-
-
-class TernaryAbove(dmt.RBM):
-    _hidden_kind = Ternary
-
-
 TERNARY_HIDDEN = {"bias": HIDDEN, "square": [0.7, 0.7]}
 
 
 @pytest.mark.parametrize(
-    ("rbm", "parameters", "values", "square"),
+    ("above", "parameters", "values", "square"),
     [
-        (dmt.RBM, HIDDEN, (0, 1), 0.0),
-        (SpinsAbove, HIDDEN, (-1, 1), 0.0),
-        (TernaryAbove, TERNARY_HIDDEN, (-1, 0, 1), 0.7),
+        ("binary", HIDDEN, (0, 1), 0.0),
+        ("spin", HIDDEN, (-1, 1), 0.0),
+        ("ternary", TERNARY_HIDDEN, (-1, 0, 1), 0.7),
     ],
 )
-def test_exact_results_follow_both_layers(rbm, parameters, values, square):
-    model, (weights, hidden) = toy(rbm=rbm, hidden=parameters), joint(values, square)
+def test_exact_results_follow_both_layers(above, parameters, values, square):
+    model, (weights, hidden) = toy(above=above, hidden=parameters), joint(values, square)
     marginal, chances = weights.sum(axis=1), weights / weights.sum()
     np.testing.assert_allclose(model.free_energy(STATES), -np.log(marginal))
     np.testing.assert_allclose(model.hidden_features(STATES), weights @ hidden / marginal[:, None])
@@ -111,7 +100,7 @@ def test_exact_results_follow_both_layers(rbm, parameters, values, square):
 
 
 def test_hidden_spins_are_sampled():
-    assert p_value(sampled(toy(rbm=SpinsAbove)), joint((-1, 1))[0].sum(axis=1)) > 1e-3
+    assert p_value(sampled(toy(above="spin")), joint((-1, 1))[0].sum(axis=1)) > 1e-3
 
 
 def test_a_chain_has_the_same_bits_alone_and_on_any_threads():
@@ -147,7 +136,7 @@ def test_a_chain_has_the_same_bits_alone_and_on_any_threads():
         (lambda _: toy().free_energy([0, 1, 2]), "values -1, 0, 1"),
         (lambda _: dmt.RBM(WEIGHTS, BIAS, HIDDEN, visible="ternary"), "bias, square"),
         (lambda _: dmt.CustomModel(abs, abs, n_units=2, visible="ternary"), "in a CustomModel"),
-        (lambda _: sampled(toy(rbm=TernaryAbove, hidden=TERNARY_HIDDEN)), "cannot be sampled"),
+        (lambda _: sampled(toy(above="ternary", hidden=TERNARY_HIDDEN)), "cannot be sampled"),
     ],
 )
 def test_what_it_cannot_do_is_a_clear_error(use, message, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from distributed_mt import Data
 from distributed_mt.kernels import bits, philox
 from distributed_mt.kernels.gradient import ONE
-from distributed_mt.learning.batches import Batches, binarise
+from distributed_mt.learning.batches import Batches, TrainingRows, binarise
 from tests import oracles
 
 
@@ -14,7 +14,7 @@ def batches(rows, batch_size):
     settings = SimpleNamespace(
         seed=0, batch_size=batch_size, steps_per_epoch=lambda n: -(-n // batch_size)
     )
-    return Batches(Data.from_array(rows), settings)
+    return Batches(TrainingRows(Data.from_array(rows)), settings)
 
 
 def test_each_epoch_visits_every_row_once_in_a_new_order():

@@ -8,7 +8,8 @@ from distributed_mt.kernels import bits
 from distributed_mt.kernels.threads import Threads
 from distributed_mt.learning.principal_directions import (
     MAX_DIRECTIONS,
-    hidden_directions,
+    Directions,
+    directions_of,
     visible_directions,
 )
 from distributed_mt.models.parameters import Panels
@@ -50,6 +51,11 @@ def test_visible_directions_are_those_of_eigh(n_bits, n_clusters):
     ours = visible_directions(bits.pack(rows), n_bits, TAU, 0, Threads())
     assert len(ours.vectors) == n_clusters - 1
     assert_agrees_with_eigh(ours, rows)
+
+
+def hidden_directions(parameters, rows, tau, previous, seed, threads):
+    previous = previous or Directions.none(parameters.n_hidden)
+    return directions_of(parameters.hidden_means(rows, threads), tau, previous, seed, threads)
 
 
 @pytest.mark.parametrize("size", [0.0, 0.2, 1.0])

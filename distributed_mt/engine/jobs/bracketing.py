@@ -20,7 +20,7 @@ from ...kernels.jit import Array
 from ...learning.batches import binarise, epoch_of
 from ...models.model import Model
 from ...models.rbm import RBM
-from ...models.reference import Reference
+from ...models.trajectory import uniform_reference
 from ...runtime.placement import Placement
 from ...settings.ladder import default_temperatures
 from ...settings.sampling import SampleSettings
@@ -165,7 +165,7 @@ class Bracketing:
             return 0.0
         if self._target.reference.is_clamped:
             return 0.0
-        uniform = Reference.uniform(model.coding, model.n_hidden)
+        uniform = uniform_reference(model)
         seed = philox.derived_seed(self._seed, philox.POPULATIONS + self._n_seeds)
         annealer = PopulationAnnealer(uniform, seed, self._placement.local_threads())
         weights = np.exp(self._at_zero + runs.works - log_z).clip(min=np.finfo(float).tiny)
@@ -200,9 +200,7 @@ class Bracketing:
             for rows in visible
         ]
         if share:
-            starts.append(
-                Reference.uniform(model.coding, model.n_hidden).draw(seed, self._streams[:share])
-            )
+            starts.append(uniform_reference(model).draw(seed, self._streams[:share]))
         return starts
 
     def _tempered(self, forward: Annealing, count: int, n_steps: int) -> Array:

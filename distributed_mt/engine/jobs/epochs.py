@@ -8,21 +8,22 @@ from dataclasses import replace
 from functools import cached_property
 
 from ...data import Data
-from ...evaluation.exact import Enumeration
+from ...evaluation.layer_sums import enumeration_of
 from ...evaluation.likelihood import mean_free_energy
 from ...evaluation.states import log2_states
 from ...kernels.threads import Threads
 from ...learning.monitor import Fit
 from ...learning.scoring import ScoredRows
 from ...models.rbm import RBM
-from ...models.reference import Reference
-from ...models.trajectory import rung_target
+from ...models.trajectory import rung_target, uniform_reference
 from ...results.run import EpochMetrics
 from ...settings.training import MAX_SMALL_LAYER_BITS, TrainSettings
 from ...tempering.diagnostics import Diagnostics
 from .training_state import TrainingState
 
 Likelihoods = tuple[float | None, float | None]
+
+_DENSE_COST_BITS = 4  # continuous units take about 2⁴ times as long to sum out
 
 
 class Scorer:
@@ -34,17 +35,17 @@ class Scorer:
     def likelihoods(self, model: RBM, log_z: float | None, threads: Threads) -> Likelihoods:
         """Without a `log_z`, they are exact if there are few states to sum, and else unknown."""
         if log_z is not None:
-            target = rung_target(model, Reference.uniform(model.coding, model.n_hidden))
+            target = rung_target(model, uniform_reference(model))
             own, held_out = (
                 None if x is None else -x.mean_free_energy(target, threads) - log_z
                 for x in self._rows
             )
             return own, held_out
-        settings, n_bits = self._settings, min(model.n_hidden, log2_states(model.coding))
+        settings, n_bits = self._settings, min(map(log2_states, (model.coding, model.hidden_layer)))
         is_wanted = settings.keep_best or settings.is_tuned  # a spelled-out run stays as quick
-        if n_bits > MAX_SMALL_LAYER_BITS or not is_wanted:
+        if n_bits > MAX_SMALL_LAYER_BITS - _DENSE_COST_BITS * model._is_dense or not is_wanted:
             return None, None
-        log_z = Enumeration(model._in_bits(), threads.count).log_partition()
+        log_z = enumeration_of(model._in_bits(), threads.count).log_partition()
         own, held_out = (
             None if x is None else -mean_free_energy(model, x, settings.seed) - log_z
             for x in self._data_sets

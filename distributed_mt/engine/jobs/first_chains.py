@@ -92,9 +92,9 @@ def _along_trajectory(
     seed = philox.derived_seed(settings.seed, philox.FIRST_CHAINS)
     annealer, count = PopulationAnnealer(reference, seed, threads), settings.n_ladders
     models = (*model.trajectory, model)
-    if len(reference.table) == 1:
+    if reference.n_clamps == 1:
         *earlier, last = annealer.along(models, max(count, _MIN_POPULATION))
-        if data is not None and not reference.is_clamped:
+        if data is not None and model._is_tuned and not reference.is_clamped:
             last = annealer.reseeded_from(last, data)  # its draws go last, where no rows do
         return np.stack([x.draws(count) for x in (last, *earlier[::-1])], axis=1)
     # Ladders under different clamps cannot be resampled together.

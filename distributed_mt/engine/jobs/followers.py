@@ -16,13 +16,11 @@ from ...adaptation.population import PopulationAnnealer
 from ...kernels import philox
 from ...kernels.jit import Array
 from ...kernels.threads import Threads
+from ...learning.coordinates import Coordinates
 from ...learning.monitor import Probe
 from ...learning.optimiser import OptimiserState
-from ...learning.start import parameters_of
-from ...models.bit_form import BitForm
 from ...models.rbm import RBM
-from ...models.rbm_trainable import TrainableRBM
-from ...models.trajectory import rung_target
+from ...models.trajectory import Rung, rung_target
 from ...settings.training import TrainSettings
 from ...tempering.gaps import Gaps
 from ...tempering.paths.linear import linear_path
@@ -37,7 +35,7 @@ class Follower(Protocol):
     def start(self, state: TrainingState, threads: Threads) -> TrainingState:
         """The state before the first step, with a path to the starting model."""
 
-    def path(self, state: TrainingState, target: TrainableRBM) -> Path:
+    def path(self, state: TrainingState, target: Rung) -> Path:
         """The path that the roles are to follow."""
 
     def next_check(self, step: int) -> int | None:
@@ -55,10 +53,10 @@ class Follower(Protocol):
         """The run's result, once its last epoch is closed."""
 
 
-def follower_for(settings: TrainSettings, probe: Probe) -> Follower:
+def follower_for(settings: TrainSettings, coordinates: Coordinates, probe: Probe) -> Follower:
     """The one for `settings.tempering`. `probe` is a sample of the training data."""
     kind = TrajectoryFollower if settings.is_on_trajectory else TemperatureFollower
-    return kind(settings, probe)
+    return kind(settings, coordinates, probe)
 
 
 @dataclass(frozen=True)
@@ -66,12 +64,13 @@ class TemperatureFollower:
     """Implements `Follower`, by tuning the reference and the betas if the settings say so."""
 
     settings: TrainSettings
+    coordinates: Coordinates
     probe: Probe
 
     def start(self, state: TrainingState, threads: Threads) -> TrainingState:
         return self.follow(state, threads)[0] if self.settings.is_tuned else state
 
-    def path(self, state: TrainingState, target: TrainableRBM) -> Path:
+    def path(self, state: TrainingState, target: Rung) -> Path:
         return linear_path(target, state.chains.betas)
 
     def next_check(self, step: int) -> int | None:
@@ -83,7 +82,8 @@ class TemperatureFollower:
         chains, reference, gaps = follow_model(
             Ladder(state.chains, state.reference, state.gaps),
             self.settings.on_ladder(state.chains.betas),
-            BitForm(coding, *state.optimiser.parameters),
+            self.coordinates,
+            state.optimiser.parameters,
             coding.rates(base_rates),
             self.probe,
             threads,
@@ -93,7 +93,7 @@ class TemperatureFollower:
     def complete(
         self, state: TrainingState, model: RBM, threads: Threads, *, is_last: bool
     ) -> tuple[TrainingState, RBM, float | None]:
-        if self.settings.is_tuned and self.settings.reference == "fitted":
+        if self.settings.is_tuned and self.settings.reference == "fitted" and model._is_tuned:
             model = replace(model, reference_rates=state.reference.visible_means())
         return state, model, None
 
@@ -106,6 +106,7 @@ class TrajectoryFollower:
     """Implements `Follower`, by freezing the model as a rung whenever it has moved far enough."""
 
     settings: TrainSettings
+    coordinates: Coordinates
     probe: Probe
 
     def start(self, state: TrainingState, threads: Threads) -> TrainingState:
@@ -114,7 +115,7 @@ class TrajectoryFollower:
         model = replace(state.model, trajectory=trail.rungs.models[:-1])
         return _at_last_rung(replace(state, model=model), trail)
 
-    def path(self, state: TrainingState, target: TrainableRBM) -> Path:
+    def path(self, state: TrainingState, target: Rung) -> Path:
         reservoir = _trail_of(state).rungs.reservoir
         return ReservoirPath(
             target=target,
@@ -137,17 +138,12 @@ class TrajectoryFollower:
         ):
             return state, optimiser.rate_factor != before.rate_factor
         if acceptance < on_trajectory.GO_BACK_BELOW:
-            parameters = parameters_of(trail.rungs.reservoir.model)
+            parameters = self.coordinates.parameters_of(trail.rungs.reservoir.model)
             state = replace(
                 state, optimiser=replace(optimiser, parameters=parameters, velocity=None)
             )
             return _at_last_rung(state, replace(trail, frozen_at=step)), True
-        coding = state.model.coding
-        model = RBM(
-            *BitForm(coding, *optimiser.parameters).parameters(),
-            visible=coding.kind,
-            alphabet=coding.alphabet,
-        )
+        model = self.coordinates.model_of(optimiser.parameters)
         annealer = self._annealer(state, 0, threads)
         trail = on_trajectory.frozen(trail, model, step, self._rows(step), annealer)
         factor = optimiser.rate_factor * on_trajectory.rate_change_at_rung(trail)
@@ -171,7 +167,7 @@ class TrajectoryFollower:
 
     def finished_model(self, state: TrainingState, threads: Threads) -> RBM:
         model, step, directions = state.model, state.chains.step, state.optimiser.directions
-        if directions is None:
+        if directions is None or model.coding.is_continuous:
             return model
         count = on_trajectory.populations_to_calibrate(step, len(model.trajectory))
         annealer, rows = self._annealer(state, 2, threads), self.probe.some_rows(newton.N_ROWS, 0)
@@ -180,9 +176,10 @@ class TrajectoryFollower:
     def _after_newton_step(
         self, optimiser: OptimiserState, trail: Trail, epoch: int, threads: Threads
     ) -> OptimiserState:
-        """It shrinks with the learning rate. It knows no penalty, so a run with one takes none."""
+        """It shrinks with the learning rate. It knows no penalty, and only discrete units."""
         settings, rows = self.settings, self.probe.some_rows(newton.N_ROWS, 0)
-        if optimiser.directions is None or settings.weight_decay or settings.l1:
+        is_penalised = settings.weight_decay or settings.l1 or settings.l1_squared
+        if optimiser.directions is None or is_penalised or self.coordinates.is_dense:
             return optimiser
         changes = newton.newton_step(trail.rungs.reservoir, optimiser.directions, rows, threads)
         if changes is None:
@@ -201,7 +198,10 @@ class TrajectoryFollower:
 
     @cached_property
     def _clusters(self) -> clusters.Clusters:
-        return clusters.Clusters.of(self.probe.some_rows(clusters.N_ROWS, 0))
+        coding, rows = self.coordinates.coding, self.probe.some_rows(clusters.N_ROWS, 0)
+        if coding.is_continuous:
+            return clusters.Clusters.of_values(coding.unpack(rows))
+        return clusters.Clusters.of(rows)
 
     def _rows(self, step: int) -> Array:
         return self.probe.some_rows(on_trajectory.ROWS_FROM_DATA, step // on_trajectory.CHECK_EVERY)

@@ -8,6 +8,7 @@ from typing import Any
 from ...kernels.jit import Array
 from ...layers import checked_kind, layer_of
 from ...models.modes import Modes
+from ...models.real_reference import RealReference
 from ...models.reference import Reference
 from ...results.timing import Timing
 from ...storage.checkpoint import Checkpoint
@@ -35,6 +36,7 @@ class RunState:
             {
                 "visible": self.chains.coding.visible,
                 "alphabet": self.chains.coding.alphabet,
+                "n_hidden": self.chains.shape[1],
                 "betas": self.chains.betas,
                 "levels": self.chains.levels,
                 "diagnostics": self.diagnostics.to_json(),
@@ -59,6 +61,7 @@ class RunState:
         visible, alphabet = checked_kind(facts["visible"], facts["alphabet"])
         coding = layer_of(str(visible), shape[0] // len(alphabet or "1"), alphabet)
         betas, levels = tuple(facts["betas"]), facts["levels"]
+        shape = shape[0], facts.get("n_hidden", shape[1])
         modes = None
         if "mode_rates" in arrays:
             modes = Modes(arrays["mode_rates"], arrays["mode_chances"])
@@ -73,7 +76,7 @@ class RunState:
                 None if levels is None else tuple(levels),
             ),
             "gaps": Gaps.from_json(facts["gaps"]),
-            "reference": Reference(coding, *logits),
+            "reference": (RealReference if coding.is_continuous else Reference)(coding, *logits),
             "modes": modes,
             "diagnostics": Diagnostics.from_json(facts["diagnostics"]),
             "timing": Timing(**facts["timing"]),

@@ -12,11 +12,13 @@ import numpy as np
 
 from ...adaptation.in_warmup import after_round, round_ends
 from ...adaptation.phases import Phases
+from ...models.dense_visible import SUMS_SPREAD, centres_and_spreads
 from ...models.model import Model
 from ...models.modes import Modes
+from ...models.rbm import RBM
 from ...models.reference import Reference
 from ...results.draws import Draws
-from ...results.estimates import Sums
+from ...results.estimates import RealSums, Sums
 from ...results.precision import batch_length
 from ...results.recording import DrawBlock, Recording
 from ...results.tallies import Totals
@@ -69,6 +71,10 @@ def draws_of(
         settings.on_ladder(state.chains.betas),
         settings.draws_before(state.chains.step),
     )
+    sums = Sums(settings, model.coding, n_draws, state.sums, state.marks, state.phases)
+    if isinstance(model, RBM) and model.coding.is_continuous:
+        centres, spreads = centres_and_spreads(model._in_bits())
+        sums = RealSums(**vars(sums), centres=centres, scales=SUMS_SPREAD * spreads)
     return Draws(
         model=model,
         settings=settings,
@@ -78,7 +84,7 @@ def draws_of(
         status=status,
         out=out,
         _layout=layout,
-        _sums=Sums(settings, model.coding, n_draws, state.sums, state.marks, state.phases),
+        _sums=sums,
         _log_partition_at_zero=log_partition_at_hot_end(settings, model, state.reference),
         _lowest=state.lowest,
         _blocks=[partial(_load_block, load) for load in draws.loaders(n_draws)],
@@ -129,7 +135,7 @@ class Sampling:
             return min(end for end in round_ends(settings) if end > self.step)
         # A segment's draws have to fit a file, and their fixed-point sums 63 bits.
         max_bytes = max(_BYTES_PER_PART, _DRAWS_OVER_STATE * self._state.chains.packed.nbytes)
-        max_draws = max_bytes // max(1, settings.bytes_per_draw(self._model.coding.n_bits))
+        max_draws = max_bytes // max(1, settings.bytes_per_draw(self._model.coding.n_words))
         max_draws = max(1, min(max_draws, 2**30 // settings.n_ladders))
         drawn = settings.draws_before(self.step)
         end_of_batch = (drawn // batch_length(drawn) + 1) * batch_length(drawn)

@@ -29,12 +29,19 @@ def with_trail(checkpoint: Checkpoint, trail: Trail, kept: Sequence[RBM]) -> Che
     return checkpoint.extended(facts={"trail": facts}, arrays=arrays)
 
 
+def units_in(checkpoint: Checkpoint) -> dict[str, Any]:
+    """The kinds of unit of a run's models, as arguments of `RBM`."""
+    return {
+        x: checkpoint.facts[x] for x in ("visible", "alphabet", "hidden") if x in checkpoint.facts
+    }
+
+
 def trail_in(checkpoint: Checkpoint) -> tuple[Trail | None, tuple[RBM, ...]]:
     """The inverse of `with_trail`."""
     if (facts := checkpoint.facts.get("trail")) is None:
         return None, ()
     arrays = checkpoint.arrays
-    stored = rungs_in(arrays, checkpoint.facts["visible"], checkpoint.facts["alphabet"])
+    stored = rungs_in(arrays, **units_in(checkpoint))
     models = stored[: facts["n_rungs"]]
     reservoir, *previous = (
         Population(

@@ -14,16 +14,16 @@ from ...data import Data
 from ...errors import DivergenceError
 from ...kernels import philox
 from ...kernels.threads import Threads
-from ...learning.batches import binarise, epoch_of, rows_per_epoch
+from ...learning.batches import TrainingRows, binarise, epoch_of, rows_per_epoch
+from ...learning.coordinates import Coordinates
+from ...learning.dense_learner import DenseLearner
 from ...learning.learner import LearnerReport
 from ...learning.monitor import Probe, against_divergence, has_collapsed
 from ...learning.optimiser import OptimiserState
 from ...learning.rbm_learner import RBMLearner
-from ...learning.start import first_directions, parameters_of, with_parameters
-from ...models.parameters import Panels
+from ...learning.start import first_directions
+from ...models.normalisable import RunawayError
 from ...models.rbm import RBM
-from ...models.rbm_target import RBMTarget
-from ...models.rbm_trainable import TrainableRBM
 from ...results.run import Epoch, Run, metrics_table
 from ...results.timing import Startup, Stopwatch, Timing
 from ...runtime.base import Demand, Runtime
@@ -48,8 +48,9 @@ def first_training_state(
 ) -> TrainingState:
     """The state before the first step. Chains start from rows of the data."""
     reference = reference_for(settings.reference, model, data, settings.seed, threads)
-    parameters, seed = parameters_of(model), settings.seed
-    target = RBMTarget.from_parameters(Panels.from_arrays(*parameters), reference, threads)
+    coordinates, seed = Coordinates.of(data, settings), settings.seed
+    parameters = coordinates.parameters_of(model)
+    target = coordinates.target_of(parameters, reference, threads)
     rows = np.resize(epoch_of(data, seed, philox.START, 0), settings.n_chains)
     streams = philox.streams(range(settings.n_ladders), range(settings.n_temperatures))
     states = target.pack(binarise(data, rows, seed, philox.START, 1), seed, streams)
@@ -66,7 +67,7 @@ def first_training_state(
         this_epoch=Diagnostics.empty(settings.n_temperatures),
         first_fit=probe.measure(target, threads)[0],
     )
-    return follower_for(settings, probe).start(state, threads)
+    return follower_for(settings, coordinates, probe).start(state, threads)
 
 
 class Training:
@@ -98,7 +99,8 @@ class Training:
         if validation is not None:  # `keep_best` may judge by it, and is worth the time
             n_trained = None if settings.keep_best else n_rows
             self._probes += (Probe(validation, settings.seed, n_trained),)
-        self._follower = follower_for(settings, self._probes[0])
+        self._coordinates, self._rows = Coordinates.of(data, settings), TrainingRows(data)
+        self._follower = follower_for(settings, self._coordinates, self._probes[0])
         self._scorer = Scorer(settings, data, validation)
         assert state.model.base_rates is not None
         self._rates = data.coding.rates(state.model.base_rates)
@@ -121,18 +123,25 @@ class Training:
 
     def launch(self, runtime: Runtime, layout: str) -> None:
         state, threads = self._state, runtime.helper_threads
-        parameters = Panels.from_arrays(*state.optimiser.parameters)
-        target = TrainableRBM.from_parameters(parameters, state.reference, threads)
+        target = self._coordinates.target_of(state.optimiser.parameters, state.reference, threads)
         path = self._follower.path(state, target)
         self._runtime = runtime
-        data, probes = (runtime.share(x, lasting=True) for x in (self._data, self._probes))
-        arguments = state.optimiser, state.reference, data, self._rates, probes
+        rows, probes = (runtime.share(x, lasting=True) for x in (self._rows, self._probes))
+        arguments = runtime.share(state.optimiser), state.reference, rows, self._rates, probes
         learner = LearnerRecipe(RBMLearner, arguments)
+        if self._coordinates.is_dense:
+            learner = LearnerRecipe(DenseLearner, (self._coordinates, *arguments))
         self._ensemble = ensemble_on(
             runtime, layout, self._settings, path, state.chains, learner=learner
         )
 
     def advance(self, steps: range) -> bool:
+        try:
+            return self._advance(steps)
+        except RunawayError:
+            raise self._divergence("the density grew without bound") from None
+
+    def _advance(self, steps: range) -> bool:
         began, end_of_epoch = time.perf_counter(), steps.stop % self._per_epoch == 0
         outcome = self._ensemble.run(steps, end_of_epoch)
         ladders, server = outcome.ladders, outcome.learner
@@ -207,7 +216,7 @@ class Training:
                 f"start to {fit.pseudo_likelihood:.4g}, far below that of coin flips"
             )
         began, threads = time.perf_counter(), self._runtime.helper_threads
-        model = with_parameters(state.model, state.optimiser.result)
+        model = self._coordinates.with_parameters(state.model, state.optimiser.result)
         is_last = state.chains.step == self.steps.stop
         state, model, log_z = self._follower.complete(
             state, replace(model, hidden_base_rates=server.hidden_rates), threads, is_last=is_last

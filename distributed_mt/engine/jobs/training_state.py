@@ -10,15 +10,16 @@ from ...kernels.jit import Array
 from ...learning.monitor import Fit
 from ...learning.optimiser import Arrays, OptimiserState
 from ...learning.principal_directions import Directions
-from ...models.rbm import RBM
+from ...models.rbm import RBM, rbm_in
 from ...results.run import EpochMetrics
 from ...storage.checkpoint import Checkpoint
 from ...storage.model_file import RBM_PARAMETERS, RBM_RATES
 from ...tempering.diagnostics import Diagnostics
 from .run_state import RunState
-from .trail_checkpoint import trail_in, with_trail
+from .trail_checkpoint import trail_in, units_in, with_trail
 
 _LAYERS = ("visible", "hidden")
+_PARAMETERS = (*RBM_PARAMETERS, "shapes")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -44,7 +45,7 @@ class TrainingState(RunState):
         """The state as JSON facts and plain arrays."""
         model, optimiser = self.model, self.optimiser
         rates = {name: getattr(model, name) for name in RBM_RATES}
-        rates["hidden_centres"] = optimiser.hidden_centres
+        rates |= {"hidden_centres": optimiser.hidden_centres, "stretched": optimiser.stretched}
         facts = {
             "metrics": [vars(row) for row in self.metrics],
             "this_epoch": self.this_epoch.to_json(),
@@ -53,6 +54,7 @@ class TrainingState(RunState):
             "n_updates": optimiser.n_updates,
             "n_averaged": optimiser.n_averaged,
             "rate_factor": optimiser.rate_factor,
+            "hidden": model.hidden,
             "image_shape": model.image_shape,
             "columns": model.columns,
             "focus": model.focus and asdict(model.focus),
@@ -63,7 +65,7 @@ class TrainingState(RunState):
             **_with_prefix("squares", optimiser.squares),
             **_with_prefix("average", optimiser.average),
             **_with_prefix("fast", optimiser.fast),
-            **_with_prefix("model", (model.weights, model.visible_bias, model.hidden_bias)),
+            **{f"model_{name}": values for name, values in model._arrays().items()},
             **{name: values for name, values in rates.items() if values is not None},
         }
         for layer, directions in zip(_LAYERS, optimiser.directions or (), strict=False):
@@ -100,13 +102,14 @@ class TrainingState(RunState):
                 fast,
                 directions,
                 facts["rate_factor"],
+                arrays.get("stretched"),
             ),
             kept_epoch=facts["kept_epoch"],
-            model=RBM(
-                *_parameters_under("model", arrays),
+            model=rbm_in(
+                arrays,
+                "model_",
                 **{name: arrays[name] for name in RBM_RATES if name in arrays},
-                visible=facts["visible"],
-                alphabet=facts["alphabet"],
+                **units_in(stored),
                 trajectory=trajectory,
                 image_shape=facts["image_shape"],
                 columns=facts["columns"],
@@ -119,9 +122,8 @@ class TrainingState(RunState):
 
 
 def _with_prefix(prefix: str, values: Arrays | None) -> dict[str, Array]:
-    return {f"{prefix}_{name}": x for name, x in zip(RBM_PARAMETERS, values or (), strict=False)}
+    return {f"{prefix}_{name}": x for name, x in zip(_PARAMETERS, values or (), strict=False)}
 
 
 def _parameters_under(prefix: str, arrays: dict[str, Array]) -> Arrays:
-    weights, visible, hidden = (arrays[f"{prefix}_{name}"] for name in RBM_PARAMETERS)
-    return weights, visible, hidden
+    return tuple(arrays[x] for name in _PARAMETERS if (x := f"{prefix}_{name}") in arrays)

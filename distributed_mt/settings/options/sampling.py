@@ -9,7 +9,7 @@ from typing import Any
 
 from .chains import ChainOptions
 from .common import OutputOptions, PlacementOptions, ProgressOptions, SeedOptions
-from .declaring import Options, checked_when_read, one_of, option, same_as, whole
+from .declaring import Options, checked_when_read, one_of, option, real, same_as, whole
 
 DEFAULT_IMPUTING_TEMPERATURES, DEFAULT_CHECKING_TEMPERATURES = 8, 4
 DEFAULT_TRAJECTORY_CHAINS, MIN_TRAJECTORY_LADDERS = 1280, 16
@@ -30,7 +30,7 @@ class DrawOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class SamplingInputs(Options):
-    """States of the units, which are not settings. `sample` gives their exact types."""
+    """What to draw and where to start, which are not settings. `sample` gives the exact types."""
 
     data: Any = option(
         None, checked_when_read,
@@ -51,6 +51,15 @@ class SamplingInputs(Options):
         "Visible units to hold fixed: a mapping from names or positions to values; a row with NaN "
         "at the units that stay free; or a table of such rows, which share the ladders equally",
         flag_help="Units to hold fixed, as a=1,b=0, or a file of rows with gaps.", metavar="UNITS",
+    )  # fmt: skip
+    clamp_hidden: Any = option(
+        None, checked_when_read,
+        "An RBM's hidden units to hold fixed: a mapping from their numbers, from 0, to values",
+        flag_help="Hidden units to hold fixed, as 3=1,7=0.", metavar="UNITS",
+    )  # fmt: skip
+    temperature: float = option(
+        1.0, real(positive=True),
+        "Draw from an RBM's p(v)^(1 / temperature). Below 1, draws are likelier and less varied",
     )  # fmt: skip
 
 

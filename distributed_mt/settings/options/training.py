@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ... import checks
 from ...errors import InputError
+from ...layers import HIDDEN_KINDS
 from .chains import DEFAULT_CHAINS, DEFAULT_TEMPERATURES, TRAINING_METHODS, ChainOptions
 from .common import OutputOptions, PlacementOptions, ProgressOptions, SeedOptions, ThreadOptions
 from .declaring import Options, checked_when_read, one_of, option, real, same_as, whole
@@ -18,7 +19,8 @@ from .declaring import Options, checked_when_read, one_of, option, real, same_as
 if TYPE_CHECKING:
     import os
 
-DEFAULT_HIDDEN = 100
+PRESETS = ("protein",)
+DEFAULT_HIDDEN, DEFAULT_EPOCHS = 100, 50
 DEFAULT_BATCH_SIZE = 100
 DEFAULT_OPTIMISER = "sgd"
 DEFAULT_RATES = {"adam": 0.01, "sgd": 0.2, "preconditioned": 0.2}
@@ -40,6 +42,10 @@ def _identity(name: str, value: Any) -> float:
             f"in common, above 0 and up to 1, such as {name}=0.8"
         )
     return float(value)
+
+
+def _identity_or_zero(name: str, value: Any) -> float:
+    return 0.0 if isinstance(value, numbers.Real) and value == 0 else _identity(name, value)
 
 
 def _alphabet(name: str, value: Any) -> Any:
@@ -116,19 +122,29 @@ class TrainingChainOptions(ChainOptions):
 class LearningOptions(Options):
     """The model and its updates. `TrainSettings` inherits every one. None means "left out"."""
 
+    preset: str | None = option(
+        None, one_of(PRESETS),
+        '"protein", which fills in the options that are left out with values for an alignment',
+    )  # fmt: skip
     n_hidden: int | None = option(
         None, whole(), "Hidden units", when_left_out=f"those of `init`, or {DEFAULT_HIDDEN}"
     )
     visible: str | None = option(
-        None, checks.text, 'The kind of visible unit: "binary", "spin" or "categorical"',
-        when_left_out="that of `init`, or else inferred",
+        None, checks.text,
+        'The kind of visible unit: "binary", "spin", "categorical", or "gaussian" for real values',
+        when_left_out="that of `init`, or else one of the first three, inferred",
+    )  # fmt: skip
+    hidden: str | None = option(
+        None, one_of(HIDDEN_KINDS),
+        'The kind of hidden unit: "binary", "gaussian", "relu" or "drelu"',
+        when_left_out='that of `init`, or "binary"',
     )  # fmt: skip
     alphabet: Sequence[str] | None = option(
         None, _alphabet, "The symbols of categorical units",
         when_left_out="those of `init`, or else inferred", metavar="SYMBOLS",
         flag_help="The symbols of categorical units, as ACGT or low,mid,high (default: inferred).",
     )  # fmt: skip
-    epochs: int = option(50, whole(), "Passes over the data")
+    epochs: int | None = option(None, whole(), "Passes over the data", when_left_out=DEFAULT_EPOCHS)
     batch_size: int | None = option(
         None, whole(), "Rows per update",
         when_left_out=f"{DEFAULT_BATCH_SIZE}, or up to {MAX_TRAJECTORY_BATCH_SIZE} in a long run "
@@ -166,10 +182,15 @@ class LearningOptions(Options):
     )  # fmt: skip
     weight_decay: float = option(0.0, real(), "The L2 penalty on the weights")
     l1: float = option(0.0, real(), "The L1 penalty on the weights")
+    l1_squared: float | None = option(
+        None, real(),
+        "The L1² penalty, which makes each hidden unit's weights sparse under any optimiser",
+        when_left_out=0,
+    )  # fmt: skip
     reweight: float | None = option(
-        None, _identity,
+        None, _identity_or_zero,
         "Divide each row's weight by the number of rows that share at least this much of its "
-        "values, such as 0.8",
+        "values, such as 0.8. With 0, rows are not reweighted",
     )  # fmt: skip
     keep_best: bool = option(
         False, checks.switch,
