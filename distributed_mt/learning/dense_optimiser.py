@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 
 import numpy as np
@@ -19,15 +18,13 @@ from ..settings.training import TrainSettings
 from .coordinates import Coordinates
 from .optimiser import Optimiser, OptimiserState
 
-K = lambda n, d: float(os.environ.get(n, d))
-
 MAX_PRECISION = 400.0
 """A visible unit's variance given the hidden ones stays above 1 / this of its column's."""
 
 _MAX_SLOPE = 1.0  # a larger gradient is clipped, and then fits the optimiser's integers
 _MAX_SHAPE_STEP = 0.05
-_PRECISION_RATE, _SIDE_RATE, _GAUGE_RATE = K("PR", 0.5), K("SR", 0.1), K("GR", 0.05)
-_ALPHA = K("AL", 1)
+_PRECISION_RATE, _SIDE_RATE, _GAUGE_RATE = 0.5, 0.1, 0.05
+_ALPHA = 1
 _MAX_ASYMMETRY = 16.0  # of the precisions on the two sides
 _MAX_GAIN = 0.995
 _POWER_ITERATIONS = 2
@@ -62,7 +59,7 @@ class DenseOptimiser(Optimiser):
         """Take a step, given the `DenseStatistics` of the data less those of the chains."""
         settings, n_hidden = self._settings, self.parameters.n_hidden
         pace = self._rate_factor * settings.rate_in(epoch) / settings.learning_rate
-        pace *= min(1.0, settings.learning_rate / K("R0", 0.01))
+        pace *= min(1.0, settings.learning_rate / 0.01)
         pairs, visible, hidden = sums[0].reshape(self._gradient.pairs.shape), *sums[1:]
         on_data, moments = (x.reshape(4, -1) / SHARE for x in (hidden[1], hidden[1] - hidden[0]))
         slopes, growth = (visible[1] - visible[0]) / SHARE, None

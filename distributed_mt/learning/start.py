@@ -30,10 +30,9 @@ from .optimiser import Arrays
 from .principal_directions import MAX_VARIANCE, Directions, directions_of, visible_directions
 
 _ROWS_FOR_DIRECTIONS = 4000
-import os
 
-_TAU = float(os.environ.get("TAU", 0.8))
-_DS = float(os.environ.get("DS", 0.3))
+_TAU = 0.8
+_DS = 0.3
 _WEIGHT_SPREAD = 0.01
 _INPUT_SPREAD = 1.5  # of a unit's input from the other layer, at most
 _MIN_INPUT_SPREAD, _SPREAD_TIMES_LEARNING = 0.4, 160.0

@@ -16,8 +16,8 @@ class Imputation:
 
     Attributes:
         probabilities: (rows, unit), float32: the chance that a unit is 1, or +1. For categorical
-            units, (rows, unit, state), and for Gaussian ones their means. Values that were there are
-            carried over.
+            units, (rows, unit, state), and for Gaussian ones their means. Values that were there
+            are carried over.
         standard_errors: Those of `probabilities`, from the sampling alone.
         filled: The rows, with each missing value replaced by its most probable one, or by its mean.
         missing: (rows, unit): which values were missing.
