@@ -20,6 +20,7 @@ from .errors import (
 from .version import __version__
 
 if TYPE_CHECKING:
+    from . import analysis, report
     from .api.checking import check_exact
     from .api.dbn import DBN
     from .api.evaluating import exact_expectations, log_likelihood, log_partition
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from .results.imputation import Imputation
     from .results.run import Epoch, Run
 
+_SUBPACKAGES = ("analysis", "report")
 _HOMES = {
     "CustomModel": "models.custom",
     "DBN": "api.dbn",
@@ -88,6 +90,7 @@ __all__ = [
     "Run",
     "StorageError",
     "__version__",
+    "analysis",
     "check_exact",
     "exact_expectations",
     "impute",
@@ -95,6 +98,7 @@ __all__ = [
     "log_likelihood",
     "log_partition",
     "read_data",
+    "report",
     "resume",
     "sample",
     "similarity_weights",
@@ -105,6 +109,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return importlib.import_module(f".{name}", __name__)
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)

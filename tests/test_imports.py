@@ -13,7 +13,7 @@ PACKAGE = Path(dmt.__file__).parent
 LEVELS = [
     "version", "errors", "checks", "signals", "kernels", "layers", "storage", "settings.options",
     "data", "models", "tempering", "settings", "learning", "adaptation", "evaluation", "runtime",
-    "results", "engine", "api", "sklearn", "report", "cli", "__main__", "__init__",
+    "results", "engine", "api", "analysis", "sklearn", "report", "cli", "__main__", "__init__",
 ]  # fmt: skip
 
 
