@@ -33,10 +33,12 @@ from ..settings.options.sampling import (
 from ..settings.options.training import LearningOptions, TrainingChainOptions, TrainingInputs
 
 
-def _listed(convert: Callable[[str], Any], example: str) -> Callable[[str], list[Any]]:
+def _listed(
+    convert: Callable[[str], Any], example: str, marks: str = r"[,x×\s]+"
+) -> Callable[[str], list[Any]]:
     def parse(text: str) -> list[Any]:
         try:
-            return [convert(part) for part in re.split(r"[,x×\s]+", text.strip("[]() "))]
+            return [convert(part) for part in re.split(marks, text.strip("[]() "))]
         except ValueError:
             raise argparse.ArgumentTypeError(f"{text!r} is not a list like {example}") from None
 
@@ -92,6 +94,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "clamp": _clamp,
     "image_shape": _listed(int, "28,28"),
     "missing": _gap_rule,
+    "missing_values": _listed(str, "9,-1", r"[,\s]+"),
     "worker_options": _json,
 }
 

@@ -3,8 +3,8 @@
 `values` decides what raw numbers mean, `storage` compacts them, and `dataset` is the public face.
 """
 
-from distributed_mt.data import old_pickles  # noqa: F401
-from distributed_mt.data.dataset import Data
-from distributed_mt.data.storage import CHUNK_VALUES, row_chunks
+from . import old_pickles  # noqa: F401
+from .dataset import Data
+from .storage import CHUNK_VALUES, row_chunks
 
 __all__ = ["CHUNK_VALUES", "Data", "row_chunks"]

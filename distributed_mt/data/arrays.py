@@ -8,15 +8,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from distributed_mt.data.symbols import infer_alphabet, position, spelled
-from distributed_mt.data.values import MISSING_FIX
-from distributed_mt.errors import InputError
+from ..errors import InputError
+from .symbols import infer_alphabet, position, spelled
+from .values import MISSING_FIX
+
+
+def as_numpy_if_foreign(values: Any) -> Any:
+    """A PyTorch tensor, or one column of Arrow or Polars, as an array. Anything else is kept."""
+    library = {kind.__module__.partition(".")[0] for kind in type(values).__mro__}
+    if "torch" in library and hasattr(values, "detach"):
+        tensor = values.detach().cpu().to_dense()
+        is_narrow = tensor.is_floating_point() and tensor.element_size() < 4  # as bfloat16 is
+        return (tensor.float() if is_narrow else tensor).numpy()
+    if library & {"pyarrow", "polars"} and hasattr(values, "null_count"):
+        return values if hasattr(type(values), "columns") else np.asarray(values)
+    return values
 
 
 def as_array(values: Any, name: str) -> NDArray[Any]:
     """`np.asarray`, with an explanation if the rows are ragged."""
     try:
-        return np.asarray(values)
+        return np.asarray(as_numpy_if_foreign(values))
     except ValueError as error:
         raise InputError(
             f"{name} has rows of different lengths; give every row one value per unit"
@@ -44,6 +56,16 @@ def as_table(values: ArrayLike, name: str, *, allow_missing: bool) -> NDArray[An
     if np.ma.is_masked(values):
         return np.where(np.ma.getmask(values), "" if array.dtype.kind == "U" else np.nan, array)
     return array
+
+
+def refuse_one_hot(states: NDArray[Any], name: str) -> None:
+    """Raise if what was given as states is (rows, units, states), or (rows, states, units)."""
+    if states.ndim == 3 and min(states.shape[1:]) > 1 and np.isin(states, (0, 1)).all():
+        for axis in (axis for axis in (2, 1) if (states.sum(axis) == 1).all()):
+            raise InputError(
+                f"{name} is one-hot, but categorical units take each state's number; "
+                f"give its argmax(axis={axis})"
+            )
 
 
 def from_symbols(

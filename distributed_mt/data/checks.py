@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from distributed_mt.errors import InputError
+from ..errors import InputError
+from .focus import Focus
 
 
 def checked_missing(missing: Any) -> str | float | None:
@@ -94,3 +95,12 @@ def checked_weights(weights: Any, n_rows: int, name: str) -> NDArray[np.float64]
         raise InputError(f"every row of {name} has the weight 0; give at least one a positive one")
     copy.flags.writeable = False
     return copy
+
+
+def checked_focus(focus: Any) -> Focus | None:
+    """A focus, which may be given as a run records it, or None."""
+    if isinstance(focus, dict):
+        return Focus(**focus)
+    if not isinstance(focus, Focus | None):
+        raise InputError(f"focus={focus!r:.40} is not valid; give the focus of a model or of data")
+    return focus

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from distributed_mt.data.dataset import Data
-from distributed_mt.data.focus import Focus
-from distributed_mt.data.storage import row_chunks
-from distributed_mt.data.symbols import is_unknown_residue, position, spelled
-from distributed_mt.data.values import Block, Interpreter, Wording
-from distributed_mt.errors import InputError
-from distributed_mt.layers import KINDS, numbered, takes_symbols
+from ..errors import InputError
+from ..layers import KINDS, numbered, takes_symbols
+from .dataset import Data
+from .focus import Focus
+from .storage import row_chunks
+from .symbols import is_unknown_residue, position, spelled
+from .values import Block, Interpreter, Wording
 
 
 def converted(

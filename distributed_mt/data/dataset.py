@@ -12,20 +12,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from distributed_mt.data.arrays import as_table, from_symbols
-from distributed_mt.data.checks import (
+from ..errors import InputError
+from ..layers import Layer, checked_kind, takes_numbers, takes_symbols
+from .arrays import as_table, from_symbols, refuse_one_hot
+from .checks import (
     checked_columns,
     checked_missing,
     checked_names,
     checked_weights,
     fitting_image_shape,
 )
-from distributed_mt.data.focus import Focus
-from distributed_mt.data.storage import Form, Packed, Rows, pack, row_chunks
-from distributed_mt.data.symbols import spelled
-from distributed_mt.data.values import Block, Content, Interpreter, Wording
-from distributed_mt.errors import InputError
-from distributed_mt.layers import Layer, checked_kind, takes_numbers, takes_symbols
+from .focus import Focus
+from .storage import Form, Packed, Rows, pack, row_chunks
+from .symbols import spelled
+from .values import Block, Content, Interpreter, Wording
 
 
 class Data:
@@ -91,6 +91,8 @@ class Data:
                 raise InputError(f"{name} holds text; give numbers for visible={visible!r}")
             visible = "categorical"
             array, symbols = from_symbols(array, symbols, name, gaps=missing is not None)
+        elif takes_symbols(visible):
+            refuse_one_hot(array, name)
         if array.ndim == 3 and image_shape is None:
             image_shape = array.shape[1:]
         row_weights = checked_weights(weights, len(array), name)

@@ -28,11 +28,12 @@ def recover(
 ) -> Data:
     """The recorded data set: `given` if it is not None, else read again from its file."""
     origin = record["origin"] or {}
-    if given is None and not origin:
+    if given is None and not origin.get("path"):
         raise InputError(
-            f"this run's {name} did not come straight from a file; pass it again as {name}=..."
+            f"this run's {name} did not come straight from a file, or its URI was not recorded; "
+            f"pass it again as {name}=..."
         )
-    if given is None and not Path(origin["path"]).exists():
+    if given is None and "://" not in origin["path"] and not Path(origin["path"]).exists():
         raise InputError(
             f"this run's {name} is no longer at {origin['path']}; pass its new place as {name}=..."
         )

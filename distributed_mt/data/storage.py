@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import resource
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -10,11 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from distributed_mt.errors import InputError
-from distributed_mt.layers import Layer
+from ..errors import InputError
+from ..layers import Layer
+from ..runtime.machine import usable_memory
 
 # Values handled at a time: few enough that the temporaries stay in the processor's cache.
 CHUNK_VALUES = 1 << 17
+_ALWAYS_FITS = 1 << 26
 _WHITE = np.float32(255)
 
 Rows = slice | NDArray[np.integer]
@@ -30,16 +33,20 @@ class Form(IntEnum):
     REALS = 4
 
     @classmethod
-    def narrowest(cls, values: NDArray[np.float32]) -> Form:
+    def narrowest(cls, values: NDArray[Any]) -> Form:
+        if values.dtype == np.uint8:
+            return cls.BITS if ((values == 0) | (values == 255)).all() else cls.BYTES
         if ((values == 0) | (values == 1)).all():
             return cls.BITS
         if (np.rint(values * _WHITE) / _WHITE == values).all():
             return cls.BYTES
         return cls.FLOATS
 
-    def encode(self, values: NDArray[np.float32]) -> NDArray[Any]:
+    def encode(self, values: NDArray[Any]) -> NDArray[Any]:
         if self is Form.BITS:
             return np.packbits(values != 0, axis=1)
+        if values.dtype == np.uint8:
+            return values if self is Form.BYTES else values / _WHITE
         if self is Form.BYTES:
             return np.rint(values * _WHITE).astype(np.uint8)
         if self is Form.STATES:
@@ -83,12 +90,18 @@ class Packed:
         return values
 
 
-def pack(blocks: Iterable[NDArray[np.float32]], name: str, coding: type[Layer]) -> Packed:
-    """Join blocks of equal width, (rows, units), compacting each before taking the next."""
+def pack(
+    blocks: Iterable[NDArray[Any]], name: str, coding: type[Layer], expected_rows: int = 0
+) -> Packed:
+    """Join blocks of equal width, (rows, units), compacting each before taking the next.
+
+    A block is float32, or uint8 for probabilities in 255ths. The first shows what a row takes, so
+    `expected_rows` that cannot fit are refused at once.
+    """
     # A bytearray grows in place, where joining a list of parts would hold the data twice.
     content, gaps = bytearray(), bytearray()
     form = Form.STATES if coding.has_alphabet else Form.REALS if coding.is_continuous else Form.BITS
-    n_rows = n_units = 0
+    n_rows = n_units = n_checked = 0
     for values in blocks:
         if not values.size:
             continue
@@ -102,11 +115,27 @@ def pack(blocks: Iterable[NDArray[np.float32]], name: str, coding: type[Layer]) 
             content, form = _widened(content, form, needed, n_rows, n_units), needed
         content += form.encode(values).tobytes()
         n_rows += len(values)
+        if (n_bytes := len(content) + len(gaps)) > 1.1 * n_checked:
+            require_memory(n_bytes * max(n_rows, expected_rows) // n_rows, name)
+            n_checked = n_bytes
     if not n_rows:
         raise InputError(f"{name} has no values; give at least one row and one column")
     return Packed(
         form.view(content, n_rows), form, n_units, Form.BITS.view(gaps, n_rows) if gaps else None
     )
+
+
+def require_memory(n_bytes: int, name: str) -> None:
+    """Raise if data of this size could not be held."""
+    if n_bytes < _ALWAYS_FITS:
+        return
+    memory, (limit, _) = usable_memory(), resource.getrlimit(resource.RLIMIT_AS)
+    memory = memory if limit == resource.RLIM_INFINITY else min(memory, limit)
+    if n_bytes > memory:
+        raise InputError(
+            f"{name} would take about {n_bytes / 1e9:,.1f} GB of memory, more than this machine "
+            f"has ({memory / 1e9:,.1f} GB); give fewer rows or columns, unless it is damaged"
+        )
 
 
 def row_chunks(n_rows: int, n_units: int) -> Iterator[slice]:

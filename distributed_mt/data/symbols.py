@@ -6,8 +6,8 @@ import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from distributed_mt.errors import InputError
-from distributed_mt.layers import MAX_STATES
+from ..errors import InputError
+from ..layers import MAX_STATES
 
 DNA = tuple("ACGT-")
 RNA = tuple("ACGU-")

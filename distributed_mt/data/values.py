@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from distributed_mt.data.storage import Packed, pack
-from distributed_mt.data.symbols import spelled
-from distributed_mt.errors import InputError
-from distributed_mt.layers import (
+from ..errors import InputError
+from ..layers import (
     KINDS,
     MAX_STATES,
     Layer,
     layer_of,
     numbered,
 )
+from .storage import Packed, pack
+from .symbols import spelled
 
 _log = logging.getLogger("distributed_mt")
 
@@ -32,6 +32,7 @@ MISSING_FIX = (
 STATES_HINT = "or visible='categorical' if the numbers are states"
 REALS_HINT = "give visible='gaussian' if the numbers are measurements"
 _MAX_REAL = 1e30
+_USUAL_MISSING_CODES = (-1, -9, -99, -999, -9999, 9, 99, 999, 9999)
 
 Mask = NDArray[np.bool_]
 
@@ -90,7 +91,7 @@ class Interpreter:
     missing: str | float | None
     max_value: float = 1
 
-    def read(self, blocks: Iterable[Block]) -> Content:
+    def read(self, blocks: Iterable[Block], expected_rows: int = 0) -> Content:
         """Compact the blocks."""
         kind = KINDS[self.visible or "binary"]
         kind(0).require_tuned("read as data or trained")
@@ -98,17 +99,18 @@ class Interpreter:
         self._weights, self._kept = bytearray(), bytearray()
         self._first_minus: InputError | None = None  # to raise if these turn out not to be spins
         self._only_signs = True
+        self._is_used = np.zeros(MAX_STATES, np.bool_)
         states = kind.has_alphabet
-        packed = pack(self._converted(blocks, kind), self.wording.name, kind)
+        packed = pack(self._converted(blocks, kind), self.wording.name, kind, expected_rows)
+        if states and not self.alphabet:
+            self._note_unused_states()
         alphabet = self.alphabet or numbered(max(2, int(self._largest) + 1)) if states else None
         visible = self.visible or ("spin" if self._first_minus else "binary")
         weights = np.frombuffer(self._weights) if self._weights else None
         coding, kept = layer_of(visible, packed.n_units, alphabet), bytes(self._kept)
         return Content(packed, coding, weights, self._largest, None if all(kept) else kept)
 
-    def _converted(
-        self, blocks: Iterable[Block], kind: type[Layer]
-    ) -> Iterator[NDArray[np.float32]]:
+    def _converted(self, blocks: Iterable[Block], kind: type[Layer]) -> Iterator[NDArray[Any]]:
         convert = self._states if kind.has_alphabet else self._probabilities
         convert = self._reals if kind.is_continuous else convert
         n_given = n_kept = 0
@@ -152,8 +154,23 @@ class Interpreter:
         if wrong.any():
             within = f" in the alphabet {spelled(self.alphabet)}" if self.alphabet else ""
             fix = f"number the states with whole numbers from 0 to {n_states - 1}"
+            fix += _code_hint(block, wrong)
             raise self._refusal(block, wrong, f"is not a state{within}", fix)
+        if not self.alphabet:
+            self._is_used[values[values >= 0].astype(np.intp)] = True
         return values.astype(np.float32)
+
+    def _note_unused_states(self) -> None:
+        largest = int(self._largest)
+        unused = np.flatnonzero(~self._is_used[:largest])
+        if unused.size and largest > 1:
+            runs = np.split(unused, np.flatnonzero(np.diff(unused) > 1) + 1)
+            spans = [f"{run[0]}" + f" to {run[-1]}" * (len(run) > 1) for run in runs]
+            fix = "number the states from 0 with no gaps"
+            if unused[-1] == largest - 1:
+                fix = f"if {largest} marks a missing value, give missing_values={largest}"
+            notice = "%s: of the states 0 to %d, %s never occur; %s"
+            _log.warning(notice, self.wording.name, largest, ", ".join(spans[:8]), fix)
 
     def _reals(self, block: Block) -> NDArray[np.float32]:
         with np.errstate(over="ignore"):
@@ -162,7 +179,12 @@ class Interpreter:
             raise self._refusal(block, wrong, "is too large", "correct it, or rescale its column")
         return values
 
-    def _probabilities(self, block: Block) -> NDArray[np.float32]:
+    def _probabilities(self, block: Block) -> NDArray[Any]:
+        if self.max_value == 255 and self.visible != "spin":  # grey levels are stored as they are
+            with np.errstate(invalid="ignore"):
+                levels = block.values.astype(np.uint8, copy=False)
+            if levels is block.values or (levels == block.values).all():
+                return levels
         with np.errstate(all="ignore"):
             scaled = block.values
             if self.max_value != 1:
@@ -174,7 +196,7 @@ class Interpreter:
             raise self._out_of_range(block, wrong)
         if lowest < 0 and not self._first_minus:
             fix = "spins are -1 and +1 alone, so correct the others, or rescale them all to [0, 1]"
-            fix += f", or {REALS_HINT}" * (self.visible is None)
+            fix += f", or {REALS_HINT}" * (self.visible is None) + _code_hint(block, minus)
             self._first_minus = self._refusal(block, minus, "is among values that are not ±1", fix)
         self._only_signs = self._only_signs and not (np.abs(values) < 1).any()
         if self._first_minus and not self._only_signs:
@@ -197,9 +219,19 @@ class Interpreter:
             fix = self.wording.scale_advice(block, wrong)
             if is_open:
                 fix += f", {STATES_HINT}" * (self._largest < MAX_STATES) + f", or {REALS_HINT}"
+        fix += _code_hint(block, wrong)
         return self._refusal(block, wrong, f"is outside [0, {self.max_value:g}]", fix)
 
     def _refusal(self, block: Block, wrong: Any, cause: str, fix: str) -> InputError:
         value = float(block.values[wrong][0])
         filled = " (which may have been filled in)" if value == self.missing else ""
         return self.wording.refusal(block, wrong, f"{value:.9g}{filled} {cause}", fix)
+
+
+def _code_hint(block: Block, wrong: Any) -> str:
+    """More advice, if a wrong value is a usual code for a missing one and stands apart."""
+    found = set(block.values[np.isfinite(block.values)].tolist())
+    for code in set(block.values[wrong].tolist()).intersection(_USUAL_MISSING_CODES):
+        if code == min(found) < 0 or (code == max(found) and code - 1 not in found):
+            return f" (if {code:g} marks a missing value, give missing_values={code:g} instead)"
+    return ""

@@ -15,14 +15,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from distributed_mt.checks import switch
-from distributed_mt.data import Data, row_chunks
-from distributed_mt.data.readers import as_data
-from distributed_mt.data.readers.columns import ROW_NAME
-from distributed_mt.errors import InputError
-from distributed_mt.layers import Layer, numbered
-from distributed_mt.storage.files import PathLike
-from distributed_mt.storage.store import Store
+from ..checks import switch
+from ..errors import InputError
+from ..layers import Layer, numbered
+from ..storage.files import PathLike
+from ..storage.store import Store
+from . import Data, row_chunks
+from .readers import as_data
+from .readers.columns import ROW_NAME
 
 _GROUP_VALUES = 1 << 24  # in a row group of Parquet
 

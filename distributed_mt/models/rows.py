@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..data import Data, row_chunks
-from ..data.arrays import as_array
+from ..data.arrays import as_array, as_numpy_if_foreign
 from ..data.focus import Focus
 from ..data.readers import as_data
+from ..data.readers.memory import is_frame
 from ..data.symbols import is_blank, is_lettered
 from ..errors import InputError
 from ..kernels.jit import Array
@@ -52,6 +53,7 @@ def to_data(model: Model, values: Array) -> Data:
 
 def as_table(model: Model, source: Any) -> tuple[Any, bool]:
     """`source` as a table if it is a single row or sequence, and whether it was."""
+    source = as_numpy_if_foreign(source)
     if not _is_one_row(model, source):
         return source, False
     if hasattr(source, "to_frame") and any(
@@ -65,7 +67,7 @@ def _is_one_row(model: Model, source: Any) -> bool:
     if isinstance(source, str):
         is_sequence = model.coding.has_alphabet and _has_sites(model, source)
         return is_sequence and not os.path.exists(source)  # noqa: PTH110 (it may be too long)
-    if isinstance(source, Data) or hasattr(source, "schema"):
+    if isinstance(source, Data) or is_frame(source):
         return False
     try:
         array = np.asarray(source) if np.ndim(source) == 1 else None
@@ -112,7 +114,7 @@ def by_rows(model: Model, source: Any, name: str, formula: Callable[[Array], Arr
         values = _checked_values(model, source, name)
         results = formula(model.coding.to_bits(np.atleast_2d(values)).astype(np.float64))
         return results[0] if values.ndim == 1 else results
-    data, single = rows_for(model, source, name), _is_one_row(model, source)
+    data, single = rows_for(model, source, name), as_table(model, source)[1]
     chunks = row_chunks(len(data), max(1, model.coding.n_bits // 16))
     parts = [formula(data.probabilities(chunk).astype(np.float64)) for chunk in chunks]
     return parts[0][0] if single else np.concatenate(parts)

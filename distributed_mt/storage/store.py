@@ -8,6 +8,7 @@ import logging
 import os
 import re
 import secrets
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -83,6 +84,20 @@ class Store:
                 return file.read()
 
         return io.BytesIO(self._try("read", name, content))
+
+    @contextlib.contextmanager
+    def downloaded(self) -> Iterator[Path]:
+        """The file or folder as a local path: itself, or a temporary copy."""
+        if self.local is not None:
+            yield self.local
+            return
+        with tempfile.TemporaryDirectory(prefix="dmt-") as folder:
+            copied = Path(folder, self._root.rpartition("/")[2])
+            if not self.is_file() and self.names():
+                copied.mkdir()
+            if copied.exists() or self.is_file():
+                self._try("read", "", lambda path: fs.copy_files(path, copied, self._filesystem))
+            yield copied
 
     @contextlib.contextmanager
     def writing(self, name: str = "") -> Iterator[IO[bytes]]:

@@ -4,6 +4,6 @@
 `Table`, which is then checked, scaled and compacted a block at a time.
 """
 
-from distributed_mt.data.readers.reading import as_data, read_data
+from .reading import as_data, read_data
 
 __all__ = ["as_data", "read_data"]

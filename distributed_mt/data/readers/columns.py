@@ -5,23 +5,29 @@ from __future__ import annotations
 import logging
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from distributed_mt.data.readers.options import Options
-from distributed_mt.data.readers.text.cells import is_identifier
-from distributed_mt.errors import InputError
+from ...errors import InputError
+from .cells import is_identifier
+from .options import Options
 
 logger = logging.getLogger("distributed_mt")
 
 _LABEL_NAMES = {"label", "labels", "class", "target", "id", "index", "unnamed: 0", ""}
 _SMALLEST_IMAGE_SIDE = 8
+_MAX_LISTED = 6
+# Why a column is set aside.
+TEXT, EMPTY, ROW_INDEX = "text", "empty", "a saved row index"
+PEDIGREE = "PLINK's pedigree"
+KEEP_COLUMNS = "or keep every column with drop_columns=''"
 ROW_NAME = "row_name"
 """The column in which `write_data` puts the rows' names."""
 IDENTIFIER_NAMES = {"id", "name", "sample", "sample_id", "identifier"}
 _INDEX_NAMES = {"", "unnamed: 0", "__index_level_0__"}
 # The columns that PLINK puts before the genotypes. PLINK 2 may leave some out.
-_PEDIGREE = {"FID", "#FID", "IID", "#IID", "SID", "PAT", "MAT", "SEX", "PHENOTYPE"}
+_PLINK_COLUMNS = {"FID", "#FID", "IID", "#IID", "SID", "PAT", "MAT", "SEX", "PHENOTYPE"}
 
 
 @dataclass(frozen=True)
@@ -50,23 +56,28 @@ class Columns:
             return [int(key) % self.count]
         return []
 
-    def find(self, key: str | int, file_name: str, use: str = "to drop") -> list[int]:
+    def find(self, key: str | int, name: str, use: str = "to drop") -> list[int]:
         """The `matches`, of which there must be one at least."""
         if found := self.matches(key):
             return found
         choices = f"a position from 0 to {self.count - 1}"
         if self.names:
             choices += f", or a name such as {', '.join(map(repr, self.names[:3]))}"
-        raise InputError(f"{file_name} has no column {key!r} {use}; give {choices}")
+        raise InputError(f"{name} has no column {key!r} {use}; give {choices}")
+
+    def named_by(self, options: Options) -> set[int]:
+        """The columns that the options drop or take for weights."""
+        keys = (*options.dropped, options.weight_column)
+        return {at for key in keys if key is not None for at in self.matches(key)}
 
     def by_convention(self) -> dict[int, str]:
         """The columns that their names alone show not to be units, each with what it is."""
         names = self.names or ()
         if names[:1] == (ROW_NAME,):
             return {0: "the rows' names"}
-        pedigree = [at for at, name in enumerate(names[: len(_PEDIGREE)]) if name in _PEDIGREE]
+        pedigree = [at for at, name in enumerate(names) if name in _PLINK_COLUMNS]
         is_plink = len(pedigree) > 1 and any(names[at].endswith("IID") for at in pedigree)
-        return dict.fromkeys(pedigree, "PLINK's pedigree") if is_plink else {}
+        return dict.fromkeys(pedigree, PEDIGREE) if is_plink else {}
 
     def _has_own_name(self, position: int) -> bool:
         names = self.names or ()
@@ -81,6 +92,9 @@ class Units:
     positions: Sequence[int]
     droppable: bool = True
     """False where the units are the elements of one column, out of reach of `drop_columns`."""
+    weight: int | None = None
+    """The position of the column of weights, which `weight_label` describes."""
+    weight_label: str = ""
 
     @property
     def names(self) -> tuple[str, ...] | None:
@@ -89,31 +103,44 @@ class Units:
             return None
         return tuple(names[at] for at in self.positions)
 
-    def describe(self, unit: int) -> str:
-        return self.columns.describe(self.positions[unit])
+    def describe(self, unit: int | None) -> str:
+        return self.weight_label if unit is None else self.columns.describe(self.positions[unit])
 
     def drop_option(self, unit: int) -> str:
         return f"drop_columns={self.columns.key(self.positions[unit])}"
 
 
 def choose_units(
-    columns: Columns, set_aside: Mapping[int, str], options: Options, file_name: str
+    columns: Columns, set_aside: Mapping[int, str], options: Options, name: str
 ) -> Units:
     """Leave out what the user drops and, with a notice, what the format sets aside."""
-    dropped = {at for key in options.drop_columns or () for at in columns.find(key, file_name)}
+    dropped = {at for key in options.dropped for at in columns.find(key, name)}
     known = {**set_aside, **columns.by_convention()}
     reasons = {at: known[at] for at in sorted(known) if at not in dropped}
+    key, left_out = options.weight_column, dropped | reasons.keys()
+    weights = [] if key is None else columns.find(key, name, "of weights")
+    if len(weights) > 1 or left_out.intersection(weights):
+        raise InputError(
+            f"{name}: weight_column={key!r} is not one column of numbers beside the units; "
+            "give the name or position of one"
+        )
     positions: Sequence[int] = range(columns.count)
-    if dropped or reasons:
-        positions = [at for at in positions if at not in dropped and at not in reasons]
+    if left_out := left_out.union(weights):
+        positions = [at for at in positions if at not in left_out]
     if not positions:
-        raise InputError(f"{file_name} has no column of numbers left; give at least one")
+        raise InputError(f"{name} has no column of numbers left; give at least one")
     for reason in dict.fromkeys(reasons.values()):
         alike = [at for at in reasons if reasons[at] == reason]
-        listed = ", ".join(columns.describe(at) for at in alike[:5])
-        more = f" and {len(alike) - 5} more" if len(alike) > 5 else ""
-        logger.warning("%s: set aside as %s: %s%s", file_name, reason, listed, more)
-    return Units(columns, positions)
+        logger.warning("%s: set aside as %s: %s", name, reason, listed(alike, columns.describe))
+    label = "".join(map(columns.describe, weights))
+    return Units(columns, positions, weight=next(iter(weights), None), weight_label=label)
+
+
+def listed(items: Iterable[Any], show: Callable[[Any], str] = str) -> str:
+    """The first few, for a message."""
+    every = list(items)
+    more = f" and {len(every) - _MAX_LISTED} more" if len(every) > _MAX_LISTED else ""
+    return ", ".join(map(show, every[:_MAX_LISTED])) + more
 
 
 def name_column(units: Units, first_cells: Callable[[int], Sequence[str]]) -> int | None:
@@ -122,7 +149,7 @@ def name_column(units: Units, first_cells: Callable[[int], Sequence[str]]) -> in
     for at in units.columns.by_convention():
         if names[at].lstrip("#") in (ROW_NAME, "IID"):
             return at
-    for at in sorted(set(range(len(names))).difference(units.positions)):
+    for at in sorted(set(range(len(names))).difference(units.positions, [units.weight])):
         cells = list(first_cells(at))
         is_distinct = cells and all(cells) and len(set(cells)) == len(cells)
         is_named = units.columns.names and names[at].lower() in IDENTIFIER_NAMES | _INDEX_NAMES
@@ -132,41 +159,27 @@ def name_column(units: Units, first_cells: Callable[[int], Sequence[str]]) -> in
     return None
 
 
-def weight_unit(units: Units, options: Options, file_name: str) -> int | None:
-    """Which of the units is the column of weights, if there is one."""
-    if (key := options.weight_column) is None:
-        return None
-    found = units.columns.find(key, file_name, "of weights")
-    if len(found) > 1 or found[0] not in units.positions or len(units.positions) < 2:
-        raise InputError(
-            f"{file_name}: weight_column={key!r} is not one column of numbers beside the units; "
-            "give the name or position of one"
-        )
-    return list(units.positions).index(found[0])
-
-
 def is_label(name: str) -> bool:
     """Whether a column of this name may hold labels."""
     return name.lower() in _LABEL_NAMES
 
 
-def possible_labels(units: Units, options: Options, file_name: str) -> str | None:
+def possible_labels(units: Units, options: Options, name: str) -> str | None:
     """A message about any column that may be a label and yet lie within the range of the values."""
     if options.drop_columns is not None or not units.droppable:
         return None
-    keep = "or keep every column with drop_columns=''"
-    labels = [at for at, name in enumerate(units.names or ()) if is_label(name)]
+    labels = [at for at, title in enumerate(units.names or ()) if is_label(title)]
     if labels:
         return (
-            f"{file_name}: {' and '.join(map(units.describe, labels))} may be a label, not a unit; "
-            f"leave it out with {units.drop_option(labels[0])} {keep}"
+            f"{name}: {' and '.join(map(units.describe, labels))} may be a label, not a unit; "
+            f"leave it out with {units.drop_option(labels[0])} {KEEP_COLUMNS}"
         )
     n_units = len(units.positions)
     side = math.isqrt(n_units - 1)
     scaled = (options.max_value or 1) > 1
     if scaled and side >= _SMALLEST_IMAGE_SIDE and side * side + 1 == n_units:
         return (
-            f"{file_name} has one column more than a {side} × {side} image, which may be a label; "
-            f"leave it out with {units.drop_option(0)} or {units.drop_option(-1)} {keep}"
+            f"{name} has one column more than a {side} × {side} image, which may be a label; "
+            f"leave it out with {units.drop_option(0)} or {units.drop_option(-1)} {KEEP_COLUMNS}"
         )
     return None

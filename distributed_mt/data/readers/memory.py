@@ -1,4 +1,4 @@
-"""Tables in memory: arrays, pandas DataFrames, pyarrow tables and SciPy sparse matrices."""
+"""Tables in memory: arrays, frames, Arrow tables and SciPy sparse matrices."""
 
 from __future__ import annotations
 
@@ -7,38 +7,51 @@ from typing import Any
 
 import numpy as np
 
-from distributed_mt.data.arrays import as_array
-from distributed_mt.data.readers.arrays.loaded import from_array
-from distributed_mt.data.readers.formats import refuse_transpose, refuse_variable
-from distributed_mt.data.readers.options import Options
-from distributed_mt.data.readers.table import Table
-from distributed_mt.errors import InputError
+from ...errors import InputError
+from ..arrays import as_array
+from .arrays.dense import from_array
+from .options import Options
+from .table import Table
+from .text.sequences import read_strings
 
 
 def is_table(obj: object) -> bool:
-    """Whether this is a table of pandas, pyarrow or SciPy. None of them is imported to find out."""
-    return _is_frame(obj) or _is_arrow(obj) or _is_sparse(obj)
+    """Whether this is a frame or a sparse matrix. No library is imported to find out."""
+    return is_frame(obj) or _is_instance(obj, "scipy.sparse", "sparray", "spmatrix")
+
+
+def is_frame(obj: object) -> bool:
+    """Whether this has columns with names: as pandas has them, or whatever exports to Arrow."""
+    if _is_instance(obj, "pandas", "DataFrame", "Series"):
+        return _is_instance(obj, "pandas", "DataFrame")
+    is_dataset = _is_instance(obj, "pyarrow.dataset", "Dataset")
+    return (
+        is_dataset or _is_instance(obj, "polars", "LazyFrame") or hasattr(obj, "__arrow_c_stream__")
+    )
+
+
+def are_sequences(obj: Any) -> bool:
+    """Whether this is a list, or an array of one axis, of strings."""
+    flat = isinstance(obj, list | tuple) or getattr(obj, "ndim", None) == 1
+    return flat and len(obj) > 0 and all(isinstance(item, str) for item in obj)
 
 
 def read(obj: Any, options: Options, name: str) -> Table:
     """Describe a table, or anything that NumPy can make an array of. Messages call it `name`."""
-    refuse_variable(options, name)
-    if _is_sparse(obj):
-        from distributed_mt.data.readers.arrays.sparse import from_sparse
+    options.require_only(name, axes=not (is_frame(obj) or are_sequences(obj)))
+    if are_sequences(obj):
+        return read_strings(obj, options, name)
+    if is_frame(obj):
+        from .arrow import frames  # pyarrow is slow to import
+
+        if _is_instance(obj, "pandas", "DataFrame"):
+            return frames.read_frame(obj, options, name)
+        is_lazy = _is_instance(obj, "polars", "LazyFrame")
+        return frames.read_arrow(obj.collect() if is_lazy else obj, options, name)
+    if is_table(obj):
+        from .arrays.sparse import from_sparse
 
         return from_sparse(obj, options, name)
-    if _is_frame(obj):
-        from distributed_mt.data.readers.arrow.frames import read_frame
-
-        refuse_transpose(options, name)
-        return read_frame(obj, options, name)
-    if _is_arrow(obj):
-        from distributed_mt.data.readers.arrow.batches import read_batches
-        from distributed_mt.data.readers.arrow.rebatching import rebatched
-
-        refuse_transpose(options, name)
-        batches = getattr(obj, "to_batches", lambda: [obj])
-        return read_batches(lambda: rebatched(batches()), options, name)
     array = obj if isinstance(obj, np.ma.MaskedArray) else as_array(obj, name)
     if array.ndim == 0:
         raise InputError(
@@ -46,19 +59,6 @@ def read(obj: Any, options: Options, name: str) -> Table:
             "give the name of a file, or an array of (rows, units)"
         )
     return from_array(array, options, name)
-
-
-def _is_frame(obj: object) -> bool:
-    return _is_instance(obj, "pandas", "DataFrame")
-
-
-def _is_arrow(obj: object) -> bool:
-    is_dataset = _is_instance(obj, "pyarrow.dataset", "Dataset")
-    return is_dataset or _is_instance(obj, "pyarrow", "Table", "RecordBatch")
-
-
-def _is_sparse(obj: object) -> bool:
-    return _is_instance(obj, "scipy.sparse", "sparray", "spmatrix")
 
 
 def _is_instance(obj: object, module: str, *classes: str) -> bool:

@@ -6,29 +6,25 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
-from distributed_mt.data import Data
-from distributed_mt.data.converting import at_sites, converted
-from distributed_mt.data.focus import Focus
-from distributed_mt.data.readers import memory
-from distributed_mt.data.readers.formats import (
-    read_table,
-    refuse_transpose,
-    refuse_variable,
-)
-from distributed_mt.data.readers.options import Options
-from distributed_mt.data.readers.source import open_source
-from distributed_mt.data.readers.table import to_data
-from distributed_mt.data.readers.text import sequences
-from distributed_mt.data.values import KEEP_HINT
-from distributed_mt.errors import InputError
-from distributed_mt.settings.options.declaring import documented
-from distributed_mt.settings.options.files import ReadingOptions
+from ...errors import InputError
+from ...settings.options.declaring import documented
+from ...settings.options.files import ReadingOptions
+from .. import Data
+from ..arrays import as_numpy_if_foreign
+from ..converting import at_sites, converted
+from ..focus import Focus
+from ..values import KEEP_HINT
+from . import memory
+from .formats import read_table
+from .options import Options
+from .source import Source, open_source
+from .table import to_data
 
 _READING_OPTION = re.compile(
-    r"\b(max_value|drop_columns|weight_column)\b|\b(header|missing|variable|transpose)="
+    r"\b(max_value|drop_columns|weight_column|missing_values)\b"
+    r"|\b(header|missing|variable|transpose|encoding)="
 )
 
 
@@ -46,14 +42,16 @@ def read_data(
     weight_column: str | int | None = None,
     variable: str | None = None,
     transpose: bool | None = None,
+    encoding: str | None = None,
+    missing_values: float | str | Sequence[float | str] | None = None,
     focus: Focus | None = None,
 ) -> Data:
     """Read a table or an alignment as (rows, units).
 
     Args:
-        path: A file of delimited text, FASTA, Parquet, Arrow, .npy, .npz, .mat or IDX, plain or
-            gzip, whose content decides the format; a folder of Parquet files; or an array, a
-            pandas, pyarrow or SciPy sparse table, or a list of aligned sequences.
+        path: The path or URI of a table, an array, an alignment or genotypes, perhaps compressed,
+            whose content decides the format; a folder of Parquet files; or an array, a tensor, a
+            frame, a sparse matrix or a list of aligned sequences.
         visible: "binary", "spin", "categorical" or "gaussian". By default, values that are all ±1
             are spins, symbols are categorical, and the rest are binary.
         alphabet: The symbols of categorical units, as a list or as one string such as "ACGT".
@@ -64,17 +62,18 @@ def read_data(
     Raises:
         InputError: The data cannot be read, or can be read in more than one way.
     """
-    options = Options.checked(
+    options = Options(
         max_value=max_value, drop_columns=drop_columns, header=header, image_shape=image_shape,
         visible=visible, alphabet=alphabet, missing=missing, weight_column=weight_column,
-        variable=variable, transpose=transpose, focus=focus,
+        variable=variable, transpose=transpose, encoding=encoding, missing_values=missing_values,
+        focus=focus,
     )  # fmt: skip
     if not isinstance(path, str | os.PathLike):
         return _read_memory(path, options, "data")
-    with open_source(path) as source:
+    with open_source(path, options.encoding) as source:
         data = to_data(read_table(source, options), options, source.name)
     used = options if data.focus else replace(options, focus=None)
-    data._origin = {"path": str(Path(path).expanduser().resolve()), **asdict(used)}
+    data._origin = {"path": _recordable(source), **asdict(used)}
     return data
 
 
@@ -88,7 +87,7 @@ def as_data(
     focus: Focus | None = None,
 ) -> Data:
     """Accept `Data`, or anything that `read_data` does. Messages call a table in memory `name`."""
-    options = Options.checked(visible=visible, alphabet=alphabet, missing=missing, focus=focus)
+    options = Options(visible=visible, alphabet=alphabet, missing=missing, focus=focus)
     try:
         return _as_data(source, options, name)
     except InputError as error:
@@ -100,24 +99,26 @@ def as_data(
         raise
 
 
+def _recordable(source: Source) -> str | None:
+    """Where a run may say that its data is. A URI with more than a place may hold secrets."""
+    if "://" not in source.location:
+        return str(source.stored.resolve())
+    return source.name if source.name == source.location else None
+
+
 def _as_data(source: Any, options: Options, name: str) -> Data:
-    visible, missing = options.visible, options.missing
-    if isinstance(source, Data):
-        return converted(at_sites(source, options.focus), name, visible, options.alphabet, missing)
     if isinstance(source, str | os.PathLike):
         return read_data(source, **vars(options))
-    if memory.is_table(source) or sequences.are_sequences(source):
+    units: Any = {key: vars(options)[key] for key in ("visible", "alphabet", "missing")}
+    if isinstance(source := as_numpy_if_foreign(source), Data):
+        return converted(at_sites(source, options.focus), name, **units)
+    if memory.is_table(source) or memory.are_sequences(source):
         return _read_memory(source, options, name)
-    return Data.from_array(
-        source, name=name, visible=visible, alphabet=options.alphabet, missing=missing
-    )
+    return Data.from_array(source, name=name, **units)
 
 
 def _read_memory(source: Any, options: Options, name: str) -> Data:
     if isinstance(source, Data):
         raise InputError(f"{name} has been read already; give its file, or np.asarray({name})")
-    if sequences.are_sequences(source):
-        refuse_variable(options, name)
-        refuse_transpose(options, name)
-        return to_data(sequences.read_strings(source, options, name), options, name)
-    return to_data(memory.read(source, options, name), options, name, in_memory=True)
+    table = memory.read(as_numpy_if_foreign(source), options, name)
+    return to_data(table, options, name, in_memory=True)

@@ -1,130 +1,157 @@
-"""Opening a file or a folder, through gzip if need be, and explaining why that failed."""
+"""Opening a file, a folder or a URI, unpacked if need be, and explaining why that failed."""
 
 from __future__ import annotations
 
-import gzip
+import importlib
 import io
 import os
-import zlib
+import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO
 
-from distributed_mt.errors import InputError
+from xopen import xopen
 
-_GZIP_MAGIC = b"\x1f\x8b"
-# Deflate cannot compress by more than this factor.
-DEFLATE_MAX_RATIO = 1032
-_PIECE_BYTES = 1 << 22
+from ...errors import InputError, StorageError
+
+ENCODING_FIX = "give its encoding, such as encoding='cp1252' or encoding='utf-16'"
+_MAX_LINE = 1 << 26
+_PROBE_BYTES, _MAX_PROBED_BYTES = 1 << 14, 1 << 28
 
 
 @dataclass(frozen=True)
 class Source:
-    """An open file. `stream` gives its uncompressed bytes, which number at most `capacity`."""
+    """An open file or folder.
+
+    Attributes:
+        name: What messages call it. It has no credentials, which `location` may have.
+        location: The path or URI that the user gave.
+        stored: The folder, or a local file that holds it, perhaps compressed.
+        stream: Its bytes, unpacked.
+        size: How many those are, or for a compressed file an estimate from its start.
+        closing: What is to be closed or deleted once the data has been read.
+    """
 
     name: str
+    location: str
+    stored: Path
     stream: BinaryIO
-    capacity: int
-    folder: Path | None = None
-    """Set if the path is a folder, whose stream is empty."""
-    closing: ExitStack = field(default_factory=ExitStack)
-    """The resources to close before the stream."""
+    size: int
+    encoding: str | None
+    closing: ExitStack
+    is_packed: bool = False
 
-    def take(self, n_bytes: int) -> bytearray:
-        """Up to `n_bytes`. Memory grows with what arrives, so a false claim costs nothing."""
-        content = bytearray()
-        while len(content) < n_bytes:
-            if not (piece := self.stream.read(min(n_bytes - len(content), _PIECE_BYTES))):
-                break
-            content += piece
-        return content
+    def unpacked(self) -> Source:
+        """The content, if the stream is in gzip, bz2, xz or zstd, and otherwise itself."""
+        start = self.take(_PROBE_BYTES)
+        self.stream.seek(0)
+        if (stream := xopen(self.stream, "rb", threads=0)) is self.stream:
+            return self
+        n_bytes = 0
+        with suppress(Exception), xopen(io.BytesIO(start), "rb", threads=0) as probe:  # it is cut
+            while n_bytes < _MAX_PROBED_BYTES and (piece := probe.read1(1 << 16)):  # type: ignore[attr-defined]
+                n_bytes += len(piece)
+        size = max(self.size, self.size * n_bytes // len(start))
+        return replace(self, stream=self.closing.enter_context(stream), size=size, is_packed=True)
 
-    def clamped(self) -> BinaryIO:
-        """The stream, for a library that would ask for as many bytes as a header claims."""
-        return cast(BinaryIO, _Clamped(self))
+    def take(self, n_bytes: int) -> bytes:
+        """The next bytes, or fewer at the end."""
+        with self.explaining():
+            return self.stream.read(n_bytes)
+
+    def lines(self, errors: str = "strict", limit: int | None = None) -> Iterator[str]:
+        """The lines from the start, whatever their endings, in pieces of `limit` if it is given."""
+        self.stream.seek(0)
+        text = io.TextIOWrapper(self.stream, self.encoding or "utf-8", errors)
+        try:
+            with self.explaining(is_text=True):
+                while line := text.readline(limit or _MAX_LINE):
+                    if len(line) == _MAX_LINE:
+                        raise InputError(
+                            f"{self.name} has a line of over {_MAX_LINE:,} characters, which "
+                            "would outgrow memory; give a line for each row"
+                        )
+                    yield line.removeprefix("\ufeff")
+        finally:
+            if not text.closed:
+                text.detach()
+
+    @cached_property
+    def file(self) -> Path:
+        """A file of the unpacked bytes, for a library that needs one."""
+        if not self.is_packed:
+            return self.stored
+        copy = self.scratch(self.size) / "unpacked"
+        self.stream.seek(0)
+        with copy.open("wb") as file:
+            file.writelines(iter(lambda: self.take(1 << 20), b""))
+        return copy
+
+    def scratch(self, n_bytes: int) -> Path:
+        """A temporary folder with room for so many bytes."""
+        if n_bytes > shutil.disk_usage(folder := tempfile.gettempdir()).free:
+            raise InputError(
+                f"{self.name} would unpack to about {n_bytes / 1e9:,.0f} GB, more than {folder} "
+                "has free; give fewer rows, or set TMPDIR to a larger disk"
+            )
+        return Path(self.closing.enter_context(tempfile.TemporaryDirectory(prefix="dmt-")))
+
+    def library(self, module: str, extra: str) -> Any:
+        """The module that reads this format, which comes with one of the package's extras."""
+        try:
+            return importlib.import_module(module)
+        except ImportError as error:
+            fix = f"run: pip install 'distributed-mt[{extra}]'"
+            raise InputError(f"{self.name} is in a format that needs {module}; {fix}") from error
 
     def damaged(self, cause: object) -> InputError:
         return damaged(self.name, cause)
 
     @contextmanager
-    def explaining(self, *kinds: type[Exception]) -> Iterator[None]:
-        """Report these errors, raised by a library that parses the file, as damage."""
+    def explaining(self, *, is_text: bool = False) -> Iterator[None]:
+        """Report as damage whatever a library raises, which can be anything."""
         try:
             yield
         except InputError:
             raise
-        except kinds as error:
+        except Exception as error:
+            if is_text and isinstance(error, UnicodeError):
+                kind = self.encoding or "UTF-8"
+                raise InputError(f"{self.name} is not {kind} text; {ENCODING_FIX}") from error
             raise self.damaged(str(error) or type(error).__name__) from error
 
 
-class _Clamped(io.IOBase):
-    """It has its own position, so several can read one file in turn."""
-
-    def __init__(self, source: Source) -> None:
-        self._source, self._position = source, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def read(self, n_bytes: int = -1) -> bytes:
-        source = self._source
-        if n_bytes < 0 or n_bytes > max(_PIECE_BYTES, source.capacity):
-            raise source.damaged("its header claims more than it holds")
-        source.stream.seek(self._position)
-        small = n_bytes <= _PIECE_BYTES
-        content = source.stream.read(n_bytes) if small else bytes(source.take(n_bytes))
-        self._position += len(content)
-        return content
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if whence == io.SEEK_END:
-            offset += self._source.stream.seek(0, io.SEEK_END)
-        elif whence == io.SEEK_CUR:
-            offset += self._position
-        if not 0 <= offset <= self._source.capacity:
-            raise self._source.damaged("its header claims more than it holds")
-        self._position = offset
-        return offset
-
-
 @contextmanager
-def open_source(path: str | os.PathLike[str]) -> Iterator[Source]:
-    """Open `path`. Failures to read it, inside the `with` block too, become `InputError`."""
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"a {type(path).__name__} is not a path; give the name of a file")
-    name = str(path) if str(path).isprintable() else repr(str(path))
+def open_source(path: str | os.PathLike[str], encoding: str | None = None) -> Iterator[Source]:
+    """Open a path or URI. Failures to read it, inside the `with` block too, become `InputError`."""
+    location = os.fsdecode(path)
+    name = location if location.isprintable() else repr(location)
     try:
         with ExitStack() as stack:
-            file = _existing_file(path, name)
-            if file.is_dir():
-                yield Source(name, io.BytesIO(), 0, file)
-                return
-            stream: BinaryIO = stack.enter_context(file.open("rb"))
-            capacity = file.stat().st_size
-            compressed = stream.read(2) == _GZIP_MAGIC
-            stream.seek(0)
-            if compressed:
-                stream = cast(BinaryIO, stack.enter_context(gzip.GzipFile(fileobj=stream)))
-                capacity *= DEFLATE_MAX_RATIO
-            yield Source(name, stream, capacity, closing=stack)
-    except (EOFError, zlib.error, OSError) as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"{name} cannot be read: {error.strerror}; check the path") from error
-        raise damaged(name, error) from error
+            stored = Path(os.path.expanduser(location))  # noqa: PTH111 (Path's fails on "~$a.csv")
+            if "://" in location:
+                from ...storage.store import Store  # pyarrow is slow to import
 
-
-def _existing_file(path: str | os.PathLike[str], name: str) -> Path:
-    file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's version raises on "~$book.csv")
-    if not file.exists():
-        raise InputError(f"{name} does not exist; check the path")
-    if not (file.is_file() or file.is_dir()):
-        raise InputError(f"{name} is a pipe or a device; save the data to a file first")
-    return file
+                store = Store(location)
+                name, stored = store.name, stack.enter_context(store.downloaded())
+            if not stored.exists():
+                raise InputError(f"{name} does not exist; check the path")
+            if not (stored.is_file() or stored.is_dir()):
+                raise InputError(f"{name} is a pipe or a device; save the data to a file first")
+            stream: BinaryIO = io.BytesIO()
+            if stored.is_file():  # opened with no name, so that its suffix decides nothing
+                stream = stack.enter_context(os.fdopen(os.open(stored, os.O_RDONLY), "rb"))
+            size = stored.stat().st_size
+            yield Source(name, location, stored, stream, size, encoding, stack).unpacked()
+    except StorageError as error:
+        raise InputError(str(error)) from error
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(f"{name} cannot be read: {cause}; check the path and the disk") from error
 
 
 def damaged(name: str, cause: object) -> InputError:

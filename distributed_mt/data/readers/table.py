@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from distributed_mt.data import Data
-from distributed_mt.data.focus import Focus
-from distributed_mt.data.readers.columns import Units, logger, possible_labels, weight_unit
-from distributed_mt.data.readers.options import Options
-from distributed_mt.data.symbols import refuse_look_alikes, standard_alphabet
-from distributed_mt.data.values import Block, Interpreter, Mask, Wording
-from distributed_mt.errors import InputError
-from distributed_mt.layers import takes_numbers, takes_symbols
+from ...errors import InputError
+from ...layers import numbered, takes_numbers, takes_symbols
+from .. import Data
+from ..focus import Focus
+from ..values import Block, Interpreter, Mask, Wording
+from .columns import PEDIGREE, Units, logger, possible_labels
+from .counters import watched_for_counters
+from .options import Options
 
 __all__ = ["NAMES_HINT", "Block", "Table", "to_data"]
 
@@ -39,37 +39,50 @@ class Table:
     names: Sequence[str] = ()
     """The rows' names, if they have any. They may arrive as the blocks are read."""
     focus: Focus | None = None
+    n_states: int | None = None
+    """Set if the numbers are states, unless the options say otherwise."""
+    n_rows: int = 0
+    """About how many rows there are, if that is known."""
 
-    def place(self, row_number: int, unit: int) -> str:
+    def place(self, row_number: int, unit: int | None) -> str:
         return f"{self.row_format.format(row_number)}, {self.units.describe(unit)}"
 
 
 def to_data(table: Table, options: Options, name: str, *, in_memory: bool = False) -> Data:
     """Check, scale and compact the table. One `in_memory` has the columns that the user chose."""
-    if (unit := weight_unit(table.units, options, name)) is not None:
-        table = _with_weights(table, unit, options, name)
-    if doubt := possible_labels(table.units, options, name):
-        if not in_memory:
-            raise InputError(doubt)
-        logger.warning("%s", doubt)
-    visible = options.visible
-    if table.alphabet is not None:
-        if takes_numbers(visible):  # which may be a model's kind, not an option
-            raise InputError(
-                f"{name} holds symbols, but {visible} units take numbers; give numbers, or use "
-                "categorical units"
-            )
-        if options.max_value is not None:
-            raise InputError(f"{name} holds symbols, but max_value is for numbers; leave it out")
-        visible = "categorical"
-        if options.alphabet is None:
-            refuse_look_alikes(table.alphabet, name)
-            table = _in_standard_alphabet(table, table.alphabet)
+    units, blocks = table.units, table.blocks
+
+    def doubt(message: str | None) -> None:
+        if message and not in_memory:
+            raise InputError(message)
+        if message:
+            logger.warning("%s", message)
+
+    doubt(possible_labels(units, options, name))
+    if units.weight is not None:
+        blocks = (_with_checked_weights(block, table, options, name) for block in blocks)
+    visible, alphabet = options.visible, options.alphabet
+    if table.alphabet is None:
+        if options.drop_columns is None and units.droppable and not table.image_shape:
+            blocks = watched_for_counters(blocks, units, name, doubt)
+        if codes := options.missing_numbers:
+            blocks = (_without_codes(block, codes) for block in blocks)
+        n_states = 3 if PEDIGREE in units.columns.by_convention().values() else table.n_states
+        if n_states and not (takes_numbers(visible) or options.max_value):
+            visible, alphabet = "categorical", alphabet or numbered(n_states)
+    elif takes_numbers(visible):  # which may be a model's kind, not an option
+        raise InputError(
+            f"{name} holds symbols, but {visible} units take numbers; give numbers, or use "
+            "categorical units"
+        )
+    elif options.max_value is not None:
+        raise InputError(f"{name} holds symbols, but max_value is for numbers; leave it out")
+    else:
+        visible, alphabet = "categorical", table.alphabet
     is_scaled = not (takes_symbols(visible) or options.takes_reals)
     max_value = options.max_value or (table.max_value if is_scaled else 1)
-    alphabet = table.alphabet or options.alphabet
     interpreter = Interpreter(_Places(name, table), visible, alphabet, options.missing, max_value)
-    content = interpreter.read(table.blocks)
+    content = interpreter.read(blocks, table.n_rows)
     if options.max_value is None and max_value != 1 and content.largest == 1:
         raise InputError(
             f"{name} holds only 0 and 1, in a format whose values run to {max_value:g}; give "
@@ -77,40 +90,26 @@ def to_data(table: Table, options: Options, name: str, *, in_memory: bool = Fals
         )
     image_shape = options.image_shape or table.image_shape
     names = table.names or None
-    return Data._from_content(content, table.units.names, image_shape, name, names, table.focus)
+    return Data._from_content(content, units.names, image_shape, name, names, table.focus)
 
 
-def _with_weights(table: Table, unit: int, options: Options, name: str) -> Table:
-    """The table with one of its units moved to the blocks' weights."""
-
-    def split(block: Block) -> Block:
-        weights = block.values[:, unit].astype(np.float64)
-        values = np.delete(block.values, unit, axis=1)
-        if options.missing == "drop" and (gaps := np.isnan(weights)).any():
-            values, weights[gaps] = np.where(gaps[:, None], np.nan, values), 0
-        if (wrong := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))).size:
-            raise InputError(
-                f"{name}, {table.place(block.rows[wrong[0]], unit)}: {weights[wrong[0]]:g} is not "
-                "a weight; give every row a finite weight of at least 0"
-            )
-        return Block(values, block.rows, weights)
-
-    positions = [at for at in table.units.positions if at != table.units.positions[unit]]
-    units = replace(table.units, positions=positions)
-    return replace(table, units=units, blocks=map(split, table.blocks), image_shape=None)
+def _without_codes(block: Block, codes: Sequence[float]) -> Block:
+    with np.errstate(over="ignore"):
+        is_code = np.isin(block.values.astype(np.float32), np.array(codes, np.float32))
+    return replace(block, values=np.where(is_code, np.nan, block.values))
 
 
-def _in_standard_alphabet(table: Table, found: tuple[str, ...]) -> Table:
-    """Nucleotides and amino acids get the same states in every format."""
-    standard = standard_alphabet(found)
-    if standard is None or standard == found:
-        return table
-    states = np.array([*(standard.index(symbol.upper()) for symbol in found), np.nan])
-
-    def renumbered(block: Block) -> Block:
-        return replace(block, values=states[np.nan_to_num(block.values, nan=-1).astype(np.intp)])
-
-    return replace(table, blocks=map(renumbered, table.blocks), alphabet=standard)
+def _with_checked_weights(block: Block, table: Table, options: Options, name: str) -> Block:
+    """A row whose weight is missing is one with a missing value."""
+    values, weights = block.values, np.array(block.weights, np.float64)
+    if options.missing == "drop" and (gaps := np.isnan(weights)).any():
+        values, weights[gaps] = np.where(gaps[:, None], np.nan, values), 0
+    if (wrong := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))).size:
+        raise InputError(
+            f"{name}, {table.place(block.rows[wrong[0]], None)}: {weights[wrong[0]]:g} is not "
+            "a weight; give every row a finite weight of at least 0"
+        )
+    return Block(values, block.rows, weights)
 
 
 @dataclass(frozen=True)

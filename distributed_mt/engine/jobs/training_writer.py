@@ -33,7 +33,8 @@ class TrainingWriter:
         return {"kind": "train", "settings": asdict(self._settings), **records}
 
     def missing_arguments(self) -> list[str]:
-        return [name for name, x in self._data_sets.items() if x is not None and not x._origin]
+        origins = {name: x._origin or {} for name, x in self._data_sets.items() if x is not None}
+        return [name for name, origin in origins.items() if not origin.get("path")]
 
     def write_results(
         self, folder: RunFolder, state: TrainingState, status: Status, *, complete: bool

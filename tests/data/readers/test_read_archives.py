@@ -1,11 +1,13 @@
 """The formats that hold named arrays: .npz and .mat."""
 
 import gzip
+import os
 import struct
 import sys
 import zipfile
 from functools import partial
 
+import h5py
 import numpy as np
 import pytest
 import scipy.io
@@ -106,8 +108,8 @@ VAST_NPY = saved(np.save, BITS).replace(b"(7, 5), }" + b" " * 9, b"(7000000000, 
         (saved(np.savez, x=np.array([[{}, {}]] * 2)), r"'x' \(pickled objects\)"),
         (saved(np.savez), "holds no arrays"),
         (saved(np.savez, x=np.ones(3)), r"no table in 'x' \(3\)"),
-        (zipped({"xl/workbook.xml": ""}), "save the sheet as CSV"),
-        (zipped({"table.csv": "0,1"}), "unpack it .*'table.csv'"),
+        (zipped({"xl/workbook.xml": ""}), "damaged"),
+        (zipped({"table.csv": "0,1", "other.csv": "1,0"}), "unpack it .*'table.csv'"),
         (zipped({"x.npy": VAST_NPY}), "header claims"),
         (sparse_npz(indices=(0, 10**6)), "damaged"),
         (sparse_npz(indptr=(0, 10**6, 0)), "damaged"),
@@ -115,12 +117,12 @@ VAST_NPY = saved(np.save, BITS).replace(b"(7, 5), }" + b" " * 9, b"(7000000000, 
         (mat("7", x={"a": BITS}), r"'x' \(a struct\)"),
         (mat("7.3", x={"a": BITS}), r"'x' \(a struct\)"),
         (mat("7", x=np.array([[1, "a"]], object)), r"'x' \(a cell array\)"),
-        (mat("7", x={"a": BITS}, rate=1), "several arrays"),
+        (mat("7", x={"a": BITS}, rate=1), "several tables"),
         (mat("5", x=BITS * 1j), "complex"),
         (mat("4", x=BITS * 1j), "complex"),
-        (claiming(mat("4", x=BITS)), "header claims"),
-        (struct.pack("<5i", 50, -22, 1, 0, 2) + b"x\0", "header claims"),
-        (claiming(mat("5", x=BITS)), "header claims"),
+        (claiming(mat("4", x=BITS)), "GB of memory"),
+        (struct.pack("<5i", 50, -22, 1, 0, 2) + b"x\0", "stalled"),
+        (claiming(mat("5", x=BITS)), "GB of memory"),
         (mat73(lambda file: file.create_dataset("x", (10**6, 10**6), "f8")), "header claims"),
         (
             mat73(lambda file: file.create_dataset("x", (2, 2), "u1", external=[("other", 0, 4)])),
@@ -132,6 +134,59 @@ VAST_NPY = saved(np.save, BITS).replace(b"(7, 5), }" + b" " * 9, b"(7000000000, 
 def test_unusable_files_are_refused(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_an_object_does_not_hide_the_matrix_beside_it(read):
+    def element(kind, content):
+        return struct.pack("<2I", kind, len(content)) + content + bytes(-len(content) % 8)
+
+    words = b"".join(element(1, word) for word in (b"s", b"MCOS", b"string"))
+    matrix = mat("5", x=BITS)
+    opaque = element(14, element(6, struct.pack("<2I", 17, 0)) + words + matrix[128:])
+    assert read(matrix[:128] + opaque + matrix[128:]) == BITS.tolist()
+
+
+def test_a_crash_in_scipy_is_a_refusal(read, monkeypatch):
+    monkeypatch.setattr(scipy.io, "loadmat", lambda *_, **__: os.abort())
+    with pytest.raises(InputError, match="its parser crashed"):
+        read(mat("5", x=BITS))
+
+
+def hdf5(fill):
+    def save(file):
+        with h5py.File(file, "w") as root:
+            fill(root)
+
+    return saved(save)
+
+
+@pytest.mark.parametrize("layout", [{}, {"chunks": (2, 3), "compression": "lzf"}], ids=len)
+def test_a_data_set_is_found_anywhere_in_hdf5(read, layout):
+    def fill(root):
+        root.create_dataset("run/spins", data=BITS > 0, **layout)
+        root["run/beta"], root["names"] = 0.4, [["a", "b"], ["c", "d"]]
+
+    assert read(hdf5(fill)) == read(hdf5(fill), variable="run/spins") == BITS.tolist()
+    assert read(hdf5(fill), transpose=True) == BITS.T.tolist()
+
+
+def test_anndatas_sparse_matrix_is_one_of_its_tables(read):
+    def fill(root):
+        matrix, group = scipy.sparse.csr_array(BITS), root.create_group("X")
+        group.attrs.update({"encoding-type": "csr_matrix", "shape": BITS.shape})
+        group.update({part: getattr(matrix, part) for part in ("data", "indices", "indptr")})
+        root["obsm/X_pca"] = BITS[:, :2]
+
+    with pytest.raises(InputError, match="several tables"):
+        read(hdf5(fill))
+    assert read(hdf5(fill), variable="X") == BITS.tolist()
+
+
+@pytest.mark.parametrize("field", ["real", "pattern", None])
+def test_matrix_market_is_read_sparse_or_dense(read, field):
+    content = saved(scipy.io.mmwrite, scipy.sparse.coo_array(BITS) if field else BITS, field=field)
+    assert read(content) == BITS.tolist()
+    assert read(gzip.compress(content), transpose=True) == BITS.T.tolist()
 
 
 def test_version_7_3_names_the_extra_that_it_needs(read, monkeypatch):

@@ -100,12 +100,12 @@ def test_array_columns_are_dropped_by_position(read):
     ("content", "message"),
     [
         (idx(np.arange(9, dtype=np.uint8)), "file of labels"),
-        (idx(IMAGES, shape=(2**32 - 1,) * 3), "header claims"),
+        (idx(IMAGES, shape=(2**32 - 1,) * 3), "header claims|GB of memory"),
         (idx(IMAGES)[:-1], "header claims"),
         (idx(IMAGES) + b"0", "more than the shape"),
         (idx(IMAGES)[:9], "inside its header"),
         (npy(np.eye(3))[:-1], "header claims"),
-        (npy(np.eye(3))[:20], "header cannot be read"),
+        (npy(np.eye(3))[:20], "truncated or damaged"),
         (npy(np.array([[{}]], object)), "pickled objects"),
         (npy(np.array([[1j]])), "real numbers"),
         (npy(np.zeros(3)), r"shape \(3,\)"),
@@ -113,7 +113,7 @@ def test_array_columns_are_dropped_by_position(read):
         (npy([[0, 1], [np.nan, 0]]), "row 1 .*column 0 .*missing"),
         (b"", "is empty"),
         (b"PK\x03\x04", "truncated or damaged"),
-        (b"\x89PNG\r\n\x1a\n\x00", "not in a known format"),
+        (b"\x07\x00\x09", "not in a known format"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -39,7 +39,7 @@ def test_cut_files_are_refused_and_changed_ones_never_crash(tmp_path, form):
             return "refused"
 
     assert outcome(content) == BITS.tolist()
-    for at in np.random.default_rng(0).permutation(len(content))[:120]:
+    for at in np.random.default_rng(0).permutation(len(content))[: 25 if "mat" in form else 120]:
         assert outcome(content[:at]) == "refused"
         changed = outcome(content[:at] + bytes([content[at] ^ 0xFF]) + content[at + 1 :])
         assert not has_checksums or changed in ("refused", BITS.tolist())

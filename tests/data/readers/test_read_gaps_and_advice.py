@@ -92,7 +92,6 @@ def test_unknown_residues_in_a_table_are_missing_only_on_request(read_either):
 @pytest.mark.parametrize(
     "content",
     [
-        "ACDEF\nACD-F\nACDKF\n",
         "name,sequence\ns1,ACDEF\ns2,ACD-F\n",
         "name,sequence,fitness\ns1,ACDEF,0.5\ns2,ACD-F,0.25\n",
     ],
@@ -111,9 +110,19 @@ def test_barcodes_are_identifiers_and_sequences_can_be_dropped(read_either):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("# STOCKHOLM 1.0\ns1 ACDEF\n//\n", "Stockholm alignment; convert it to FASTA"),
-        ("CLUSTAL W (1.83)\n\ns1 ACDEF\n", "Clustal alignment; convert it to FASTA"),
-        ("0101\n0011\n1100\n", "string of bits"),
+        ("@r1\nACGT\n+\nIIII\n", "FASTQ"),
+        ("1 rs1 0 500 A G\n1 rs2 0 900 C T\n".replace(" ", "\t"), ".bim; give the .bed"),
+        ("f p1 0 0 1 -9\nf p2 0 0 2 -9\n", ".fam or .bim"),
+        ("1 1 0 0 1 -9 0 0 A G\n2 2 0 0 2 -9 C C A A\n", "--make-bed"),
+        ("site,p1,p2\nrs1,0/1,1/1\nrs2,./.,0/0\n", "unphased calls"),
+        ("0|1\n1|1\n0/1\n", "line 3"),
+        ("1 1:0.5 3:1\n", "libsvm"),
+        (b"\x6c\x1b\x10", ".pgen"),
+        (b"\x89PNG\r\n", "picture"),
+        ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        ("0,1\n9,0\n", "missing_values=9"),
+        ("0,1\n-1,0\n", "missing_values=-1"),
+        ("0101\n0011\n1100\n", "string of digits"),
         ("a,b\n0,2\n2,1\n", "max_value=2,"),
         ("0," * 63 + "254\n", "max_value=255"),
     ],

@@ -4,9 +4,12 @@ from fractions import Fraction
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse
 
+from distributed_mt import RBM
 from distributed_mt.data import Data
 from distributed_mt.data.readers import as_data, read_data
 from distributed_mt.errors import InputError
@@ -92,3 +95,36 @@ def test_reading_an_array_imports_no_library_of_tables():
         "assert not {'pandas', 'scipy.sparse', 'h5py'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+class Exporter:
+    """A frame of some other library, which offers only Arrow's interface."""
+
+    def __init__(self, columns):
+        self.__arrow_c_stream__ = pa.table(columns).__arrow_c_stream__
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, pl.LazyFrame, Exporter])
+def test_frames_that_export_to_arrow_keep_their_names(frame):
+    data = as_data(frame({"who": ["Ann", "Bo"], "a": [0, 1], "b": [True, True]}))
+    assert (values(data), data.columns, data.names) == ([[0, 1], [1, 1]], ("a", "b"), ("Ann", "Bo"))
+    model = RBM(np.eye(2), np.zeros(2), np.zeros(2), columns=data.columns)
+    with pytest.raises(InputError, match="model's order"):
+        model.free_energy(frame({"b": [1, 1], "a": [0, 1]}))
+
+
+def test_columns_of_polars_and_arrow_hold_symbols_or_sequences():
+    rows = ["ACGT", "TT-A"]
+    letters = pl.DataFrame(list(map(list, rows)), orient="row").cast(pl.Categorical)
+    for source in (pl.Series(rows), pa.chunked_array([rows]), letters):
+        assert as_data(source).fingerprint() == as_data(rows).fingerprint()
+
+
+@pytest.mark.parametrize("kind", ["bool", "bfloat16", "gradient", "sparse"])
+def test_pytorch_tensors_are_arrays(kind):
+    torch = pytest.importorskip("torch", reason="PyTorch is too large to install for the tests")
+    tensor = torch.tensor(BITS, dtype=getattr(torch, kind, None) if "b" in kind else torch.float32)
+    tensor = tensor.to_sparse() if kind == "sparse" else tensor.requires_grad_(kind == "gradient")
+    model = RBM(np.eye(4), np.zeros(4), np.zeros(4))
+    assert values(read_data(tensor)) == values(Data.from_array(tensor)) == BITS.tolist()
+    assert model.free_energy(tensor.to_dense()[0]) == model.free_energy(BITS[0])

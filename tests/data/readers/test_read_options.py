@@ -1,4 +1,6 @@
+import io
 import json
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -94,3 +96,50 @@ def test_nucleotides_get_the_same_states_in_every_format():
     rows = ["ACG", "TTA"]
     frame = pd.DataFrame(map(list, rows))
     assert as_data(frame).fingerprint() == as_data(rows).fingerprint()
+
+
+@pytest.mark.parametrize("codes", [[9, -1, "miss"], ("9", "-1.0", "miss")], ids=str)
+def test_codes_are_missing_among_the_units_alone(read, codes):
+    content = "id,a,w,b\n9,9,9,1\n4,miss,1,-1\n5,0,2,1\n"
+    options = {"drop_columns": "id", "weight_column": "w", "missing": "keep"}
+    frame = pd.read_csv(io.StringIO(content))
+    for load in (partial(read, content), partial(read_data, frame)):
+        data = load(missing_values=codes, **options)
+        assert_array_equal(data, [[NAN, 1], [NAN, NAN], [0, 1]])
+        assert (data.names, data.weights.tolist()) == (("9", "4", "5"), [9, 1, 2])
+
+
+@pytest.mark.parametrize("code", [0, "Z"])
+def test_codes_are_missing_among_symbols_and_in_sequences(read, code):
+    rows = ["ACG", f"T{code}A", f"{code}CT"]
+    table = "".join(",".join(row) + "\n" for row in rows)
+    for load in (
+        partial(read, table),
+        partial(read_data, pd.DataFrame(map(list, rows))),
+        partial(read_data, rows),
+    ):
+        data = load(missing_values=code, missing="keep")
+        assert np.asarray(data).tolist() == [[0, 1, 2], [3, -1, 0], [-1, 1, 3]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "cp1252"])
+def test_every_kind_of_text_takes_an_encoding(read, encoding):
+    mark = "\ufeff" * (encoding in ("utf-8", "utf-16-be"))
+    for text in ("who,a\né,1\n", ">é\nACGT\n", "# STOCKHOLM 1.0\né ACGT\n//\n"):
+        assert read((mark + text).encode(encoding), encoding=encoding).names == ("é",)
+
+
+@pytest.mark.parametrize("option", [{"encoding": "klingon"}, {"missing_values": [None]}], ids=str)
+def test_an_unknown_encoding_or_code_is_refused(read, option):
+    with pytest.raises(InputError, match=f"{next(iter(option))}=.* is not"):
+        read("0,1\n", **option)
+
+
+@pytest.mark.parametrize(("n_rows", "at", "start"), [(5, 0, 0), (200, 0, 1), (12, 2, 1)])
+def test_a_column_that_counts_the_rows_is_refused_unless_it_is_vouched_for(read, n_rows, at, start):
+    table = np.insert(np.ones((n_rows, 3), int), at, np.arange(n_rows) + start, axis=1)
+    content = "".join(" ".join(map(str, row)) + "\n" for row in table)
+    for options in ({"visible": "categorical"}, {"visible": "gaussian"}, {"max_value": 255}):
+        with pytest.raises(InputError, match=f"counts the rows; .*drop_columns={at}"):
+            read(content, **options)
+    assert_array_equal(read(content, visible="gaussian", drop_columns=""), table)

@@ -73,7 +73,7 @@ def test_symbols_take_gaps_and_weights(read):
         ("A,B,C\n" + table(), {}, "line 1: .*header=True.*header=False"),
         ("id,a,b,c\n" + table(",", lambda at: [str(at)]), {}, "drop_columns='id'"),
         ("a,b\n" + "low,high\nhigh,low\n" * 3 + "LOW,high\n", {}, "both 'LOW' and 'low'"),
-        ("ACGTACGT\nACGTACGA\n" * 4, {}, "FASTA"),
+        ("s1,ACGTACGT\ns2,ACGTACGA\ns3,ACGTACGA\n", {}, "FASTA"),
         ("Dear reader\nthis is\njust prose\n", {}, "no rows of numbers"),
         ("0,1,2\n2,1,0\n", {"visible": "categorical"}, "header=False"),
         (table(), {"visible": "binary"}, "no rows of numbers"),

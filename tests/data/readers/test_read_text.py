@@ -112,8 +112,8 @@ def test_numbered_columns_that_could_be_values_need_the_header_option(read):
         (",0,1\n" * 150 + "1,0,1\n", "line 151, column 0 .*rows above have none"),
         ("a,b\n", "no rows of numbers"),
         ("\n\n", "no rows of numbers"),
-        ("é,b\n0,1\n".encode("latin-1"), "save it as UTF-8"),
-        ("0,1\n".encode("utf-16"), "save it as UTF-8"),
+        ("é,b\n0,1\n".encode("latin-1"), "encoding='cp1252'"),
+        ("0,1\n".encode("utf-16"), "encoding='cp1252'"),
     ],
     ids=lambda value: repr(value[:24]),
 )

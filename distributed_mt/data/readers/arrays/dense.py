@@ -7,18 +7,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from distributed_mt.data import row_chunks
-from distributed_mt.data.readers.columns import Columns, Units, choose_units
-from distributed_mt.data.readers.options import Options
-from distributed_mt.data.readers.table import Block, Table
-from distributed_mt.errors import InputError
+from ....errors import InputError
+from ....layers import takes_symbols
+from ... import row_chunks
+from ...arrays import refuse_one_hot
+from ...storage import require_memory
+from ..columns import Columns, Units, choose_units
+from ..options import Options
+from ..table import Block, Table
 
 Shape = tuple[int, ...]
+
+_WORKING_BYTES = 64  # for each value of the row that is being converted
 
 
 def table_shape(stored: Shape, options: Options, name: str) -> Shape:
@@ -30,7 +36,9 @@ def table_shape(stored: Shape, options: Options, name: str) -> Shape:
         )
     if min(stored) <= 0:
         raise InputError(f"{name} has no values; give at least one row and one column")
-    return (stored[-1], *stored[:-1]) if options.transpose else stored
+    shape = (stored[-1], *stored[:-1]) if options.transpose else stored
+    require_memory(math.prod(shape[1:]) * (shape[0] // 8 + _WORKING_BYTES), name)
+    return shape
 
 
 def rows_first(array: NDArray[Any], options: Options) -> NDArray[Any]:
@@ -43,15 +51,38 @@ def runs_of(shape: Shape) -> Iterator[slice]:
     return row_chunks(shape[0], math.prod(shape[1:]))
 
 
+def from_array(array: NDArray[Any], options: Options, name: str) -> Table:
+    """Describe an array in memory, whether it holds numbers or text."""
+    shape = table_shape(array.shape, options, name)
+    array = rows_first(array, options)
+    if array.dtype.kind in "OSUT":
+        from ..arrow import frames  # pyarrow is slow to import
+
+        return frames.read_cells(array, options, name)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} holds {array.dtype}; give booleans, real numbers or symbols")
+    runs = (array[rows] for rows in runs_of(shape))
+    if np.ma.is_masked(array):
+        runs = (np.ma.filled(run.astype(np.float64), np.nan) for run in runs)
+    return from_runs(shape, map(np.asarray, runs), options, name)
+
+
 def from_runs(
-    shape: Shape, runs: Iterable[NDArray[Any]], options: Options, name: str, max_value: int = 1
+    shape: Shape,
+    runs: Iterator[NDArray[Any]],
+    options: Options,
+    name: str,
+    names: tuple[str, ...] | None = None,
 ) -> Table:
     """Describe the array of this `table_shape` whose consecutive rows are in `runs`."""
-    columns = Columns(math.prod(shape[1:]))
+    columns = Columns(math.prod(shape[1:]), names)
     units = choose_units(columns, {}, options, name)
-    whole = len(units.positions) == columns.count and options.weight_column is None
+    if takes_symbols(options.visible):
+        refuse_one_hot(first := next(runs), name)
+        runs = chain([first], runs)
+    whole = len(units.positions) == columns.count
     image_shape = shape[1:] if len(shape) == 3 and whole else None
-    return Table(units, blocks_of(runs, units), image_shape, max_value)
+    return Table(units, blocks_of(runs, units), image_shape, n_rows=shape[0])
 
 
 def blocks_of(runs: Iterable[NDArray[Any]], units: Units) -> Iterator[Block]:
@@ -59,7 +90,8 @@ def blocks_of(runs: Iterable[NDArray[Any]], units: Units) -> Iterator[Block]:
     start = 0
     for run in runs:
         values = run.reshape(len(run), units.columns.count)
+        weights = None if units.weight is None else values[:, units.weight]
         if len(units.positions) < units.columns.count:
             values = values[:, units.positions]
-        yield Block(values, range(start, start + len(run)))
+        yield Block(values, range(start, start + len(run)), weights)
         start += len(run)

@@ -1,4 +1,4 @@
-"""The choice of one among the named arrays of an .npz or .mat file.
+"""The choice of one among the named arrays of a file, or the sheets of a workbook.
 
 Without `variable`, the file must hold exactly one table: an array of two or three axes. Scalars,
 vectors (one row or one column, too) and whatever is not an array do not count beside a table.
@@ -6,17 +6,17 @@ vectors (one row or one column, too) and whatever is not an array do not count b
 
 from __future__ import annotations
 
-import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from distributed_mt.data.readers.options import Options
-from distributed_mt.errors import InputError
+from ....errors import InputError
+from ..columns import listed, logger
+from ..options import Options
 
-logger = logging.getLogger("distributed_mt")
-
-_MAX_LISTED = 8
+_MATLAB_NUMBERS = re.compile(r"|double|single|logical|sparse|u?int\d+")
+_MATLAB_OTHERS = {"cell": "a cell array", "struct": "a struct", "char": "text"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,11 @@ class Variable:
         return f"{self.name!r:.70} ({self.unusable or size})"
 
 
+def unusable_matlab_class(kind: str) -> str | None:
+    """What a variable of this class is, unless it holds numbers."""
+    return None if _MATLAB_NUMBERS.fullmatch(kind) else _MATLAB_OTHERS.get(kind, "an object")
+
+
 def choose_variable(variables: Sequence[Variable], options: Options, name: str) -> Variable:
     """The array that the user named, or else the only one that could be the data."""
     if not variables:
@@ -54,7 +59,7 @@ def choose_variable(variables: Sequence[Variable], options: Options, name: str) 
             raise _no_table(variables, name)
         if not named:
             raise InputError(
-                f"{name} has no variable={options.variable!r}; give one of {_listed(usable)}"
+                f"{name} has no variable={options.variable!r}; give one of {listed(usable)}"
                 f"{_struct_advice(variables)}"
             )
         if named[-1].unusable:
@@ -68,18 +73,18 @@ def choose_variable(variables: Sequence[Variable], options: Options, name: str) 
         raise _no_table(variables, name)
     if len(candidates) > 1 or (not matrices and len(variables) > 1):
         raise InputError(
-            f"{name} holds several arrays: {_listed(candidates if matrices else variables)}; "
+            f"{name} holds several tables: {listed(candidates if matrices else variables)}; "
             f"choose one, such as with variable={candidates[0].name!r:.70}"
             f"{_struct_advice(variables)}"
         )
     if others := [each for each in variables if each is not candidates[0]]:
-        logger.warning("%s: read %s, and set aside %s", name, candidates[0], _listed(others))
+        logger.warning("%s: read %s, and set aside %s", name, candidates[0], listed(others))
     return candidates[0]
 
 
 def _no_table(variables: Sequence[Variable], name: str) -> InputError:
     return InputError(
-        f"{name} has no table in {_listed(variables)}; "
+        f"{name} has no table in {listed(variables)}; "
         "save the data as a plain array of booleans or real numbers, (rows, units)"
         f"{_struct_advice(variables)}"
     )
@@ -94,8 +99,3 @@ def _struct_advice(variables: Sequence[Variable]) -> str:
         " (structs are not read, so save such a matrix alone: "
         f"X = {struct:.70}.FIELD; save('X.mat', 'X'))"
     )
-
-
-def _listed(variables: Sequence[Variable]) -> str:
-    more = f" and {len(variables) - _MAX_LISTED} more" if len(variables) > _MAX_LISTED else ""
-    return ", ".join(map(str, variables[:_MAX_LISTED])) + more

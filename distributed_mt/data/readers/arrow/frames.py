@@ -1,4 +1,4 @@
-"""pandas DataFrames, and NumPy arrays of strings or objects, as Arrow batches. See `arrow`.
+"""Frames, and NumPy arrays of strings or objects, as Arrow batches.
 
 Column labels become strings, and the default labels 0, 1, 2, ... are no names. The index is never
 a unit. Nullable, categorical and sparse columns are read by their values, a slab of rows at a time.
@@ -6,7 +6,6 @@ a unit. Nullable, categorical and sparse columns are read by their values, a sla
 
 from __future__ import annotations
 
-import logging
 import math
 import numbers
 from collections.abc import Iterator
@@ -18,16 +17,24 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from distributed_mt.data.readers.arrays.dense import blocks_of, runs_of
-from distributed_mt.data.readers.arrow.batches import FAILURES, read_batches
-from distributed_mt.data.readers.arrow.rebatching import BATCH_ROWS, rebatched
-from distributed_mt.data.readers.columns import Columns, choose_units
-from distributed_mt.data.readers.options import Options
-from distributed_mt.data.readers.table import Table
-
-logger = logging.getLogger("distributed_mt")
+from ....errors import InputError
+from ..arrays.dense import blocks_of, runs_of
+from ..columns import Columns, choose_units, logger
+from ..options import Options
+from ..table import Table
+from .batches import BATCH_ROWS, read_batches
 
 _SLAB_VALUES = 1 << 22
+_FAILURES = (pa.ArrowException, ValueError, OverflowError)
+
+
+def read_arrow(frame: Any, options: Options, name: str) -> Table:
+    """Describe a pyarrow dataset, or anything that exports a table to Arrow, as Polars does."""
+    try:
+        table = frame if hasattr(frame, "to_batches") else pa.table(frame)
+    except _FAILURES as error:
+        raise InputError(f"{name} is not a table ({error}); give one column per unit") from error
+    return read_batches(table.to_batches, options, name)
 
 
 def read_frame(frame: Any, options: Options, name: str) -> Table:
@@ -54,7 +61,7 @@ def _read_columns(frame: Any, options: Options, name: str) -> Table:
     def batches() -> Iterator[pa.RecordBatch]:
         for rows in _slabs(*frame.shape):
             columns = [_from_series(series) for _, series in frame.iloc[rows].items()]
-            yield from rebatched(pa.Table.from_arrays(columns, names=list(names)).to_batches())
+            yield from pa.Table.from_arrays(columns, names=list(names)).to_batches()
 
     return read_batches(batches, options, name, named=named)
 
@@ -67,10 +74,10 @@ def read_cells(array: NDArray[Any], options: Options, name: str) -> Table:
         for rows in _slabs(len(array), n_columns):
             slab = array[rows].reshape(-1, n_columns)
             columns = [_from_objects(column.tolist()) for column in slab.T]
-            yield from rebatched([pa.record_batch(columns, names=[""] * n_columns)])
+            yield pa.record_batch(columns, names=[""] * n_columns)
 
     table = read_batches(batches, options, name, named=False)
-    whole = len(table.units.positions) == n_columns and options.weight_column is None
+    whole = len(table.units.positions) == n_columns
     return replace(table, image_shape=array.shape[1:]) if array.ndim == 3 and whole else table
 
 
@@ -89,7 +96,7 @@ def _from_series(series: Any) -> pa.Array | pa.ChunkedArray:
     if series.dtype != object:
         try:
             return pa.array(series)
-        except FAILURES:
+        except _FAILURES:
             pass
     return _from_objects(series.astype(object).where(series.notna(), None).tolist())
 
@@ -99,7 +106,7 @@ def _from_objects(values: list[Any]) -> pa.Array:
     if not any(isinstance(value, bytes | np.generic) for value in values):
         try:
             return pa.array(values, from_pandas=True)
-        except FAILURES:
+        except _FAILURES:
             pass
     if all(value is None or isinstance(value, numbers.Real | np.bool_) for value in values):
         with suppress(OverflowError):

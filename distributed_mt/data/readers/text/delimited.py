@@ -8,28 +8,24 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from distributed_mt.data.readers.columns import IDENTIFIER_NAMES, Columns, choose_units, name_column
-from distributed_mt.data.readers.options import Options
-from distributed_mt.data.readers.source import Source
-from distributed_mt.data.readers.strings import MAX_COLUMNS, refuse_strings
-from distributed_mt.data.readers.table import Table
-from distributed_mt.data.readers.text.cells import is_number
-from distributed_mt.data.readers.text.layout import EMPTY, TEXT, Layout, find_layout
-from distributed_mt.data.readers.text.lines import source_lines
-from distributed_mt.data.readers.text.records import (
-    SEPARATOR,
-    SPACES,
-    Record,
-    find_delimiter,
-    find_symbol_delimiter,
-    split_records,
-)
-from distributed_mt.data.readers.text.symbol_layout import find_symbol_layout
-from distributed_mt.data.readers.text.text_values import Converter
-from distributed_mt.errors import InputError
-from distributed_mt.layers import takes_numbers
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-_SAMPLE_ROWS = 100
+from ....errors import InputError
+from ....layers import takes_numbers
+from ...storage import CHUNK_VALUES
+from ..cells import is_number
+from ..columns import EMPTY, IDENTIFIER_NAMES, TEXT, Columns, choose_units, name_column
+from ..converting import TEXT_TYPE, Batch, Converter
+from ..options import Options
+from ..source import Source
+from ..strings import refuse_strings
+from ..table import Table
+from .layout import Layout, find_layout
+from .records import SEPARATOR, SPACES, Record, Text
+from .symbol_layout import find_symbol_layout
+
 _SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "mean", "average"}
 _KNOWN_HEADER_LENGTH = 100
 _OTHER_COLUMNS = 3  # of numbers, beside symbols: an index, a label and a weight
@@ -38,33 +34,41 @@ _OTHER_COLUMNS = 3  # of numbers, beside symbols: an index, a label and a weight
 _Reading = tuple[str, list[Record], Layout]
 
 
-def read(source: Source, options: Options) -> Table:
-    name = source.name
-    first_lines = list(islice(source_lines(source), _SAMPLE_ROWS))
-    judged = _with_known_header(first_lines, options)
-    _refuse_strings(source, first_lines, judged)
-    symbolic = _as_symbols(source, first_lines, judged)
-    delimiter, sample, layout = symbolic or _as_numbers(source, first_lines, judged)
-    if options.drop_columns is None:
-        layout = _without_empty_identifiers(sample, layout)
+def read(source: Source, options: Options, delimiter: str | None = None) -> Table:
+    name, text = source.name, Text(source, delimiter)
+    judged = _with_known_header(text.first_lines, options)
+    _refuse_strings(text, judged)
+    symbolic = _as_symbols(text, judged)
+    delimiter, sample, layout = symbolic or _as_numbers(text, judged)
+    body, width = sample[layout.first_row :], layout.columns.count
+    for at, title in enumerate(layout.columns.names or () if options.drop_columns is None else ()):
+        if title.lower() in IDENTIFIER_NAMES and not any(record.cell(at) for record in body):
+            layout.set_aside[at] = EMPTY
     units = choose_units(layout.columns, layout.set_aside, options, name)
-    undecided = options.header is None and layout.columns.names is None
-    possible_header = sample[layout.first_row].line if undecided else None
-    converter = Converter(units, options, name, possible_header)
+    name_at = name_column(units, lambda at: [record.cell(at) for record in body])
 
-    def body() -> Iterator[Record]:
+    def batches() -> Iterator[Batch]:
+        records: Iterator[Record] = islice(text.records(delimiter), layout.first_row, None)
         if options.missing == "keep":
-            return _checked(_with_empty_rows(source, delimiter, sample, layout), layout, name)
-        return _checked(islice(_records(source, delimiter), layout.first_row, None), layout, name)
+            records = _with_empty_rows(text.records(delimiter, empty=True), sample, layout)
+        records = _checked(records, layout, name)
+        while rows := list(islice(records, max(1, CHUNK_VALUES // width))):
+            joined = pa.array([row.text for row in rows], TEXT_TYPE)
+            cells = pc.split_pattern(joined, SEPARATOR).flatten()
+            starts = np.arange(len(rows)) * width
+            weights = None if units.weight is None else cells.take(starts + units.weight)
+            if len(units.positions) < width:
+                cells = cells.take((starts[:, None] + units.positions).ravel())
+            names = [] if name_at is None else [row.cell(name_at) for row in rows]
+            yield Batch([row.line for row in rows], [cells], weights, names)
 
-    alphabet = (options.alphabet or converter.alphabet(body())) if symbolic else None
-    names: list[str] = []
-    at = name_column(units, lambda at: [row.cell(at) for row in sample[layout.first_row :]])
-    blocks = converter.blocks(body() if at is None else _noting(body(), at, names), alphabet)
-    return Table(
-        units, blocks, row_format="line {}", possible_header=possible_header, alphabet=alphabet,
-        names=names,
+    table = Table(
+        units, iter(()), row_format="line {}",
+        possible_header=None if options.header is False or layout.columns.names else body[0].line,
+        n_rows=source.size * len(sample) // sum(len(record.text) + 1 for record in sample),
     )  # fmt: skip
+    converter = Converter(table, batches, options, name)
+    return converter.symbols(with_numerals=False) if symbolic else converter.numbers()
 
 
 def _with_known_header(first_lines: list[str], options: Options) -> Options:
@@ -73,85 +77,60 @@ def _with_known_header(first_lines: list[str], options: Options) -> Options:
     names = tuple(re.findall(r'[^\s,;"]+', start))
     if not (known := Columns(len(names), names).by_convention()):
         return options
-    return replace(options, header=True, drop_columns=(*(options.drop_columns or ()), *known))
+    return replace(options, header=True, drop_columns=(*options.dropped, *known))
 
 
-def _noting(records: Iterable[Record], at: int, cells: list[str]) -> Iterator[Record]:
-    """The records, whose cells in one column are added to `cells` as they pass."""
-    for record in records:
-        cells.append(record.cell(at))
-        yield record
-
-
-def _refuse_strings(source: Source, first_lines: list[str], options: Options) -> None:
+def _refuse_strings(text: Text, options: Options) -> None:
     try:
-        rows = [record.cells for record in _sample(source, find_symbol_delimiter(first_lines))]
+        rows = [record.cells for record in text.sample(text.symbol_delimiter)]
     except InputError:  # the quotes may make sense with another delimiter
         return
     width = max(map(len, rows[len(rows) // 2 :]), default=0)
     rows = [row for row in rows if len(row) == width]
-    if len(rows) > 1 and width <= MAX_COLUMNS:
+    if len(rows) > 1:
         # The first row may be a header, so it is not judged. Its cells serve as names if they
         # are not shaped like those below.
         first, *rest = rows
         is_header = not any(map(is_number, first)) and len(first[-1]) != len(rest[0][-1])
         is_header = is_header or any(cell.lower() == "sequence" for cell in first)
         columns = Columns(width, tuple(first) if is_header else None)
-        refuse_strings(columns, list(zip(*rest, strict=True)), options, source.name)
-
-
-def _without_empty_identifiers(sample: list[Record], layout: Layout) -> Layout:
-    """Set aside the columns that are named like identifiers but hold nothing."""
-    body = sample[layout.first_row :]
-    empty = {
-        at: EMPTY
-        for at, title in enumerate(layout.columns.names or ())
-        if title.lower() in IDENTIFIER_NAMES and not any(record.cell(at) for record in body)
-    }
-    return replace(layout, set_aside=layout.set_aside | empty)
+        cells = dict(enumerate(zip(*rest, strict=True)))
+        refuse_strings(columns, cells, options, text.source.name)
 
 
 def _with_empty_rows(
-    source: Source, delimiter: str, sample: list[Record], layout: Layout
+    records: Iterator[Record], sample: list[Record], layout: Layout
 ) -> Iterator[Record]:
     """The rows of values, with those whose every value is missing, so that none is shifted."""
     start = sample[layout.first_row].line if layout.first_row else 0
     if layout.columns.names is not None:
         start = sample[layout.first_row - 1].line + 1
-    for record in split_records(source_lines(source), delimiter, source.name, empty=True):
+    for record in records:
         if record.line >= start and (record.width >= layout.columns.count or not record.is_empty):
             yield record
 
 
-def _as_numbers(source: Source, first_lines: list[str], options: Options) -> _Reading:
-    delimiter = find_delimiter(first_lines)
-    sample = _sample(source, delimiter)
-    return delimiter, sample, find_layout(sample, delimiter == SPACES, options, source.name)
+def _as_numbers(text: Text, options: Options) -> _Reading:
+    delimiter = text.delimiter
+    sample = text.sample(delimiter, [c for c in options.missing_cells if not is_number(c)])
+    return delimiter, sample, find_layout(sample, delimiter == SPACES, options, text.source.name)
 
 
-def _as_symbols(source: Source, first_lines: list[str], options: Options) -> _Reading | None:
+def _as_symbols(text: Text, options: Options) -> _Reading | None:
     if takes_numbers(options.visible) or options.max_value is not None:
         return None
     # Where numbers stand apart in the last row, the delimiter that frees them is the one.
-    delimiter, n_numbers = find_delimiter(first_lines), 0
+    delimiter, n_numbers = text.delimiter, 0
     with suppress(InputError):  # the quotes may make sense with another delimiter
-        last = _sample(source, delimiter)[-1:]
+        last = text.sample(delimiter, options.missing_cells)[-1:]
         n_numbers = sum(is_number(cell) for record in last for cell in record.cells)
-    if options.visible is None and n_numbers > len(options.drop_columns or ()) + _OTHER_COLUMNS:
+    if options.visible is None and n_numbers > len(options.dropped) + _OTHER_COLUMNS:
         return None
     if not n_numbers:
-        delimiter = find_symbol_delimiter(first_lines)
-    sample = _sample(source, delimiter)
-    layout = find_symbol_layout(sample, options, source.name) if sample else None
+        delimiter = text.symbol_delimiter
+    sample = text.sample(delimiter, options.missing_cells)
+    layout = find_symbol_layout(sample, options, text.source.name) if sample else None
     return None if layout is None else (delimiter, sample, layout)
-
-
-def _records(source: Source, delimiter: str) -> Iterator[Record]:
-    return split_records(source_lines(source), delimiter, source.name)
-
-
-def _sample(source: Source, delimiter: str) -> list[Record]:
-    return list(islice(_records(source, delimiter), _SAMPLE_ROWS))
 
 
 def _checked(records: Iterable[Record], layout: Layout, name: str) -> Iterator[Record]:

@@ -1,17 +1,18 @@
-"""FASTA, and its relatives A2M and A3M."""
+"""FASTA, its relatives A2M and A3M, and a bare sequence on each line."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
-from distributed_mt.data.readers.options import Options
-from distributed_mt.data.readers.source import Source
-from distributed_mt.data.readers.table import Table
-from distributed_mt.data.readers.text import sequences
-from distributed_mt.data.readers.text.lines import source_lines
-from distributed_mt.data.readers.text.sequences import Alignment, Record
-from distributed_mt.errors import InputError
+from ....errors import InputError
+from ...storage import require_memory
+from ..options import Options
+from ..source import Source
+from ..strings import SEQUENCE_NAME
+from ..table import Table
+from . import sequences
+from .sequences import Alignment, Record
 
 # HH-suite stores predicted and known structure as if it were more sequences.
 _ANNOTATION = re.compile(r"(ss|sa|aa)_(pred|conf|dssp)(\s|$)")
@@ -23,13 +24,25 @@ def read(source: Source, options: Options) -> Table:
     def records() -> Iterator[Record]:
         return (record for record in _records(source) if not _ANNOTATION.match(record.title))
 
+    require_memory(source.size, source.name)
+    return sequences.read(Alignment(records, source.name, "line {}"), options)
+
+
+def read_lines(source: Source, options: Options) -> Table:
+    def records() -> Iterator[Record]:
+        for number, padded in enumerate(source.lines(), start=1):
+            line = padded.strip(_PADDING)
+            if line and not (number == 1 and SEQUENCE_NAME.fullmatch(line)):
+                yield Record(number, "", line.encode())
+
+    require_memory(source.size, source.name)
     return sequences.read(Alignment(records, source.name, "line {}"), options)
 
 
 def _records(source: Source) -> Iterator[Record]:
     start, title, parts = 0, "", list[str]()
     # A title's stray bytes become escapes, since they are no reason to refuse the sequences.
-    for number, padded in enumerate(source_lines(source, "backslashreplace"), start=1):
+    for number, padded in enumerate(source.lines("backslashreplace"), start=1):
         line = padded.strip(_PADDING)
         if line.startswith(">"):
             if start:

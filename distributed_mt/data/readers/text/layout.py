@@ -7,15 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from distributed_mt.data.readers.columns import Columns, logger
-from distributed_mt.data.readers.options import Options
-from distributed_mt.data.readers.text.cells import is_identifier, is_missing, is_number, is_words
-from distributed_mt.data.readers.text.records import Record
-from distributed_mt.errors import InputError
+from ....errors import InputError
+from ..cells import is_identifier, is_missing, is_number, is_words
+from ..columns import EMPTY, ROW_INDEX, TEXT, Columns, logger
+from ..options import Options
+from .records import Record
 
-TEXT = "text"
-EMPTY = "empty"
-ROW_INDEX = "a saved row index"
 _ROWS_TO_JUDGE_NAMES = 8
 
 

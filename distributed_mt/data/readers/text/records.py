@@ -5,16 +5,18 @@ from __future__ import annotations
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import cached_property
+from itertools import chain, islice
 
-from distributed_mt.data.readers.text.cells import is_number
-from distributed_mt.errors import InputError
+from ....errors import InputError
+from ..cells import is_number
+from ..source import Source
 
 # Cells stay joined by ASCII's unit separator, so that Arrow can split many lines in one call.
 SEPARATOR = "\x1f"
 SPACES = " "
 _BLANK = SEPARATOR + " \t\n\xa0\x1a"
-_CELLS_TO_JUDGE = 50
+_SAMPLE_ROWS, _CELLS_TO_JUDGE = 100, 50
 
 
 @dataclass(frozen=True)
@@ -42,52 +44,68 @@ class Record:
         return "".join(self.text.split(SEPARATOR, at + 1)[at : at + 1]).strip()
 
 
-def split_records(
-    lines: Iterable[str], delimiter: str, file_name: str, *, empty: bool = False
-) -> Iterator[Record]:
-    """The rows that are not blank, and on request those of `empty` cells, such as ",,,".
+class Text:
+    """A file of delimited text, whose delimiter may be `known`."""
 
-    A quoted cell may hold delimiters and line breaks.
-    """
-    numbered = enumerate(lines, start=1)
-    for line_number, line in numbered:
-        if '"' in line:
-            rest = chain([line], (following for _, following in numbered))
-            try:
-                text = SEPARATOR.join(_quoted_cells(rest, delimiter))
-            except csv.Error as error:
-                raise InputError(
-                    f"{file_name}, line {line_number}: a quotation mark is unmatched or "
-                    "misplaced; put one at each end of the cell, or none"
-                ) from error
-        elif delimiter == SPACES:
-            text = SEPARATOR.join(line.split())
-        else:
-            text = line.rstrip("\n").replace(delimiter, SEPARATOR)
-        if text.strip(_BLANK) or (empty and (SEPARATOR in text or '"' in line)):
-            yield Record(line_number, text)
+    def __init__(self, source: Source, known: str | None) -> None:
+        self.source, self._known = source, known
+        self.first_lines = list(islice(source.lines(), _SAMPLE_ROWS))
 
+    def records(self, delimiter: str, *, empty: bool = False) -> Iterator[Record]:
+        """The rows that are not blank, and on request those of `empty` cells, such as ",,,".
 
-def find_delimiter(lines: Sequence[str]) -> str:
-    """The delimiter that yields the most numbers."""
-    scores = {delimiter: _count_numbers(lines, delimiter) for delimiter in "\t;|,"}
-    best = max(scores, key=scores.__getitem__)
-    # Spaces also occur inside names and around cells, so they count only where nothing else
-    # splits the lines, or where the commas are decimal ones, as in "0,5 0,25".
-    if not scores[best]:
-        return SPACES if _count_numbers(lines, SPACES) else ","
-    unpadded = [line for line in lines if ", " not in line and " ," not in line]
-    return SPACES if best == "," and _count_numbers(unpadded, SPACES) >= scores[best] else best
+        A quoted cell may hold delimiters and line breaks.
+        """
+        numbered = enumerate(self.source.lines(), start=1)
+        for line_number, line in numbered:
+            if '"' in line:
+                rest = chain([line], (following for _, following in numbered))
+                try:
+                    text = SEPARATOR.join(_quoted_cells(rest, delimiter))
+                except csv.Error as error:
+                    raise InputError(
+                        f"{self.source.name}, line {line_number}: a quotation mark is unmatched or "
+                        "misplaced; put one at each end of the cell, or none"
+                    ) from error
+            elif delimiter == SPACES:
+                text = SEPARATOR.join(line.split())
+            else:
+                text = line.rstrip("\n").replace(delimiter, SEPARATOR)
+            if text.strip(_BLANK) or (empty and (SEPARATOR in text or '"' in line)):
+                yield Record(line_number, text)
 
+    def sample(self, delimiter: str, codes: Sequence[str] = ()) -> list[Record]:
+        """The first records, with NA for any of the `codes` in all but a possible header."""
+        records = list(islice(self.records(delimiter), _SAMPLE_ROWS))
+        for at, record in enumerate(records[1:] if codes else (), start=1):
+            cells = ("NA" if c.strip() in codes else c for c in record.text.split(SEPARATOR))
+            records[at] = Record(record.line, SEPARATOR.join(cells))
+        return records
 
-def find_symbol_delimiter(lines: Sequence[str]) -> str:
-    """The delimiter that splits most of the last lines, which are past any title."""
-    filled = [line for line in lines if line.strip(_BLANK + ",;|")]
-    last = filled[len(filled) // 2 :]
-    for delimiter in sorted("\t;|,", key=lambda mark: -sum(line.count(mark) for line in last)):
-        if 2 * sum(delimiter in line for line in last) > len(last):
-            return delimiter
-    return SPACES if any(" " in line.strip() for line in last) else ","
+    @cached_property
+    def delimiter(self) -> str:
+        """The delimiter that yields the most numbers."""
+        if self._known:
+            return self._known
+        lines = self.first_lines
+        scores = {delimiter: _count_numbers(lines, delimiter) for delimiter in "\t;|,"}
+        best = max(scores, key=scores.__getitem__)
+        # Spaces also occur inside names and around cells, so they count only where nothing else
+        # splits the lines, or where the commas are decimal ones, as in "0,5 0,25".
+        if not scores[best]:
+            return SPACES if _count_numbers(lines, SPACES) else ","
+        unpadded = [line for line in lines if ", " not in line and " ," not in line]
+        return SPACES if best == "," and _count_numbers(unpadded, SPACES) >= scores[best] else best
+
+    @cached_property
+    def symbol_delimiter(self) -> str:
+        """The delimiter that splits most of the last lines, which are past any title."""
+        filled = [line for line in self.first_lines if line.strip(_BLANK + ",;|")]
+        last = filled[len(filled) // 2 :]
+        for delimiter in sorted("\t;|,", key=lambda mark: -sum(line.count(mark) for line in last)):
+            if 2 * sum(delimiter in line for line in last) > len(last):
+                return self._known or delimiter
+        return self._known or (SPACES if any(" " in line.strip() for line in last) else ",")
 
 
 def _quoted_cells(lines: Iterable[str], delimiter: str) -> list[str]:

@@ -15,14 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from distributed_mt.data import CHUNK_VALUES
-from distributed_mt.data.focus import Focus
-from distributed_mt.data.readers.columns import Columns, choose_units, logger
-from distributed_mt.data.readers.options import Options
-from distributed_mt.data.readers.table import Block, Table
-from distributed_mt.data.symbols import DNA, PROTEIN, RNA, spelled
-from distributed_mt.data.values import KEEP_HINT
-from distributed_mt.errors import InputError
+from ....errors import InputError
+from ... import CHUNK_VALUES
+from ...focus import Focus
+from ...symbols import DNA, PROTEIN, RNA, spelled
+from ...values import KEEP_HINT
+from ..columns import Columns, choose_units, logger
+from ..options import Options
+from ..table import Block, Table
 
 _GAPS = "-.~"
 _WILDCARDS = "XN?*"
@@ -64,12 +64,6 @@ class _Survey:
     titles: list[str]
 
 
-def are_sequences(source: Any) -> bool:
-    """Whether this is a list, or an array of one axis, of strings."""
-    flat = isinstance(source, list | tuple) or len(getattr(source, "shape", ())) == 1
-    return flat and len(source) > 0 and all(isinstance(item, str) for item in source)
-
-
 def read_strings(strings: Any, options: Options, name: str) -> Table:
     """Describe sequences in memory. The text labels of a pandas Series are their titles."""
     labels = strings.index if hasattr(strings, "iloc") else [None] * len(strings)
@@ -99,6 +93,7 @@ def read(alignment: Alignment, options: Options) -> Table:
         sites = np.flatnonzero([code not in survey.insertions for code in first.letters])
     alphabet = options.alphabet or _infer_alphabet(survey.counts)
     codes = _codes(alphabet)
+    codes[[ord(code) for code in options.missing_cells if len(code.encode()) == 1]] = np.nan
     _settle_unknown(codes, survey.counts, alphabet, options, name)
     units = choose_units(Columns(survey.length), {}, options, name)
     positions = np.asarray(units.positions)

@@ -6,32 +6,17 @@ import string
 from collections import Counter
 from collections.abc import Sequence
 
-from distributed_mt.data.readers.columns import Columns, is_label
-from distributed_mt.data.readers.options import Options
-from distributed_mt.data.readers.strings import SEQUENCES_FIX
-from distributed_mt.data.readers.text.cells import (
-    is_mixed_identifier,
-    is_number,
-    is_numeral,
-    is_text,
-    is_words,
-)
-from distributed_mt.data.readers.text.layout import (
-    EMPTY,
-    ROW_INDEX,
-    TEXT,
-    Layout,
-    is_row_index,
-    named,
-    note_title,
-)
-from distributed_mt.data.readers.text.records import Record
-from distributed_mt.data.symbols import is_blank, position, standard_alphabet
-from distributed_mt.errors import InputError
-from distributed_mt.layers import MAX_STATES, numbered, takes_symbols
+from ....errors import InputError
+from ....layers import MAX_STATES, numbered, takes_symbols
+from ...symbols import is_blank, position, standard_alphabet
+from ..cells import is_mixed_identifier, is_number, is_numeral, is_words
+from ..columns import EMPTY, ROW_INDEX, TEXT, Columns, is_label
+from ..options import Options
+from ..strings import identifiers_among_symbols
+from .layout import Layout, is_row_index, named, note_title
+from .records import Record
 
 _ROWS_TO_JUDGE_LETTERS = 5
-_SHORTEST_SEQUENCE = 8
 
 
 def find_symbol_layout(sample: Sequence[Record], options: Options, name: str) -> Layout | None:
@@ -53,11 +38,12 @@ def find_symbol_layout(sample: Sequence[Record], options: Options, name: str) ->
     others = _other_columns(names, cells, options)
     if not _are_symbols(cells, first, others, options):
         return None
-    aside = _identifiers(cells, others, options)
+    kept = {at: column for at, column in enumerate(cells) if at not in others}
+    aside = dict.fromkeys(identifiers_among_symbols(kept, options, name), TEXT)
+    aside |= {at: EMPTY for at in kept if not any(kept[at]) and options.missing != "keep"}
     units = [at for at in range(width) if at not in others and at not in aside]
     if not units:
         return None
-    _refuse_whole_sequences([cells[at] for at in units], options, name)
     header = options.header
     if header is None:
         header = sample[start].width == width - 1 and 0 in {
@@ -95,8 +81,7 @@ def _is_foreign(row: list[str], below: list[list[str]], width: int) -> bool:
 
 def _other_columns(names: Columns, cells: Sequence[Sequence[str]], options: Options) -> set[int]:
     """The columns that are sure not to be read as units without a word from the user."""
-    keys = [*(options.drop_columns or ()), options.weight_column]
-    others = {at for key in keys if key is not None for at in names.matches(key)}
+    others = names.named_by(options)
     if options.drop_columns is None:
         labels = [at for at, title in enumerate(names.names or ()) if title and is_label(title)]
         others |= {at for at in labels if any(map(is_numeral, cells[at]))}
@@ -132,40 +117,6 @@ def _are_symbols(
 def _all_differ(column: Sequence[str]) -> bool:
     present = [cell for cell in column if not is_blank(cell)]
     return len(set(present)) == len(present) and any(len(cell) > 1 for cell in present)
-
-
-def _identifiers(
-    cells: Sequence[Sequence[str]], others: set[int], options: Options
-) -> dict[int, str]:
-    """The columns that are empty, or whose words are unlike the symbols of the rest."""
-    words = {
-        at: {cell for cell in column if not is_blank(cell)}
-        for at, column in enumerate(cells)
-        if at not in others
-    }
-    n_columns_with = Counter(word for column in words.values() for word in column)
-    n_lettered = sum(max(map(len, column), default=0) == 1 for column in words.values())
-    reasons = {}
-    for at, column in words.items():
-        if not any(cells[at]) and options.missing != "keep":
-            reasons[at] = EMPTY
-        elif not column or not (is_text(column) or is_mixed_identifier(cells[at])):
-            continue
-        elif options.alphabet:
-            if all(len(word) > 1 and position(word, options.alphabet) is None for word in column):
-                reasons[at] = TEXT
-        elif all(n_columns_with[word] == 1 and len(word) > 1 for word in column):
-            nearly_all_differ = 1 < len(column) > 0.8 * len(cells[at])
-            if nearly_all_differ or 2 * n_lettered >= len(words):
-                reasons[at] = TEXT
-    return reasons
-
-
-def _refuse_whole_sequences(cells: Sequence[Sequence[str]], options: Options, name: str) -> None:
-    words = set(cells[0])
-    alike = len(set(map(len, words))) == 1 and len(cells[0][0]) >= _SHORTEST_SEQUENCE
-    if len(cells) == 1 and alike and not options.alphabet:
-        raise InputError(f"{name} seems to hold a whole sequence in each cell; {SEQUENCES_FIX}")
 
 
 def _is_header(first: list[str], body: list[list[str]], options: Options, line: str) -> bool:

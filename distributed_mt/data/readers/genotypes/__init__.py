@@ -1,0 +1,1 @@
+"""Genotypes and haplotypes, which files keep by site and `Data` keeps by sample."""

@@ -1,0 +1,40 @@
+"""What the formats of genotypes share: samples are read in bands, and sites have names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays.dense import from_runs, runs_of, table_shape
+from ..options import Options
+from ..table import Table
+
+MISSING = -127
+_N_BANDS = 128  # a fixed number, so that time is linear and a band is a small share of the whole
+
+
+def bands_of(n_samples: int) -> list[slice]:
+    """The runs of samples that are held at a time."""
+    step = 4 * -(-n_samples // (4 * _N_BANDS))  # a byte of .bed has four samples
+    return [slice(start, min(start + step, n_samples)) for start in range(0, n_samples, step)]
+
+
+def site_name(identifier: str | None, chromosome: str, position: object) -> str:
+    return identifier if identifier and identifier != "." else f"{chromosome}:{position}"
+
+
+def from_bands(
+    bands: Iterable[NDArray[np.int8]],
+    rows: Sequence[str],
+    sites: Sequence[str],
+    options: Options,
+    name: str,
+) -> Table:
+    """Describe the calls in consecutive bands, each (rows, sites)."""
+    shape = table_shape((len(rows), len(sites)), options, name)
+    runs = (band[run] for band in bands for run in runs_of(band.shape))
+    values = (np.where(run == MISSING, np.float32("nan"), run) for run in runs)
+    return replace(from_runs(shape, values, options, name, tuple(sites)), names=rows)
