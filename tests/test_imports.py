@@ -11,9 +11,10 @@ import distributed_mt as dmt
 PACKAGE = Path(dmt.__file__).parent
 # From the bottom up. Options are declared apart from all that they configure.
 LEVELS = [
-    "version", "errors", "checks", "signals", "kernels", "layers", "storage", "settings.options",
-    "data", "models", "tempering", "settings", "learning", "adaptation", "evaluation", "runtime",
-    "results", "engine", "api", "analysis", "sklearn", "report", "cli", "__main__", "__init__",
+    "version", "errors", "checks", "signals", "machine", "kernels", "layers", "storage",
+    "settings.options", "data", "models", "tempering", "settings", "learning", "adaptation",
+    "evaluation", "runtime", "results", "engine", "api", "analysis", "sklearn", "report", "cli",
+    "__main__", "__init__",
 ]  # fmt: skip
 
 

@@ -15,13 +15,13 @@ from ..evaluation.states import log2_states, numbers_of
 from ..kernels import bits, philox
 from ..kernels.jit import Array
 from ..kernels.threads import Threads
+from ..machine import usable_cpus
 from ..models.clamps import clamps_for
 from ..models.functions import log_sum_exp
 from ..models.kinds import target_of
 from ..models.model import Model
 from ..models.target import Sweeps
 from ..models.trajectory import uniform_reference
-from ..runtime.machine import usable_cpus
 from ..settings.options.declaring import documented
 from ..settings.options.sampling import DEFAULT_CHECKING_TEMPERATURES, CheckOptions
 from ..storage.files import PathLike

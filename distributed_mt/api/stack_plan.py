@@ -18,8 +18,8 @@ from ..kernels import philox
 from ..kernels.threads import Threads
 from ..layers import KINDS
 from ..learning.start import total_variance
+from ..machine import usable_memory
 from ..models.propagation import layer_above
-from ..runtime.machine import usable_memory
 from ..runtime.placement import Placement
 from ..settings.options.common import PlacementOptions
 from ..settings.options.declaring import declared

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..layers import Layer
-from ..runtime.machine import usable_memory
+from ..machine import usable_memory
 
 # Values handled at a time: few enough that the temporaries stay in the processor's cache.
 CHUNK_VALUES = 1 << 17

@@ -6,7 +6,7 @@ from ..adaptation.on_trajectory import reservoir_size
 from ..errors import InputError
 from ..kernels.bits import WORD, words
 from ..kernels.fields import BLOCK
-from ..runtime.machine import usable_cpus, usable_memory
+from ..machine import usable_cpus, usable_memory
 from ..runtime.placement import Placement
 from ..settings.chains import ChainSettings
 from ..settings.sampling import SampleSettings

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..kernels.threads import Threads
+from ..machine import usable_cpus
 from ..settings.options.common import ClusterOptions, PlacementOptions, port_range
-from .machine import usable_cpus
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,8 +16,8 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ...errors import ClusterError
 from ...kernels.threads import Threads
+from ...machine import usable_cpus
 from ..base import BrokenLinkError, Demand, Post, T, WorkerLostError
-from ..machine import usable_cpus
 from ..placement import Placement
 from . import actor, shipping
 from .nodes import Node, living_nodes, unreachable

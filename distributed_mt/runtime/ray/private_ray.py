@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import ClusterError
-from ..machine import usable_cpus, usable_memory
+from ...machine import usable_cpus, usable_memory
 from . import ray_driver
 from .ray_process import RayInitError, RayProcess
 

@@ -5,7 +5,7 @@ import pytest
 
 import distributed_mt as dmt
 from distributed_mt.engine.jobs.sampling import Sampling
-from distributed_mt.runtime.machine import usable_cpus
+from distributed_mt.machine import usable_cpus
 from tests import oracles
 from tests.runtime.actors import actor_processes
 from tests.runtime.watching import Watched, wait_for

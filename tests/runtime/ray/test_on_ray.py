@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.runtime.machine import usable_cpus
+from distributed_mt.machine import usable_cpus
 from tests import oracles
 from tests.models import own
 from tests.runtime.actors import actor_processes

@@ -57,7 +57,7 @@ def test_it_stays_on_loopback_and_out_of_home_even_if_ray_was_imported_first(tmp
 def test_it_is_reused_leaves_the_program_as_it_was_and_ends_with_it(tmp_path):
     code = """
         import logging, threading
-        from distributed_mt.runtime.machine import usable_cpus
+        from distributed_mt.machine import usable_cpus
 
         def state():
             handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]

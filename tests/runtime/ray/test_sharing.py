@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import distributed_mt as dmt
+from distributed_mt.machine import usable_cpus
 from distributed_mt.runtime.base import Demand
-from distributed_mt.runtime.machine import usable_cpus
 from distributed_mt.runtime.placement import Placement
 from distributed_mt.runtime.ray import connection, private_ray, ray_driver
 from tests import oracles

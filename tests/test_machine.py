@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from distributed_mt.runtime import machine
+from distributed_mt import machine
 
 
 @pytest.fixture
