@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..api.given_models import as_model
+from ..data import Data
 from ..data.focus import Focus
 from ..layers import Layer
 from ..models.model import Model
@@ -23,7 +24,7 @@ def site_labels(model: Model | Run | PathLike) -> tuple[str, ...]:
     return labels_of(found, found.focus)
 
 
-def labels_of(model: Model, focus: Focus | None) -> tuple[str, ...]:
+def labels_of(model: Model | Data, focus: Focus | None) -> tuple[str, ...]:
     """`site_labels`, by the residues of `focus`."""
     if focus is not None and focus.residues:
         labels, before, n_gaps = [], min(focus.residues) - 1, 0
@@ -34,7 +35,7 @@ def labels_of(model: Model, focus: Focus | None) -> tuple[str, ...]:
     if model.columns is not None:
         return tuple(model.columns)
     first = int(has_residues(model.coding))
-    return tuple(map(str, range(first, first + model.n_visible)))
+    return tuple(map(str, range(first, first + model.coding.n_units)))
 
 
 def has_residues(coding: Layer) -> bool:
