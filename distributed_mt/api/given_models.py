@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ..errors import InputError
+from ..models.foreign import is_hdf5, read_foreign
 from ..models.kinds import not_one_model, read_model
 from ..models.model import Model
 from ..models.rbm import RBM
@@ -24,7 +25,8 @@ def as_model(source: object, name: str = "model") -> Model:
     if isinstance(source, str | os.PathLike):
         store = Store(source)
         if store.is_file():
-            return read_model(store.read(), store.name)
+            file = store.read()
+            return (read_foreign if is_hdf5(file) else read_model)(file, store.name)
         if StackFolder(source).exists():
             raise not_one_model(store.name)
         folder = RunFolder(store)

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from ..engine.jobs.sampling import draws_of
 from ..engine.jobs.sampling_state import SamplingState
 from ..errors import InputError
+from ..models.foreign import is_hdf5, read_foreign
 from ..models.kinds import built, layers_from
 from ..results.draws import Draws
 from ..results.run import Run
@@ -32,11 +33,14 @@ def load(path: PathLike) -> Any:
     """Open a model file as its model, a training folder as a `Run`, or a sampling one as `Draws`.
 
     A `DBN` opens from its file or its folder. `path` may be a URI, and the run may still be going.
-    Nothing is ever unpickled.
+    An HDF5 file of rbms or of RestrictedBoltzmannMachines.jl opens as an `RBM`. Nothing is ever
+    unpickled.
     """
     store = Store(path)
     if store.is_file():
-        contents = model_file.read(store.read(), store.name)
+        if is_hdf5(file := store.read()):
+            return read_foreign(file, store.name)
+        contents = model_file.read(file, store.name)
         if contents.kind == "dbn":
             return DBN(layers_from(contents, store.name))
         return built(contents, store.name)
