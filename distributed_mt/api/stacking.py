@@ -24,7 +24,7 @@ from ..settings.options.declaring import documented
 from ..settings.options.training import StackOptions
 from ..settings.training import TrainSettings
 from ..storage.files import PathLike
-from ..storage.run_folder import SETTINGS
+from ..storage.run_folder import SETTINGS, SUMMARY
 from ..storage.stack_folder import StackFolder
 from . import resuming
 from .dbn import DBN
@@ -140,13 +140,12 @@ def _in_folder(
     index: int, plan: LayerPlan, data: Data, validation: Data | None,
 ) -> Run:  # fmt: skip
     """The layer's run: a new one, or else the stored one, taken to its end if need be."""
-    out = folder.location_of(index)
+    out = folder.store_of(index)
     if overwrite or index not in folder.begun():
         return train(data, validation=validation, out=out, overwrite=overwrite, **plan.arguments)
     require_same_rows(folder.layer(index), data, validation)
-    run = load(out)
-    if run.status in ("finished", "stopped"):
-        return run
+    if folder.layer(index).read_json(SUMMARY)["status"] in ("finished", "stopped"):
+        return load(out)
     return resuming.resume(out, data=data, validation=validation, **plan.resume_arguments)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
 
@@ -17,6 +18,7 @@ from ..results.draws import Draws
 from ..results.run import Run
 from ..storage.run_folder import SEQUENCES
 from ..storage.store import Store
+from ..storage.writer_lock import locked_for_writing
 from .flags import READING, in_flag_form
 from .folders import with_folder
 from .outcome import Outcome
@@ -60,8 +62,7 @@ def resume_command(options: Options) -> Outcome:
 
 
 def _outcome_of(result: Run | Draws, location: str) -> Outcome:
-    store, mixing = Store(location), result.diagnostics
-    shown = write_pictures(result, store) + _write_sequences(result, store)
+    shown, mixing = _write_extras(result, location), result.diagnostics
     facts: dict[str, Any] = {
         "out": result.out,
         "status": result.status,
@@ -84,6 +85,16 @@ def _outcome_of(result: Run | Draws, location: str) -> Outcome:
             facts["lowest_state"] = result.lowest_state.tolist()
     stored = f"Stored:  {result.out}" + (f", with {' and '.join(shown)}" if shown else "")
     return Outcome(f"{in_flag_form(result.summary())}\n{stored}", facts)
+
+
+def _write_extras(result: Run | Draws, location: str) -> tuple[str, ...]:
+    """Add any pictures and sequences, unless another run has the folder by now. Returns names."""
+    with ExitStack() as stack:
+        try:
+            store = stack.enter_context(locked_for_writing(Store(location)))
+        except InputError:
+            return ()
+        return write_pictures(result, store) + _write_sequences(result, store)
 
 
 def _write_sequences(result: Run | Draws, store: Store) -> tuple[str, ...]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 import secrets
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,10 +49,23 @@ class Format:
             )
 
 
+def partial_name(name: str) -> str:
+    """A new name for a file that is to become `name` once it is complete."""
+    return f".{name}.{secrets.token_hex(4)}.partial"
+
+
+def is_partial(name: str) -> bool:
+    """Whether a file has such a name."""
+    return re.search(r"(^|/)\..+\.[0-9a-f]{8}\.partial$", name) is not None
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path` only once it is complete and on the disk."""
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+def replacing(path: Path, confirm: Callable[[], None]) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` only once it is complete and on the disk.
+
+    `confirm` is called just before that, and may raise to call it off.
+    """
+    partial = path.with_name(partial_name(path.name))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -59,9 +73,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+            confirm()
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+    except StorageError:
+        raise
     except OSError as error:
         raise StorageError(
             f"cannot write {path}: {error.strerror or error}; free some space or choose another "

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from typing import IO, Any
 
 from ..errors import InputError
@@ -15,7 +14,7 @@ from .files import Format, PathLike
 from .migrations import upgrade_checkpoint
 from .model_file import Contents
 from .store import Store
-from .writer_lock import WriterLock, lock_for_writing
+from .writer_lock import locked_for_writing, writer_status
 
 FORMAT = Format("distributed_mt run", 4)
 SETTINGS = "settings.json"
@@ -44,12 +43,16 @@ def report_prefix(identity: str) -> str:
 
 
 class RunFolder:
-    """A run's folder, which anyone may read at any time. Writing needs `create` or `lock` first."""
+    """A run's folder, which anyone may read at any time. Writing needs `create` or `lock` first.
 
-    def __init__(self, location: PathLike | Store) -> None:
-        self.store = location if isinstance(location, Store) else Store(location)
-        self.name = self.store.name
-        self._lock: WriterLock | None = None
+    Attributes:
+        store: Its files. While it is locked, this store changes nothing once the lease is lost.
+    """
+
+    def __init__(self, location: PathLike) -> None:
+        self._unlocked = Store(location)
+        self.store, self.name = self._unlocked, self._unlocked.name
+        self._lock = ExitStack()
 
     def require_room(self, *, overwrite: bool) -> None:
         """Raise unless a new run may go here."""
@@ -81,28 +84,22 @@ class RunFolder:
 
     def lock(self) -> None:
         """Become the only writer, and remove what a killed one left half written."""
-        self._lock = lock_for_writing(self.store)
-        for name in self._all_names():
-            if re.search(r"(^|/)\.[^.].*\.[0-9a-f]{8}\.partial$", name):
-                self.store.remove(name)
+        self.store = self._lock.enter_context(locked_for_writing(self._unlocked, _FOLDERS))
 
     def unlock(self) -> None:
         """Stop being the writer."""
-        lock, self._lock = self._lock, None
-        if lock is not None:
-            lock.release()
+        self.store = self._unlocked
+        self._lock.close()
 
     @property
     def is_locked(self) -> bool:
         """Whether this object is the writer."""
-        return self._lock is not None
+        return self.store is not self._unlocked
 
-    @contextmanager
-    def writing(self, name: str) -> Iterator[IO[bytes]]:
+    def writing(self, name: str) -> AbstractContextManager[IO[bytes]]:
         """A file to fill, which then replaces any of that name."""
-        self._confirm_lock()
-        with self.store.writing(name) as file:
-            yield file
+        assert self.is_locked
+        return self.store.writing(name)
 
     def write_json(self, name: str, content: dict[str, Any], *, indent: int | None = None) -> None:
         """Write one of the run's JSON files, with the format's header."""
@@ -112,6 +109,7 @@ class RunFolder:
     def read_json(self, name: str) -> dict[str, Any]:
         """Read one of the run's JSON files."""
         if not self.store.is_file(name):
+            self._require_begun()
             raise InputError(
                 f"{self.name} is not a model file or a run folder (there is no {name}); "
                 "check the path"
@@ -130,23 +128,23 @@ class RunFolder:
 
     def write_checkpoint(self, content: Checkpoint) -> None:
         """Add a checkpoint."""
-        self._confirm_lock()
+        assert self.is_locked
         checkpoint.write_checkpoint(self.store, content)
 
     def read_checkpoint(self) -> Checkpoint:
         """The newest checkpoint that is whole, upgraded to the current format."""
         return upgrade_checkpoint(checkpoint.read_checkpoint(self.store), self.read_json(SETTINGS))
 
-    def _confirm_lock(self) -> None:
-        assert self._lock is not None
-        self._lock.confirm()
-
-    def _all_names(self) -> list[str]:
-        top = self.store.names()
-        return top + [name for sub in _FOLDERS if sub in top for name in self.store.names(sub)]
+    def _require_begun(self) -> None:
+        if self.store.is_file(_INCOMPLETE_MARKER):
+            if writer_status(self.store) == "running":
+                raise InputError(f"{self.name} holds a run that is just starting; try again soon")
+            raise InputError(
+                f"{self.name} holds a run that failed or was killed before its first checkpoint; "
+                "start it again"
+            )
 
     def _run_files(self) -> list[str]:
-        found = [
-            name for name in self._all_names() if name in _FILES or _NUMBERED_FILE.fullmatch(name)
-        ]
+        names = self.store.all_names(_FOLDERS)
+        found = [name for name in names if name in _FILES or _NUMBERED_FILE.fullmatch(name)]
         return sorted(found, key=lambda name: name != SETTINGS)

@@ -10,9 +10,9 @@ from ..errors import InputError
 from . import model_file
 from .files import PathLike
 from .model_file import Contents
-from .run_folder import SETTINGS, RunFolder
+from .run_folder import SETTINGS, SUMMARY, RunFolder
 from .store import Store
-from .writer_lock import lock_for_writing
+from .writer_lock import locked_for_writing, writer_status
 
 STACK = "dbn.npz"
 _LAYER = re.compile(r"layer-(0|[1-9]\d*)")
@@ -27,15 +27,16 @@ class StackFolder:
 
     def layer(self, index: int) -> RunFolder:
         """The run folder of a layer, counted from 0."""
-        return RunFolder(self.location_of(index))
+        return RunFolder(self.store_of(index))
 
-    def location_of(self, index: int) -> str:
-        """The path or URI of a layer's run folder."""
-        return self._store.location_of(f"layer-{index}")
+    def store_of(self, index: int) -> Store:
+        """Where a layer's run goes. Within `locked`, its writes need the stack's lease too."""
+        return self._store.child(f"layer-{index}")
 
     def begun(self) -> list[int]:
         """The layers that have a run, in order."""
-        found = (int(match[1]) for match in map(_LAYER.fullmatch, self._store.names()) if match)
+        matches = map(_LAYER.fullmatch, self._store.subfolders())
+        found = (int(match[1]) for match in matches if match)
         return sorted(at for at in found if self.layer(at).store.is_file(SETTINGS))
 
     def exists(self) -> bool:
@@ -70,11 +71,12 @@ class StackFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the folder's lock for the block."""
-        lock = lock_for_writing(self._store)
+        unlocked = self._store
         try:
-            yield
+            with locked_for_writing(unlocked) as self._store:
+                yield
         finally:
-            lock.release()
+            self._store = unlocked
 
     def clear_above_first(self) -> None:
         """Remove the stack, and from the top down every run that rests on the first layer's."""
@@ -95,8 +97,20 @@ class StackFolder:
     def read_stack(self) -> Contents:
         """Read the finished stack."""
         if not self._store.is_file(STACK):
-            raise InputError(
-                f"{self.name} holds a DBN that is not finished; call train_dbn with resume=True, "
-                f"or open a layer's run, such as {self.layer(0).name}"
-            )
+            advice = self._advice_on_unfinished()
+            if not self._store.is_file(STACK):  # it may have been finished just then
+                raise InputError(
+                    f"{self.name} holds a DBN that is not finished{advice}, or open a layer's run, "
+                    f"such as {self.layer(0).name}"
+                )
         return model_file.read(self._store.read(STACK), f"{self.name}/{STACK}")
+
+    def _advice_on_unfinished(self) -> str:
+        status = writer_status(self._store)
+        for top in map(self.layer, () if status else self.begun()[-1:]):
+            if top.store.is_file(SUMMARY) and top.read_json(SUMMARY)["status"] == "running":
+                status = writer_status(top.store) or "killed"
+        if status == "running":
+            return ", since its training is still running; wait for it"
+        cause = ", since its training was killed" if status else ""
+        return f"{cause}; call train_dbn with resume=True"

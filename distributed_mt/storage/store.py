@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import io
 import logging
 import os
 import re
-import secrets
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, TypeVar
 
 from pyarrow import fs
 
 from ..errors import InputError, StorageError
+from . import remote
 from .files import PathLike, replacing
 
 T = TypeVar("T")
@@ -26,8 +27,14 @@ _RETRY_SECONDS = (1, 4, 15, 40)
 _URI = re.compile(r"[a-z][a-z0-9+]+://")
 
 
+class LeaseLostError(StorageError):
+    """Another writer has taken over the folder. It is never given back."""
+
+
 class Store:
     """Files by their names within the folder. A write takes effect whole or not at all.
+
+    A store may stand wherever a location is asked for, which passes on its client and guards.
 
     Attributes:
         name: The location, fit to show: without any credentials that its URI holds.
@@ -35,10 +42,15 @@ class Store:
     """
 
     def __init__(self, location: PathLike) -> None:
+        if isinstance(location, Store):
+            vars(self).update(vars(location))
+            return
         if not isinstance(location, str | os.PathLike) or not os.fspath(location):
             raise InputError(f"{location!r} is not a location; give a path or a URI")
-        self.name = self._location = root = os.fspath(location)
-        self._filesystem = fs.LocalFileSystem()
+        root = os.fspath(location)
+        self.name: str = root
+        self._location: str = root
+        self._filesystem: fs.FileSystem = fs.LocalFileSystem()
         if _URI.match(root):
             self.name = re.sub(r"(?<=://)[^/]*:[^@]*@|\?.*", "", root)
             try:
@@ -50,12 +62,32 @@ class Store:
         if isinstance(self._filesystem, fs.LocalFileSystem):
             self.local = Path(root).expanduser().absolute()
             root = self.local.as_posix()
-        self._root = root.rstrip("/") or "/"
-        self._has_answered = False
+        self._root: str = root.rstrip("/") or "/"
+        self._guards: tuple[Callable[[], None], ...] = ()
+        self._retries = self.local is None
+        self._has_worked: set[str] = set()
+
+    def __fspath__(self) -> str:
+        return self._location
+
+    def guarded(self, guard: Callable[[], None]) -> Store:
+        """The same folder, where `guard` may stop each attempt to write or delete, by raising."""
+        store = copy.copy(self)
+        store._guards = (*self._guards, guard)
+        return store
+
+    def without_retries(self) -> Store:
+        """The same folder, where the first failure is raised."""
+        store = copy.copy(self)
+        store._retries = False
+        return store
 
     def child(self, name: str) -> Store:
-        """The location of `name`, reached in the same way as the folder."""
-        return Store(self.location_of(name))
+        """The location of `name`, reached and guarded in the same way as the folder."""
+        store = copy.copy(self)
+        store.name, store._location = f"{self.name.rstrip('/')}/{name}", self.location_of(name)
+        store.local, store._root = self.local and self.local / name, f"{self._root}/{name}"
+        return store
 
     def location_of(self, name: str) -> str:
         """The path or URI of something in the folder, with any credentials that its own holds."""
@@ -65,16 +97,28 @@ class Store:
 
     def is_file(self, name: str = "") -> bool:
         """Whether `name`, or else the location itself, is a file."""
-        return self._try("reach", name, self._filesystem.get_file_info).is_file
+        return self._try("reach", name, lambda path: remote.is_file(self._filesystem, path))
 
     def names(self, folder: str = "") -> list[str]:
         """The sorted names of what a subfolder holds, from the store's root."""
 
-        def entries(path: str) -> list[fs.FileInfo]:
-            return self._filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True))
+        def base_names(path: str) -> list[str]:
+            if self.local is None:
+                return [entry.base_name for entry in remote.entries(self._filesystem, path)]
+            try:  # pyarrow would ask for each file's size, which is slow on a cluster's disks
+                return [entry.name for entry in Path(path).iterdir()]
+            except FileNotFoundError:
+                return []
 
-        found = self._try("list", folder, entries)
-        return sorted(f"{folder}/{entry.base_name}".lstrip("/") for entry in found)
+        return sorted(f"{folder}/{x}".lstrip("/") for x in self._try("list", folder, base_names))
+
+    def all_names(self, subfolders: Sequence[str]) -> list[str]:
+        """The names of what the folder holds, and of what these subfolders do."""
+        return [name for folder in ("", *subfolders) for name in self.names(folder)]
+
+    def subfolders(self) -> set[str]:
+        """The names of the folders in this one. On GCS, `names` may lack them."""
+        return self._try("list", "", lambda path: remote.subfolders(self._filesystem, path))
 
     def read(self, name: str = "") -> io.BytesIO:
         """A file's content."""
@@ -102,42 +146,63 @@ class Store:
     @contextlib.contextmanager
     def writing(self, name: str = "") -> Iterator[IO[bytes]]:
         """A file to fill, which then replaces any of that name."""
-        if self.local is not None:
-            with replacing(self.local / name) as file:
-                yield file
-            return
-        buffer = io.BytesIO()
-        yield buffer
+        try:
+            if self.local is not None:
+                self._confirm()
+                with replacing(self.local / name, self._confirm) as file:
+                    yield file
+            else:
+                buffer, confirm = io.BytesIO(), self._confirm if self._guards else None
+                yield buffer
+                self._change("write", name, remote.replace, buffer.getbuffer(), confirm)
+        except StorageError as error:
+            if isinstance(error.__cause__, FileNotFoundError):
+                self._confirm()  # a new writer removes its predecessor's partial files
+            raise
 
-        def upload(path: str) -> None:
-            folder, _, base = path.rpartition("/")
-            partial = f"{folder}/.{base}.{secrets.token_hex(4)}.partial"
-            self._filesystem.create_dir(folder)
-            with self._filesystem.open_output_stream(partial, compression=None) as stream:
-                stream.write(buffer.getbuffer())
-            self._filesystem.move(partial, path)
-
-        self._try("write", name, upload)
+    def write_in_place(self, name: str, content: bytes) -> None:
+        """Write a small file with the fewest requests. A reader may find it empty or cut short."""
+        self._change("write", name, remote.put, content)
 
     def remove(self, name: str) -> None:
         """Delete a file, if it is there."""
         if self.is_file(name):
-            self._try("remove", name, self._filesystem.delete_file)
+            self._change("remove", name, remote.delete)
+
+    def _confirm(self) -> None:
+        for guard in self._guards:
+            guard()
+
+    def _change(
+        self, verb: str, name: str, change: Callable[..., None], *arguments: object
+    ) -> None:
+        def attempt(path: str) -> None:
+            self._confirm()
+            change(self._filesystem, path, *arguments)
+
+        self._try(verb, name, attempt)
 
     def _try(self, verb: str, name: str, action: Callable[[str], T]) -> T:
         """Act on a file's path. A remote store that has worked before gets time to come back."""
-        waits = list(_RETRY_SECONDS) if self.local is None and self._has_answered else []
+        waits = list(_RETRY_SECONDS) if self._retries and self._has_worked else []
         while True:
+            if isinstance(handler := getattr(self._filesystem, "handler", None), fs.FSSpecHandler):
+                handler.fs.invalidate_cache()  # fsspec's listings would hide another writer's files
             try:
                 result = action(f"{self._root}/{name}" if name else self._root)
-            except OSError as error:
-                problem = f"cannot {verb} {self.name}/{name}: {' '.join(str(error).split())}"
-                if not waits or isinstance(error, FileNotFoundError):
+            except LeaseLostError:
+                raise
+            except remote.FAILURES as error:
+                place = f"{self.name.rstrip('/')}/{name}" if name else self.name
+                problem = f"cannot {verb} {place}: {' '.join(str(error).split())}"
+                lacks_rights = remote.is_denial(error) and verb not in self._has_worked
+                is_lasting = isinstance(error, FileNotFoundError | NotImplementedError)
+                if not waits or lacks_rights or is_lasting:
                     raise StorageError(
                         f"{problem}; check the location, its permissions and its free space"
                     ) from error
                 _log.warning("Trying again in %g s: %s", waits[0], problem)
                 time.sleep(waits.pop(0))
             else:
-                self._has_answered = True
+                self._has_worked.add(verb)
                 return result

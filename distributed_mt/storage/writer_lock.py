@@ -1,121 +1,105 @@
-"""One writer per run folder."""
+"""One writer per folder.
+
+The lease decides, since `flock` may be missing, may hold only within one node, or may outlive a
+node that crashed, and a process cannot tell which. Where `flock` works, it adds a refusal without
+waiting, keeps the folder for a suspended process, and is all that the first release knows.
+"""
 
 from __future__ import annotations
 
 import contextlib
-import json
-import logging
-import secrets
-import socket
-import threading
+import os
+import sys
 import time
-from typing import Protocol
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
-import filelock
-
-from ..errors import InputError, StorageError
+from ..errors import StorageError
+from .files import is_partial
+from .lease import LOCK, Holder, Lease, already_locked, holders_of, is_renewed
 from .store import Store
 
-LOCK = ".writer"
-_log = logging.getLogger("distributed_mt")
+if sys.platform != "win32":
+    import fcntl
+
+_FLOCK_WAITS = (0.02, 0.1)  # a reader holds the lock for an instant, to test it
 
 
-class WriterLock(Protocol):
-    """Held from its creation until `release`, or until its process dies."""
+@contextlib.contextmanager
+def locked_for_writing(store: Store, subfolders: Sequence[str] = ()) -> Iterator[Store]:
+    """Be the folder's only writer for the block, or raise.
 
-    def confirm(self) -> None:
-        """Raise if another writer has taken over."""
-
-    def release(self) -> None:
-        """Release the lock."""
-
-
-def lock_for_writing(store: Store) -> WriterLock:
-    """Become the folder's only writer, or raise."""
-    return _LocalLock(store) if store.local is not None else Lease(store)
-
-
-def _already_locked(store: Store) -> InputError:
-    return InputError(
-        f"another run is writing to {store.name}; wait for it, stop it, or choose another folder"
-    )
-
-
-class _LocalLock:
-    def __init__(self, store: Store) -> None:
-        assert store.local is not None
-        self._lock = filelock.FileLock(store.local / LOCK, thread_local=False)
-        try:
-            store.local.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire(blocking=False)
-        except filelock.Timeout:
-            raise _already_locked(store) from None
-        except OSError as error:
-            raise StorageError(
-                f"cannot write to {store.name}: {error.strerror}; choose another folder"
-            ) from error
-
-    def confirm(self) -> None:
-        pass
-
-    def release(self) -> None:
-        self._lock.release()
-
-
-class Lease:
-    """A lock for stores that have none: a file that its holder keeps changing.
-
-    A file that is unchanged for five heartbeats was left by a dead writer. No clocks are compared.
+    The store that it gives neither writes nor deletes once another writer has taken over. Earlier
+    writers' partial files are removed first, which calls off any write that they have under way.
     """
+    with contextlib.ExitStack() as stack:
+        _create_lock_file(store)
+        is_busy = _flock(store, stack, exclusive=True, waits=_FLOCK_WAITS)
+        if is_busy and _explains_flock(holders_of(store)):
+            raise already_locked(store)
+        lease = Lease(store)
+        stack.callback(lease.release)
+        writer = store.guarded(lease.confirm)
+        if is_busy:  # it was left by a node that crashed, or by a killed writer's child
+            writer.remove(LOCK)
+            _create_lock_file(store)
+            _flock(store, stack, exclusive=True, waits=_FLOCK_WAITS)
+        for name in filter(is_partial, writer.all_names(subfolders)):
+            writer.remove(name)
+        yield writer
 
-    BEAT_SECONDS = 4.0
 
-    def __init__(self, store: Store) -> None:
-        self._store, self._token, self._beats = store, secrets.token_hex(8), 0
-        if seen := self._read():
-            _log.warning("Checking whether the last writer of %s is still alive.", store.name)
-            deadline = time.monotonic() + 5 * self.BEAT_SECONDS
-            while time.monotonic() < deadline and (now := self._read()):
-                if now != seen:
-                    raise _already_locked(store)
-                time.sleep(self.BEAT_SECONDS / 4)
-        self._write()
-        time.sleep(self.BEAT_SECONDS / 8)  # of two that began together, the later write stands
-        if not self._is_ours():
-            raise _already_locked(store)
-        self._released = threading.Event()
-        self._heartbeat = threading.Thread(target=self._beat, daemon=True)
-        self._heartbeat.start()
+def writer_status(store: Store) -> Literal["running", "killed"] | None:
+    """What became of a folder's writer. None if it has left no sign. Nothing is written."""
+    holders = holders_of(store)
+    if _explains_flock(holders):
+        with contextlib.ExitStack() as stack:
+            if _flock(store, stack, exclusive=False):
+                return "running"
+    if is_renewed(store, holders):
+        return "running"
+    return "killed" if holders else None
 
-    def confirm(self) -> None:
-        if not self._is_ours():
-            raise StorageError(
-                f"another run took over {self._store.name} while this one was out of touch; "
-                "this one stops and leaves the folder to it"
-            )
 
-    def release(self) -> None:
-        self._released.set()
-        self._heartbeat.join()
-        with contextlib.suppress(StorageError):
-            if self._is_ours():
-                self._store.remove(LOCK)
+def _explains_flock(holders: dict[str, Holder]) -> bool:
+    """Whether `flock`, if it is held, stands for a live writer: one here, or one with no lease."""
+    return all(holder.is_here and not holder.has_exited for holder in holders.values())
 
-    def _beat(self) -> None:
-        while not self._released.wait(self.BEAT_SECONDS):
-            with contextlib.suppress(StorageError):  # the run's own next write reports it
-                if not self._is_ours():
-                    return
-                self._write()
 
-    def _is_ours(self) -> bool:
-        return self._token.encode() in self._read()
+def _create_lock_file(store: Store) -> None:
+    if store.local is None:
+        return
+    try:
+        store.local.mkdir(parents=True, exist_ok=True)
+        (store.local / LOCK).open("ab").close()
+    except OSError as error:
+        raise StorageError(
+            f"cannot write to {store.name}: {error.strerror}; choose another folder"
+        ) from error
 
-    def _read(self) -> bytes:
-        return self._store.read(LOCK).getvalue() if self._store.is_file(LOCK) else b""
 
-    def _write(self) -> None:
-        self._beats += 1
-        lease = {"token": self._token, "host": socket.gethostname(), "beat": self._beats}
-        with self._store.writing(LOCK) as file:
-            file.write(json.dumps(lease).encode())
+def _flock(
+    store: Store, stack: contextlib.ExitStack, *, exclusive: bool, waits: Sequence[float] = ()
+) -> bool:
+    """Hold the lock until `stack` closes, if it can be had. True means that another holds it."""
+    if store.local is None or sys.platform == "win32":
+        return False
+    with contextlib.suppress(OSError):  # each file system has its own error for "unsupported"
+        descriptor = os.open(store.local / LOCK, os.O_RDWR if exclusive else os.O_RDONLY)
+        stack.callback(_unlock, descriptor)
+        for wait in (0, *waits):
+            time.sleep(wait)
+            with contextlib.suppress(BlockingIOError):
+                fcntl.flock(
+                    descriptor, (fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH) | fcntl.LOCK_NB
+                )
+                return False
+        return True
+    return False
+
+
+def _unlock(descriptor: int) -> None:
+    with contextlib.suppress(OSError):
+        fcntl.flock(descriptor, fcntl.LOCK_UN)  # closing is not enough if a child was forked
+    with contextlib.suppress(OSError):
+        os.close(descriptor)

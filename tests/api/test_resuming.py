@@ -8,8 +8,8 @@ import pytest
 
 import distributed_mt as dmt
 from distributed_mt.engine.jobs import sampling
+from distributed_mt.storage.lease import Lease
 from distributed_mt.storage.run_folder import RunFolder
-from distributed_mt.storage.writer_lock import Lease
 from tests import oracles
 from tests.models import own
 

@@ -5,8 +5,8 @@ import pytest
 
 import distributed_mt as dmt
 from distributed_mt.settings.options.chains import TRAINING_METHODS
+from distributed_mt.storage.lease import Lease
 from distributed_mt.storage.stack_folder import StackFolder
-from distributed_mt.storage.writer_lock import Lease
 from tests import oracles
 
 ROWS, HELD_OUT = oracles.prototype_rows(60), oracles.prototype_rows(30, seed=1)

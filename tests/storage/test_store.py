@@ -3,12 +3,10 @@ from unittest import mock
 import pytest
 
 import distributed_mt as dmt
-from distributed_mt.storage import store as store_module
 from distributed_mt.storage.store import Store
 
 
-def test_a_remote_store_gets_a_few_chances_to_come_back(monkeypatch):
-    monkeypatch.setattr(store_module, "_RETRY_SECONDS", (0, 0))
+def test_a_remote_store_gets_a_few_chances_to_come_back():
     store = Store("fsspec+memory://bucket/flaky")
     with store.writing("file") as file:
         file.write(b"content")
