@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -24,6 +25,7 @@ from ..storage.migrations import upgrade_summary
 from ..storage.run_folder import METRICS, SETTINGS, SUMMARY, RunFolder
 from ..storage.stack_folder import STACK, StackFolder
 from ..storage.store import Store
+from ..storage.writer_lock import writer_status
 from ..tempering.diagnostics import Diagnostics
 from .dbn import DBN
 from .given_models import as_rbm, model_in
@@ -33,8 +35,8 @@ def load(path: PathLike) -> Any:
     """Open a model file as its model, a training folder as a `Run`, or a sampling one as `Draws`.
 
     A `DBN` opens from its file or its folder. `path` may be a URI, and the run may still be going.
-    An HDF5 file of rbms or of RestrictedBoltzmannMachines.jl opens as an `RBM`. Nothing is ever
-    unpickled.
+    One whose writer vanished has the status "killed". An HDF5 file of rbms or of
+    RestrictedBoltzmannMachines.jl opens as an `RBM`. Nothing is ever unpickled.
     """
     store = Store(path)
     if store.is_file():
@@ -47,6 +49,14 @@ def load(path: PathLike) -> Any:
     if (stack := StackFolder(path)).exists():
         return DBN(layers_from(stack.read_stack(), f"{stack.name}/{STACK}"))
     folder = RunFolder(store)
+    run = _read_stored(folder)
+    if run.status != "running" or writer_status(store) == "running":
+        return run
+    run = _read_stored(folder)  # its writer may have finished since the first reading
+    return replace(run, status="killed") if run.status == "running" else run
+
+
+def _read_stored(folder: RunFolder) -> Run | Draws:
     description = folder.read_json(SETTINGS)
     return (_read_run if description["kind"] == "train" else _read_draws)(folder, description)
 

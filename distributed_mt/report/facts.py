@@ -18,7 +18,8 @@ _OF_TEMPERATURES = (
     "betas", "beta_min", "finds_beta_min", "n_temperatures", "reference", "tune", "tuning",
 )  # fmt: skip
 _NOTICES = {
-    "running": "This run is still going, or it was killed. Only what it last stored is shown.",
+    "running": "This run is still going. Only what it last stored is shown.",
+    "killed": "This run was killed. Only what it last stored is shown. dmt resume goes on with it.",
     "interrupted": "This run was interrupted. dmt resume goes on with it.",
     "failed": "This run ended with an error. Once that is put right, dmt resume goes on with it.",
     "stopped": "This run's callback stopped it early.",

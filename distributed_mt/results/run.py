@@ -71,7 +71,7 @@ class Run:
         diagnostics: The exchanges, over the whole run.
         timing: Where the time went.
         status: "finished", "stopped" (by the callback) or "diverged". One opened with `load` may
-            also be "interrupted", "failed" or "running", which it stays if it was killed.
+            also be "running", "interrupted", "failed" or, if its writer vanished, "killed".
         out: The run's folder, if it has one.
     """
 

@@ -68,7 +68,7 @@ def test_a_signalled_driver_resumes_to_the_same_bits(tmp_path, number, moment):
     printed = signalled(tmp_path, number, moment)
     stored = dmt.load(tmp_path)
     if number == signal.SIGKILL:
-        assert stored.status == "running"
+        assert stored.status == "killed"
         assert bool(list(tmp_path.rglob("*.partial"))) == (moment == "within a checkpoint")
     else:
         assert (stored.status, stored.metrics.num_rows) == ("interrupted", 3)

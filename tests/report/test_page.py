@@ -53,7 +53,8 @@ def in_a_folder_with_rows(tmp_path, monkeypatch):
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path: None if ".lease-" in path.name else path.read_bytes() for path in files}
 
 
 def test_the_page_stands_alone_and_shows_users_text_as_typed():
@@ -111,7 +112,7 @@ class TestEveryKindOfRun:
         assert reports[0].headline == "There is nothing to judge yet"
         assert "no epoch has finished yet" in reports[0].missing["learning"]
         assert not reports[1].missing
-        assert "still going, or it was killed" in Page("page.html")
+        assert "This run is still going." in Page("page.html")
 
     def test_a_diverged_run_says_so(self):
         with pytest.raises(dmt.DivergenceError):
