@@ -19,7 +19,10 @@ def as_numpy_if_foreign(values: Any) -> Any:
     if "torch" in library and hasattr(values, "detach"):
         tensor = values.detach().cpu().to_dense()
         is_narrow = tensor.is_floating_point() and tensor.element_size() < 4  # as bfloat16 is
-        return (tensor.float() if is_narrow else tensor).numpy()
+        array = (tensor.float() if is_narrow else tensor).numpy()
+        return array[:, 0] if array.ndim == 4 and array.shape[1] == 1 else array  # one channel
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        return list(map(as_numpy_if_foreign, values))
     if library & {"pyarrow", "polars"} and hasattr(values, "null_count"):
         return values if hasattr(type(values), "columns") else np.asarray(values)
     return values

@@ -155,6 +155,8 @@ class Interpreter:
             within = f" in the alphabet {spelled(self.alphabet)}" if self.alphabet else ""
             fix = f"number the states with whole numbers from 0 to {n_states - 1}"
             fix += _code_hint(block, wrong)
+            if float(values[wrong][0]) % 1 > 0:
+                fix += ", or give max_value if they are dosages, or " + REALS_HINT
             raise self._refusal(block, wrong, f"is not a state{within}", fix)
         if not self.alphabet:
             self._is_used[values[values >= 0].astype(np.intp)] = True

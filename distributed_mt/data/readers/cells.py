@@ -9,7 +9,7 @@ _TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "--", "."}
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*|,\d+)?|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII)
 _SERIAL_NUMBER = re.compile(r"\d{2,}")
-_DATE_OR_TIME = re.compile(r"\d+([-/.])\d+\1\d+|\d+:\d\d")
+_DATE_OR_TIME = re.compile(r"\d+([-/.])\d+\1\d+|\d\d?[ -][A-Z][a-z]{2,8}[ -]\d\d|\d+:\d\d")
 
 
 def number(cell: str) -> float | None:

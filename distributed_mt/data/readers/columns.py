@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,13 +14,9 @@ from .options import Options
 
 logger = logging.getLogger("distributed_mt")
 
-_LABEL_NAMES = {"label", "labels", "class", "target", "id", "index", "unnamed: 0", ""}
-_SMALLEST_IMAGE_SIDE = 8
 _MAX_LISTED = 6
 # Why a column is set aside.
-TEXT, EMPTY, ROW_INDEX = "text", "empty", "a saved row index"
-PEDIGREE = "PLINK's pedigree"
-KEEP_COLUMNS = "or keep every column with drop_columns=''"
+TEXT, EMPTY, ROW_INDEX, PEDIGREE = "text", "empty", "a saved row index", "PLINK's pedigree"
 ROW_NAME = "row_name"
 """The column in which `write_data` puts the rows' names."""
 IDENTIFIER_NAMES = {"id", "name", "sample", "sample_id", "identifier"}
@@ -156,30 +151,4 @@ def name_column(units: Units, first_cells: Callable[[int], Sequence[str]]) -> in
         is_default = cells == list(map(str, range(len(cells))))
         if is_distinct and not is_default and (is_named or is_identifier(cells)):
             return at
-    return None
-
-
-def is_label(name: str) -> bool:
-    """Whether a column of this name may hold labels."""
-    return name.lower() in _LABEL_NAMES
-
-
-def possible_labels(units: Units, options: Options, name: str) -> str | None:
-    """A message about any column that may be a label and yet lie within the range of the values."""
-    if options.drop_columns is not None or not units.droppable:
-        return None
-    labels = [at for at, title in enumerate(units.names or ()) if is_label(title)]
-    if labels:
-        return (
-            f"{name}: {' and '.join(map(units.describe, labels))} may be a label, not a unit; "
-            f"leave it out with {units.drop_option(labels[0])} {KEEP_COLUMNS}"
-        )
-    n_units = len(units.positions)
-    side = math.isqrt(n_units - 1)
-    scaled = (options.max_value or 1) > 1
-    if scaled and side >= _SMALLEST_IMAGE_SIDE and side * side + 1 == n_units:
-        return (
-            f"{name} has one column more than a {side} × {side} image, which may be a label; "
-            f"leave it out with {units.drop_option(0)} or {units.drop_option(-1)} {KEEP_COLUMNS}"
-        )
     return None

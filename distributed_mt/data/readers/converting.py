@@ -18,10 +18,12 @@ from ...errors import InputError
 from ...layers import MAX_STATES
 from ..storage import require_memory
 from ..symbols import infer_alphabet, is_blank, position, spelled
+from ..values import Block
 from .cells import is_missing, is_number, is_numeral, is_words, number
-from .columns import logger, possible_labels
+from .columns import logger
 from .options import Options
-from .table import NAMES_HINT, Block, Table
+from .suspects import possible_labels
+from .table import NAMES_HINT, Table
 
 TEXT_TYPE = pa.large_string()
 _THOUSANDS = re.compile(r"\s*[+\-−]?[1-9]\d{0,2}[,.]\d{3}\s*")
@@ -51,15 +53,11 @@ class Converter:
     def numbers(self, alphabet: tuple[str, ...] | None = None) -> Table:
         """The table of the cells' numbers, or of their positions in an alphabet."""
         names: list[str] = []
-        convert = partial(self._numbers, largest=self.options.largest)
+        convert = partial(self._states, alphabet) if alphabet else self._numbers
 
         def block(batch: Batch) -> Block:
             names.extend(batch.names)
-            parts = [
-                self._states(cells, refusal, alphabet) if alphabet else convert(cells, refusal)
-                for cells, refusal in self._parts(batch)
-            ]
-            parts = [part.reshape(len(batch.rows), -1) for part in parts]
+            parts = [convert(*part).reshape(len(batch.rows), -1) for part in self._parts(batch)]
             values = parts[0] if len(parts) == 1 else np.vstack([part.T for part in parts]).T
             refusal = partial(self._refusal, batch.rows, None, 1)
             weights = batch.weights and self._numbers(batch.weights, refusal, math.inf)
@@ -107,13 +105,16 @@ class Converter:
         cause += NAMES_HINT if row == self.table.possible_header else ""
         return InputError(f"{self.name}, {self.table.place(row, unit)}: {cause}")
 
-    def _numbers(self, cells: pa.Array, refusal: _Refusal, largest: float) -> NDArray[Any]:
+    def _numbers(self, cells: pa.Array, refusal: _Refusal, largest: float = 0) -> NDArray[Any]:
         """A cell such as 1,234 is refused if 1234 is at most `largest`, unless other cells show
         that commas mark decimals. If they do, the same goes for 1.234."""
         if pa.types.is_integer(cells.type) and not cells.null_count:
             return cells.to_numpy()
+        # Text that is all digits is parsed, and then checked, faster as integers.
+        is_whole = cells.type == TEXT_TYPE and bytes(cells.buffers()[2] or b"").isdigit()
         try:
-            return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+            values = cells.cast(pa.int32() if is_whole else pa.float64(), safe=False)
+            return values.to_numpy(zero_copy_only=False)
         except pa.ArrowInvalid:
             distinct = cells.unique().drop_null().to_pylist()
         commas = any("," in c and is_number(c) and not _THOUSANDS.fullmatch(c) for c in distinct)
@@ -127,13 +128,13 @@ class Converter:
                     fix += ", or give visible='categorical' if the words are states"
                 return f"{cell[:40]!r} is not a number; {fix}"
             is_grouped = ("." if commas else ",") in cell and _THOUSANDS.fullmatch(cell)
-            if is_grouped and abs(value) * 1000 <= largest:
+            if is_grouped and abs(value) * 1000 <= (largest or self.options.largest):
                 return f"{cell!r} may mark decimals or thousands; mark only decimals, with a point"
             return value
 
         return self._mapped(cells, meaning, refusal)
 
-    def _states(self, cells: pa.Array, refusal: _Refusal, alphabet: Sequence[str]) -> NDArray[Any]:
+    def _states(self, alphabet: Sequence[str], cells: pa.Array, refusal: _Refusal) -> NDArray[Any]:
         """Numbers are positions, but only in an alphabet that the user gave."""
         if cells.type != TEXT_TYPE:
             if not self.options.alphabet and cells.null_count < len(cells):

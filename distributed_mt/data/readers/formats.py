@@ -13,6 +13,7 @@ from .strings import lines_are_sequences
 from .table import Table
 
 _SIGNATURE_BYTES, _SAMPLE_LENGTH = 520, 1 << 16
+_SITES = r"([A-Za-z?-]{4}|\s([A-Z?-]{3} ){3})[A-Za-z?. -]*+|\s[01?-]{6,}+"
 
 # A pattern for the start, and the function here that makes a `Table` of a source and the options.
 # Modules are imported on demand, because the libraries behind them are slow to import.
@@ -23,27 +24,26 @@ _BINARY = {
     rb"ARROW1\x00|\xff{4}": "arrow.files.read_ipc",
     rb"PK(\x03\x04|\x05\x06)": "archives.read",
     rb"\xd0\xcf\x11\xe0": "text.workbooks.read",
-    rb"MATLAB.{118}(\x00\x02IM|\x02\x00MI)": "arrays.hdf5.read_matlab",
-    rb"(.{512})?\x89HDF\r\n": "arrays.hdf5.read",
+    rb"MATLAB.{118}(\x00\x02IM|\x02\x00MI)|(.{512})?\x89HDF\r\n": "arrays.hdf5.read",
     rb"(?=MATLAB|.{116}[\x00 ]{8}).{124}(\x00\x01IM|\x01\x00MI)": "arrays.mat.read",
     # Version 4 has no signature: a type code, two sizes, a flag, the name's length and a letter.
     rb"[\x00-\x34]\x00{3}.{8}[\x00\x01]\x00{3}[\x02-\x40]\x00{3}[A-Za-z]": "arrays.mat.read",
     rb"\x00\x00[\x03\x04].{9}\x00{3}[\x00\x01]\x00{3}[\x02-\x40][A-Za-z]": "arrays.mat.read",
-    rb"%%?MatrixMarket\s": "arrays.sparse.read_matrix_market",
-    rb"##fileformat=VCF|BCF\x02": "genotypes.vcf.read",
+    rb"(\xef\xbb\xbf)?%%?MatrixMarket\s": "arrays.sparse.read_matrix_market",
+    rb"BCF\x02": "genotypes.vcf.read",
     rb"\x6c\x1b[\x00\x01]": "genotypes.plink.read",
 }
 _TEXT = {
+    r">(P1|F1|[DR][LC]);[^\n]*\n[^\n]*[ :][^\n]*\n[A-Za-z\s.-]+\*": "text.alignments.read_pir",
     r">[^\n]*\n[A-Za-z.-]{8}": "text.fasta.read",
-    r"# STOCKHOLM \d": "text.alignments.read_stockholm",
-    r"CLUSTAL[ WXO]*[(\d\nmf]|(MUSCLE|PROBCONS|MSAPROBS|Kalign) [^\n]*align": (
+    r"##fileformat=VCF|(##[^\n]*\n)*#CHROM\sPOS\sID": "genotypes.vcf.read",
+    r"# ?STOCKHOLM \d": "text.alignments.read_stockholm",
+    r"CLUSTAL[ WXO]*[(\d\nmfF]|(MUSCLE|PROBCONS|MSAPROBS|Kalign) [^\n]*align": (
         "text.alignments.read_clustal"
     ),
     r"(?i)#NEXUS\s": "text.alignments.read_nexus",
     r"!![AN]A_MULTIPLE_ALIGNMENT|(PileUp.*?)?[^\n]*MSF: +\d": "text.alignments.read_msf",
-    r"\d+[ \t]+\d+[ \tA-Z]*\n\s*[^\n,;]{1,99}([A-Za-z?-]{4}[A-Za-z?. -]*+|\s[01?-]{6,}+)\n": (
-        "text.alignments.read_phylip"
-    ),
+    rf"\d+[ \t]+\d+[ \tA-Z]*\n\s*[^\n,;]{{1,99}}({_SITES})\n": "text.alignments.read_phylip",
 }
 _WITH_VARIABLES = ("arrays.mat", "arrays.hdf5", "archives", "text.workbooks")
 _WITH_AXES = ("arrays", "archives")

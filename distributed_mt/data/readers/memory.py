@@ -22,12 +22,11 @@ def is_table(obj: object) -> bool:
 
 def is_frame(obj: object) -> bool:
     """Whether this has columns with names: as pandas has them, or whatever exports to Arrow."""
-    if _is_instance(obj, "pandas", "DataFrame", "Series"):
-        return _is_instance(obj, "pandas", "DataFrame")
-    is_dataset = _is_instance(obj, "pyarrow.dataset", "Dataset")
-    return (
-        is_dataset or _is_instance(obj, "polars", "LazyFrame") or hasattr(obj, "__arrow_c_stream__")
-    )
+    # A pandas Series and xarray's DataArray export too, but as one long column.
+    is_array = hasattr(type(obj), "ndim") and not hasattr(type(obj), "columns")
+    kinds = {"pandas": "DataFrame", "pyarrow.dataset": "Dataset", "polars": "LazyFrame"}
+    is_known = any(_is_instance(obj, *kind) for kind in kinds.items())
+    return is_known or (hasattr(obj, "__arrow_c_stream__") and not is_array)
 
 
 def are_sequences(obj: Any) -> bool:

@@ -11,6 +11,7 @@ from .source import ENCODING_FIX
 _CONVERT = "save the table as CSV, Parquet or .npy"
 _ALIGN = "align its sequences, and give the alignment"
 _PED = "is PLINK's .ped; run plink --file NAME --make-bed, and give the .bed file"
+_EDGE = r"\s*(?!0\s+0\s|1\s+1\s)\d+[ \t]+\d+[ \t]+[\d.eE+-]+ *\n"
 _CALL = r"[\d.][|/][\d.]"
 
 _BINARY = {
@@ -32,7 +33,9 @@ _BINARY = {
     rb"%PDF-": f"is a PDF; {_CONVERT}",
 }
 _TEXT = {
-    r"[^\x00]{0,512}\x00": f"is not in a known format; {_CONVERT}, or if it is text {ENCODING_FIX}",
+    r"[^\x00]{0,512}\x00": (
+        f"has NUL bytes, and is not in a known format; {_CONVERT}, or if it is text {ENCODING_FIX}"
+    ),
     r"\{|\[\s*[\[{]": f"looks like JSON; {_CONVERT}",
     r"(?i)<(\?xml|!doctype|html)": f"is XML or a web page; check the download, or {_CONVERT}",
     r"version https://git-lfs": "is a Git LFS pointer; run git lfs pull",
@@ -40,11 +43,15 @@ _TEXT = {
     r"LOCUS {3}|ID {3}\S+.*;": f"is in GenBank's, EMBL's or UniProt's format; {_ALIGN}",
     r"HMMER\d/|HHsearch \d": "is a profile HMM; give the alignment that it was built from",
     r"HEADER {4}|data_\w+\n#": "is a structure, in PDB or mmCIF; give an alignment of its family",
-    r"(#.*\n)*#CHROM\tPOS\tID": "is a VCF with no header; put ##fileformat=VCFv4.2 above it",
+    r"(?i)%+MatrixMarket": "is Matrix Market; save it as ASCII, starting with %%MatrixMarket",
+    r"(?i)#mega\s|##maf ": "is an alignment in MEGA's format or in MAF; convert it to FASTA",
+    r"(.*\n){1,4}//.*\nsegsites:": "is the output of ms; give a VCF, or a table of haplotypes",
+    r"(?i)(%.*\n|\n)*@relation\s": f"is Weka's ARFF; {_CONVERT}",
+    r"rs#\salleles\s": "is HapMap, which has a line per site; convert it to VCF",
     r"(#.*\n)*[+-]?[\d.,]+( +qid:\d+)?( +\d+:[\d.eE+-]+)+ *\n(\Z|[+-]?[\d.,]+(\n| +\w+:))": (
         "is in libsvm's format; pass the matrix that sklearn.datasets.load_svmlight_file gives"
     ),
-    r"(c( .*)?\n)*p +(qubo|edge|col) |\d+ +\d+ *\n(\d+ +\d+ +[\d.eE+-]+ *\n){2}": (
+    rf"(c( .*)?\n)*p +(qubo|edge|col) |\d+\s+\d+ *\n({_EDGE}){{2}}({_EDGE}|\Z)": (
         "is an edge list (Gset, QUBO or DIMACS), which is a model and not data; "
         "put its couplings in a matrix, and give that to dmt.Ising"
     ),
@@ -55,16 +62,17 @@ _LOOK_ALIKES = {
     r"((\S+[ \t]+){4}[012][ \t]+-9\n){2}|(\w+\t\S+\t[\d.]+\t\d{3,}\t[ACGT0]+\t[ACGT]+\n){2}": (
         "is PLINK's .fam or .bim; give the .bed file beside it"
     ),
+    r"((\S+ ){2}\d{3,} [ACGT]+ [ACGT]+( [01] [01])+\n){2}": (
+        "is Oxford's .haps, which has a line per site; convert it with bcftools convert"
+    ),
     r"CHR\tSNP\t\(C\)M\tPOS": "is PLINK's .traw; export it with --make-bed or --recode A",
     rf"(.*\n)?(\S+\s){{0,9}}?{_CALL}[ \t]{_CALL}\s|(.*\n)?([^,|\n]*,)*([01.][|/][01.],?){{2,}}\n": (
         "has phased or unphased calls such as 0|1 in its cells; give the VCF that they came from, "
         "or give each haplotype a row"
     ),
 }
-_BY_SUFFIX = {
-    r"\.ped": _PED,
-    r"\.(tped|map|fam|bim|pvar|psam)": "is part of a PLINK file set; give its .bed (--make-bed)",
-}
+_PLINK_SUFFIX = re.compile(r"\.(ped|tped|map|fam|bim|pvar|psam)(\.(gz|bz2|xz|zst|zip))?$")
+_PLINK_PART = "is part of a PLINK file set; give its .bed (--make-bed)"
 
 
 def refuse_binary(start: bytes, name: str) -> None:
@@ -80,6 +88,5 @@ def refuse_text(start: str, name: str, options: Options) -> None:
     for pattern, reason in (_TEXT | _LOOK_ALIKES if is_open else _TEXT).items():
         if re.match(pattern, start):
             raise InputError(f"{name} {reason}")
-    for suffix, reason in _BY_SUFFIX.items():
-        if is_open and re.search(rf"{suffix}(\.(gz|bz2|xz|zst|zip))?$", name):
-            raise InputError(f"{name} {reason}")
+    if is_open and (found := _PLINK_SUFFIX.search(name)):
+        raise InputError(f"{name} {_PED if found[1] == 'ped' else _PLINK_PART}")

@@ -19,7 +19,7 @@ from ..values import KEEP_HINT
 from . import memory
 from .formats import read_table
 from .options import Options
-from .source import Source, open_source
+from .source import open_source
 from .table import to_data
 
 _READING_OPTION = re.compile(
@@ -73,7 +73,10 @@ def read_data(
     with open_source(path, options.encoding) as source:
         data = to_data(read_table(source, options), options, source.name)
     used = options if data.focus else replace(options, focus=None)
-    data._origin = {"path": _recordable(source), **asdict(used)}
+    # A run records where its data is, but not a URI with more than a place: it may hold secrets.
+    uri = source.name if source.name == source.location else None
+    place = uri if "://" in source.location else str(source.stored.resolve())
+    data._origin = {"path": place, **asdict(used)}
     return data
 
 
@@ -97,13 +100,6 @@ def as_data(
             where = f"such options go to dmt.read_data{keep}, whose result can be passed here"
             error.args = (f"{message} ({where})",)
         raise
-
-
-def _recordable(source: Source) -> str | None:
-    """Where a run may say that its data is. A URI with more than a place may hold secrets."""
-    if "://" not in source.location:
-        return str(source.stored.resolve())
-    return source.name if source.name == source.location else None
 
 
 def _as_data(source: Any, options: Options, name: str) -> Data:

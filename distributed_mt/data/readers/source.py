@@ -109,7 +109,9 @@ class Source:
             raise InputError(f"{self.name} is in a format that needs {module}; {fix}") from error
 
     def damaged(self, cause: object) -> InputError:
-        return damaged(self.name, cause)
+        printable = "".join(letter if letter.isprintable() else " " for letter in str(cause))
+        why = " ".join(printable.split())[:160].rstrip(".")
+        return InputError(f"{self.name} is truncated or damaged ({why}); download or save it again")
 
     @contextmanager
     def explaining(self, *, is_text: bool = False) -> Iterator[None]:
@@ -152,9 +154,3 @@ def open_source(path: str | os.PathLike[str], encoding: str | None = None) -> It
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"{name} cannot be read: {cause}; check the path and the disk") from error
-
-
-def damaged(name: str, cause: object) -> InputError:
-    printable = "".join(letter if letter.isprintable() else " " for letter in str(cause))
-    line = " ".join(printable.split())[:160].rstrip(".")
-    return InputError(f"{name} is truncated or damaged ({line}); download or save it again")

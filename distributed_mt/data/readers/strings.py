@@ -24,8 +24,11 @@ _MAX_MEASUREMENTS = 3
 
 def lines_are_sequences(lines: Sequence[str], options: Options) -> bool:
     """Whether each line is a whole sequence, unlike the words of one categorical unit."""
+    lines = [line.strip('"') for line in lines if not line.startswith("#")]
     is_named = bool(lines and SEQUENCE_NAME.fullmatch(lines[0]))
-    rows = lines[is_named:]
+    rows, symbols = lines[is_named:], {*options.alphabet, "?"} if options.alphabet else set()
+    if rows and all(len(row) >= _SHORTEST and symbols.issuperset(row) for row in rows):
+        return not options.header
     if not rows or not all(_RESIDUES.fullmatch(row.upper()) for row in rows):
         return False
     lengths = set(map(len, rows))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,11 +12,9 @@ from ...layers import numbered, takes_numbers, takes_symbols
 from .. import Data
 from ..focus import Focus
 from ..values import Block, Interpreter, Mask, Wording
-from .columns import PEDIGREE, Units, logger, possible_labels
-from .counters import watched_for_counters
+from .columns import PEDIGREE, Units, logger
 from .options import Options
-
-__all__ = ["NAMES_HINT", "Block", "Table", "to_data"]
+from .suspects import note_pedigree, possible_labels, watched_for_counters
 
 NAMES_HINT = " (if this line names the columns, give header=True instead)"
 _FEWEST_PIXELS = 64
@@ -31,7 +29,7 @@ class Table:
     image_shape: Sequence[int] | None = None
     max_value: float = 1
     """The format's own scale, which the user's overrides."""
-    row_format: str = "row {} (counting from 0)"
+    describe_row: Callable[[int], str] = "row {} (counting from 0)".format
     possible_header: int | None = None
     """A row that was taken for values but could be names."""
     alphabet: tuple[str, ...] | None = None
@@ -43,9 +41,10 @@ class Table:
     """Set if the numbers are states, unless the options say otherwise."""
     n_rows: int = 0
     """About how many rows there are, if that is known."""
+    first_rows: Sequence[Sequence[str]] = ()
 
     def place(self, row_number: int, unit: int | None) -> str:
-        return f"{self.row_format.format(row_number)}, {self.units.describe(unit)}"
+        return f"{self.describe_row(row_number)}, {self.units.describe(unit)}"
 
 
 def to_data(table: Table, options: Options, name: str, *, in_memory: bool = False) -> Data:
@@ -64,6 +63,7 @@ def to_data(table: Table, options: Options, name: str, *, in_memory: bool = Fals
     visible, alphabet = options.visible, options.alphabet
     if table.alphabet is None:
         if options.drop_columns is None and units.droppable and not table.image_shape:
+            note_pedigree(units, name, table.first_rows)
             blocks = watched_for_counters(blocks, units, name, doubt)
         if codes := options.missing_numbers:
             blocks = (_without_codes(block, codes) for block in blocks)

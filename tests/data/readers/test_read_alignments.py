@@ -35,14 +35,21 @@ two         GIVWHD
 FORMS = {
     "Stockholm with insertions": STOCKHOLM,
     "Stockholm from jackhmmer": STOCKHOLM.replace("L...", "L---").replace("gd.", "gd-"),
+    "Stockholm from Pfam": STOCKHOLM.replace(
+        "1.0\n", "1.0\n#=GF CC\n#=GF RA   Müller A;\n# a comment\n"
+    ).replace("two         ", "two\t")
+    + "\n# the end\n",
     "Stockholm seed": "# STOCKHOLM 1.0\none MKVLAAGIVWHE\ntwo MRVL.AGIVWHD\n//\n",
     "Clustal": "CLUSTAL W (1.83)\n\none  MKVLAA 6\ntwo  MRVL-A 5\n     *:** *\n\n"
     "one  GIVWHE 12\ntwo  GIVWHD 11\n",
+    "T-Coffee": "CLUSTAL FORMAT for T-COFFEE\n\none  MKVLAAGIVWHE\ntwo  MRVL-AGIVWHD\n",
     "MUSCLE": "MUSCLE (3.8) multiple sequence alignment\n\none  MKVLAAGIVWHE\ntwo  MRVL-AGIVWHD\n",
     "PHYLIP": " 2 12\none       MKVLAAGIVW HE\ntwo       MRVL-AGIVW HD\n",
     "PHYLIP interleaved": "2 12 I\none MKVLAA\ntwo MRVL-A\n\nGIVWHE\nGIVWHD\n",
     "PHYLIP sequential": "2 12\none       MKVLAA\nGIVWHE\ntwo       MRVL-A\nGIVWHD\n",
+    "PHYLIP from PAML": "  2  12\n\none\nMKV LAA GIV WHE\ntwo\nMRV L-A\nGIV WHD\n",
     "NEXUS": NEXUS,
+    "PIR": ">P1;one\nthe first\nMKVLAAGIVWHE*\n>P1;two\nthe other\nMRVL-AGIVWHD*\n",
     "MSF": "PileUp\n\n MSF: 12 Type: P Check: 0 ..\n\n Name: one Len: 12 Check: 0 Weight: 1\n"
     " Name: two Len: 12 Check: 0 Weight: 1\n\n//\n\none MKVLAAGIVW HE\ntwo MRVL.AGIVW HD\n",
     "A3M": "#A3M#\n>sa_pred\nAABB\n>sa_conf\n9876\n>one\nMKVLAAGIVWHE\n>two\nMRVLgd-AGIVWHD\n",
@@ -61,10 +68,28 @@ def test_every_format_gives_the_same_alignment(read, form, mark, ending):
     assert data.focus.numbers == tuple(range(1, 13))
 
 
-@pytest.mark.parametrize("start", ["", "sequence\n"])
+@pytest.mark.parametrize("start", ["", "sequence\n", "# a family\n"])
 def test_a_sequence_on_each_line_is_an_alignment_but_a_word_is_not(read, start):
     assert letters(read(start + "\n".join(ROWS))) == ROWS
     assert read("HIGH\nNONE\n" * 3).alphabet == ("HIGH", "NONE")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "0102\n2?10\n",
+        "#NEXUS\nbegin data;\ndimensions ntax=2 nchar=4;\n"
+        'format datatype=standard symbols="012" missing=?;\nmatrix\na 0102\nb 2?10\n;\nend;\n',
+    ],
+    ids=["lines", "NEXUS"],
+)
+def test_characters_may_be_digits_of_a_given_alphabet(read, form):
+    data = read(form, alphabet="012", missing="keep")
+    assert np.asarray(data).tolist() == [[0, 1, 0, 2], [2, -1, 1, 0]]
+
+
+def test_msf_needs_no_banner(read):
+    assert letters(read(FORMS["MSF"].removeprefix("PileUp"))) == ROWS
 
 
 @pytest.mark.parametrize(
@@ -75,7 +100,7 @@ def test_a_sequence_on_each_line_is_an_alignment_but_a_word_is_not(read, start):
         (FORMS["PHYLIP"].replace("12", "13"), "13 sites"),
         (FORMS["Clustal"].replace("GIVWHD 11", "GIV"), "damaged"),
         (FORMS["MSF"].replace(" HD", ""), "damaged"),
-        (NEXUS[:-30], "0 whole alignments"),
+        (NEXUS[:-30], "no whole matrix"),
     ],
     ids=range(6),
 )

@@ -166,8 +166,19 @@ def test_a_data_set_is_found_anywhere_in_hdf5(read, layout):
         root.create_dataset("run/spins", data=BITS > 0, **layout)
         root["run/beta"], root["names"] = 0.4, [["a", "b"], ["c", "d"]]
 
-    assert read(hdf5(fill)) == read(hdf5(fill), variable="run/spins") == BITS.tolist()
+    assert read(hdf5(fill)) == read(hdf5(fill), variable="/run/spins") == BITS.tolist()
     assert read(hdf5(fill), transpose=True) == BITS.T.tolist()
+
+
+def test_a_filter_that_hdf5_lacks_is_not_called_damage(read):
+    def fill(root):
+        stored = root.create_dataset(
+            "x", (4, 3), "u1", compression=32001, allow_unknown_filter=True
+        )
+        stored.id.write_direct_chunk((0, 0), b"blosc")
+
+    with pytest.raises(InputError, match="hdf5plugin"):
+        read(hdf5(fill))
 
 
 def test_anndatas_sparse_matrix_is_one_of_its_tables(read):

@@ -35,7 +35,7 @@ def vcf(*sites, alternatives="G", fields="GT"):
         (["0|1 1|1"], {"max_value": 2}, [[0.5], [1]]),
         (["0 1", "1 ."], {}, [[0, 1], [1, NAN]]),
         (["1 0", "1 1/1"], {}, [[1, 1], [0, 2]]),
-        (["1 0|1"], {}, [[1], [NAN], [0], [1]]),
+        (["1 0|1"], {}, [[1], [0], [1]]),
         (["0/1/1/1 0/0/0/0"], {}, [[3], [0]]),
     ],
     ids=str,
@@ -68,20 +68,21 @@ def test_values_hold_across_bands_tiles_and_encodings(read, tmp_path, monkeypatc
         writer.write_record(variant)
     writer.close()
     windows, binary = content.replace(b"\n", b"\r\n"), (tmp_path / "binary.bcf").read_bytes()
-    for form in (windows, gzip.compress(content), bz2.compress(content), binary):
+    blocks = gzip.compress(content[:5000]) + gzip.compress(content[5000:])
+    for form in (b"\xef\xbb\xbf" + windows + b"\r\n", blocks, bz2.compress(content), binary):
         np.testing.assert_array_equal(read(form), alleles.reshape(5, -1).T)
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (vcf("0|1 1|1", "0|0 0|1")[:-5], "damaged"),
+        (vcf("0|1 1|1", "0|0 0|1")[:-5], "line 5 has 10 fields"),
         (vcf("0|1 1|1")[:-5], "damaged"),
         (vcf("0|1 1|1", "0|0 x|1"), "damaged"),
         (gzip.compress(vcf("0|1 1|1", "0|0 0|1"))[:-12], "damaged"),
         (vcf("0|1 1|1", "0|0").replace(b"\n1\t2", b"\nX\t2"), "damaged"),
         (vcf("7 9", fields="DP"), "no genotypes"),
-        (vcf("0|1 ./."), "column '1:1': the value is missing"),
+        (vcf("0|1 ./."), "sample 's1_1', column '1:1': the value is missing"),
     ],
     ids=range(7),
 )
@@ -89,6 +90,29 @@ def test_unusable_calls_are_refused(read, content, message, capfd):
     with pytest.raises(InputError, match=message):
         read(content)
     assert not capfd.readouterr().err
+
+
+def test_a_haploid_sample_has_one_row_among_haplotypes(read):
+    content = vcf("0|1 1 1|1", "1|0 0 0|0").decode().replace("s1", "Zoë").encode("utf-16")
+    data = read(content, encoding="utf-16")
+    assert data.names == ("s0_1", "s0_2", "Zoë_1", "s2_1", "s2_2")
+    assert np.asarray(data).tolist() == [[0, 1], [1, 0], [1, 0], [1, 0], [1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("content", "keys"),
+    [
+        ("f1 p1 0 0 1 2 0 1\nf2 p2 0 0 2 1 1 1\nf3 p3 0 0 2 1 2 0\n", [2, 3, 4, 5]),
+        ("sample,Sex,rs1,rs2\np1,1,0,1\np2,2,1,1\np3,2,2,0\n", ["Sex"]),
+    ],
+)
+def test_a_pedigree_in_a_plain_table_gets_a_notice_with_its_fix(read, caplog, content, keys):
+    read(content, visible="categorical")
+    assert f"give drop_columns={keys}" in caplog.text
+    caplog.clear()
+    data = read(content, visible="categorical", drop_columns=keys)
+    assert np.asarray(data).tolist() == [[0, 1], [1, 1], [2, 0]]
+    assert "perhaps a pedigree" not in caplog.text
 
 
 def test_a_bed_file_is_read_across_bands_with_its_gaps(tmp_path):

@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
+import xarray as xr
 
 from distributed_mt import RBM
 from distributed_mt.data import Data
@@ -113,6 +114,11 @@ def test_frames_that_export_to_arrow_keep_their_names(frame):
         model.free_energy(frame({"b": [1, 1], "a": [0, 1]}))
 
 
+def test_an_array_that_exports_to_arrow_keeps_its_shape():
+    assert values(as_data(xr.DataArray(BITS))) == values(read_data(xr.DataArray(BITS)))
+    assert values(as_data(xr.DataArray(BITS))) == BITS.tolist()
+
+
 def test_columns_of_polars_and_arrow_hold_symbols_or_sequences():
     rows = ["ACGT", "TT-A"]
     letters = pl.DataFrame(list(map(list, rows)), orient="row").cast(pl.Categorical)
@@ -128,3 +134,5 @@ def test_pytorch_tensors_are_arrays(kind):
     model = RBM(np.eye(4), np.zeros(4), np.zeros(4))
     assert values(read_data(tensor)) == values(Data.from_array(tensor)) == BITS.tolist()
     assert model.free_energy(tensor.to_dense()[0]) == model.free_energy(BITS[0])
+    assert values(read_data(list(tensor.to_dense()))) == BITS.tolist()
+    assert read_data(tensor.to_dense().reshape(7, 1, 2, 2)).image_shape == (2, 2)

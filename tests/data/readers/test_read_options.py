@@ -135,7 +135,7 @@ def test_an_unknown_encoding_or_code_is_refused(read, option):
         read("0,1\n", **option)
 
 
-@pytest.mark.parametrize(("n_rows", "at", "start"), [(5, 0, 0), (200, 0, 1), (12, 2, 1)])
+@pytest.mark.parametrize(("n_rows", "at", "start"), [(4, 0, 0), (200, 0, 1), (12, 2, 50)])
 def test_a_column_that_counts_the_rows_is_refused_unless_it_is_vouched_for(read, n_rows, at, start):
     table = np.insert(np.ones((n_rows, 3), int), at, np.arange(n_rows) + start, axis=1)
     content = "".join(" ".join(map(str, row)) + "\n" for row in table)
@@ -143,3 +143,36 @@ def test_a_column_that_counts_the_rows_is_refused_unless_it_is_vouched_for(read,
         with pytest.raises(InputError, match=f"counts the rows; .*drop_columns={at}"):
             read(content, **options)
     assert_array_equal(read(content, visible="gaussian", drop_columns=""), table)
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        ('"a" "b"\n"7" 0 1\n"3" 1 1\n"3.1" 1 0\n"2" 0 0\n', ("7", "3", "3.1", "2")),
+        ('"1";"2"\n"1";0;1\n"2";1;1\n"3";1;0\n"4";0;0\n', tuple("1234")),
+        ("a\tb\n0\t0\t1\n1\t1\t1\n2\t1\t0\n3\t0\t0\n", None),
+    ],
+    ids=["resampled in R", "numbered in R", "pandas"],
+)
+def test_a_header_that_is_one_name_short_has_row_names_below_it(read, content, names):
+    data = read(content, visible="categorical")
+    assert (np.asarray(data).tolist(), data.names) == ([[0, 1], [1, 1], [1, 0], [0, 0]], names)
+    assert len(data.columns) == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ("#mega\n!Title x;\n#a\nACGT\n", "MEGA"),
+        ("ms 2 1\n1 2 3\n\n//\nsegsites: 2\npositions: 0.1 0.2\n01\n11\n", "ms"),
+        ("@relation x\n@attribute a {0,1}\n@data\n0\n1\n", "ARFF"),
+        ("rs#\talleles\tchrom\ns1\tA/G\t1\n", "HapMap"),
+        ("1 rs1 100 A G 0 1 0 0\n1 rs2 200 C T 1 1 0 0\n", "haps"),
+        ("%%matrixmarket matrix coordinate\n2 3 1\n1 1 1\n", "Matrix Market"),
+        ("3\t2\n1\t2\t1\n2\t3\t-1\n", "edge list"),
+        ("3 3\n0 1 0\n1 1 0\n0 0 1\n", "expected 3 cells"),
+    ],
+)
+def test_a_format_that_is_not_read_is_named(read, content, name):
+    with pytest.raises(InputError, match=rf"\b{name}\b"):
+        read(content, visible="categorical")

@@ -109,7 +109,7 @@ def test_numbered_columns_that_could_be_values_need_the_header_option(read):
         ("0,-1\n", "line 1, column 1 .*spins"),
         ("a,b,Class\n0,1,1\n", "column 'Class' may be a label"),
         ("x,0,1\ny,1,0\nTotal,1,1\n", "line 3: 'Total' looks like a summary"),
-        (",0,1\n" * 150 + "1,0,1\n", "line 151, column 0 .*rows above have none"),
+        (",0,1\n" * 150 + "1,0,1\n", "line 151: column 0 .*rows above it has none"),
         ("a,b\n", "no rows of numbers"),
         ("\n\n", "no rows of numbers"),
         ("é,b\n0,1\n".encode("latin-1"), "encoding='cp1252'"),

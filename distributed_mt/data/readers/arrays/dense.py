@@ -18,9 +18,10 @@ from ....layers import takes_symbols
 from ... import row_chunks
 from ...arrays import refuse_one_hot
 from ...storage import require_memory
+from ...values import Block
 from ..columns import Columns, Units, choose_units
 from ..options import Options
-from ..table import Block, Table
+from ..table import Table
 
 Shape = tuple[int, ...]
 

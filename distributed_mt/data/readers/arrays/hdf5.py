@@ -18,20 +18,13 @@ from ..options import Options
 from ..source import Source
 from ..table import Table
 from .dense import from_runs, rows_first, runs_of, table_shape
-from .variables import (
-    Variable,
-    choose_variable,
-    unusable_matlab_class,
-)
+from .variables import Variable, choose_variable, unusable_matlab_class
 
 _BAND_VALUES = 1 << 21
 
 
-def read_matlab(source: Source, options: Options) -> Table:
-    return read(source, options, is_matlab=True)
-
-
-def read(source: Source, options: Options, *, is_matlab: bool = False) -> Table:
+def read(source: Source, options: Options) -> Table:
+    is_matlab = source.take(6) == b"MATLAB"
     h5py, path = source.library("h5py", "matlab" if is_matlab else "hdf5"), source.file
     variables: list[Variable] = []
 
@@ -84,14 +77,18 @@ def _describe(name: str, node: Any, is_matlab: bool) -> Variable | None:
 
 
 def _attribute(node: Any, name: str) -> str:
-    return str(np.asarray(node.attrs.get(name, "")).astype(str).item())
+    return str(np.asarray(node.attrs.get(name, "")).astype(str).squeeze())
 
 
 def _require_values(dataset: Any, source: Source) -> None:
+    filters = dataset.id.get_create_plist()
+    codes = [filters.get_filter(at)[0] for at in range(filters.get_nfilters())]
+    if not all(map(source.library("h5py.h5z", "hdf5").filter_avail, codes)):
+        raise InputError(f"{source.name} is compressed by a plugin; first import hdf5plugin")
     if dataset.is_virtual or dataset.external:
         raise InputError(f"{source.name} keeps its values in other files; save them in this one")
     # Values that were never written would read as zeros, however many the header claims.
-    least = min(1, dataset.size) if dataset.id.get_create_plist().get_nfilters() else dataset.nbytes
+    least = min(1, dataset.size) if codes else dataset.nbytes
     if dataset.id.get_storage_size() < least:
         raise source.damaged(f"its header claims {dataset.size:,} values, more than it holds")
 

@@ -9,20 +9,14 @@ from typing import Any
 
 import numpy as np
 import scipy.io
-import scipy.sparse
 
 from ...storage import require_memory
 from ..isolating import isolated
 from ..options import Options
 from ..source import Source
 from ..table import Table
-from .dense import from_array
 from .sparse import from_stored
-from .variables import (
-    Variable,
-    choose_variable,
-    unusable_matlab_class,
-)
+from .variables import Variable, choose_variable, unusable_matlab_class
 
 
 def read(source: Source, options: Options) -> Table:
@@ -30,10 +24,7 @@ def read(source: Source, options: Options) -> Table:
     chosen = choose_variable(isolated(source, lambda: _variables(path)), options, source.name)
     if chosen.place != "sparse":
         require_memory(math.prod(chosen.shape), source.name)
-    matrix = isolated(source, lambda: _load(path, chosen.name))
-    if scipy.sparse.issparse(matrix):
-        return from_stored(matrix, source, options)
-    return from_array(matrix, options, source.name)
+    return from_stored(isolated(source, lambda: _load(path, chosen.name)), source, options)
 
 
 def _variables(path: str) -> list[Variable]:

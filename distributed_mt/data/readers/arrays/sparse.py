@@ -20,23 +20,21 @@ _ALWAYS_CREDIBLE, _MAX_LENGTH_PER_VALUE = 1 << 20, 1000
 
 
 def read_npz(source: Source, options: Options) -> Table:
-    path = source.file
-    with source.explaining(), path.open("rb") as file:
-        matrix = scipy.sparse.load_npz(file)
-    return from_stored(matrix, source, options)
+    with source.file.open("rb") as file, source.explaining():
+        return from_stored(scipy.sparse.load_npz(file), source, options)
 
 
 def read_matrix_market(source: Source, options: Options) -> Table:
     require_memory(source.size, source.name)
     with source.file.open("rb") as file:
-        matrix = isolated(source, lambda: scipy.io.mmread(file))
-    if scipy.sparse.issparse(matrix):
-        return from_stored(matrix, source, options)
-    return from_array(matrix, options, source.name)
+        file.seek(file.read(4).index(b"%"))  # past any byte-order mark
+        return from_stored(isolated(source, lambda: scipy.io.mmread(file)), source, options)
 
 
 def from_stored(matrix: Any, source: Source, options: Options) -> Table:
     """Describe a matrix from a file, once it is safe to hand to SciPy's compiled code."""
+    if not scipy.sparse.issparse(matrix):
+        return from_array(matrix, options, source.name)
     # A stored shape costs no bytes, so only the number of values can show it to be false.
     if max(matrix.shape) > max(_ALWAYS_CREDIBLE, _MAX_LENGTH_PER_VALUE * matrix.data.size):
         raise source.damaged(f"its header claims the shape {matrix.shape} for few values")

@@ -45,57 +45,34 @@ def unusable_matlab_class(kind: str) -> str | None:
 
 def choose_variable(variables: Sequence[Variable], options: Options, name: str) -> Variable:
     """The array that the user named, or else the only one that could be the data."""
+
+    def refusal(problem: str) -> InputError:
+        structs = [each.name for each in variables if each.unusable == "a struct"]
+        for struct in filter(str.isidentifier, structs[:1]):
+            problem += " (structs are not read, so save such a matrix alone: "
+            problem += f"X = {struct:.70}.FIELD; save('X.mat', 'X'))"
+        return InputError(f"{name} {problem}")
+
     if not variables:
-        raise InputError(f"{name} holds no arrays; save one of (rows, units) in it")
-    usable = [each for each in variables if not each.unusable]
-    if options.variable is not None:
+        raise refusal("holds no arrays; save one of (rows, units) in it")
+    among, usable = variables, [each for each in variables if not each.unusable]
+    if (wanted := options.variable) is not None:
         # In "s.X", it is s that the file would hold.
-        named = [each for each in variables if each.name == options.variable] or [
-            each
-            for each in variables
-            if each.unusable and options.variable.startswith(f"{each.name}.")
-        ]
-        if not usable and not named:
-            raise _no_table(variables, name)
-        if not named:
-            raise InputError(
-                f"{name} has no variable={options.variable!r}; give one of {listed(usable)}"
-                f"{_struct_advice(variables)}"
-            )
-        if named[-1].unusable:
-            raise _no_table(named[-1:], name)
-        return named[-1]
-    tables = [each for each in variables if each.could_be_table]
+        among = [each for each in variables if each.name in (wanted, wanted.strip("/"))][-1:]
+        among = among or [x for x in variables if x.unusable and wanted.startswith(f"{x.name}.")]
+        if among and not among[0].unusable:
+            return among[0]
+        if usable and not among:
+            raise refusal(f"has no variable={wanted!r}; give one of {listed(usable)}")
+    if not (tables := [each for each in among if each.could_be_table]):
+        fix = "save the data as a plain array of booleans or real numbers, (rows, units)"
+        raise refusal(f"has no table in {listed(among or variables)}; {fix}")
     # A lone vector is a table of one row or one unit, but beside a struct it is hardly the data.
     matrices = [each for each in tables if sum(length > 1 for length in each.shape) > 1]
-    candidates = matrices or tables
-    if not candidates:
-        raise _no_table(variables, name)
-    if len(candidates) > 1 or (not matrices and len(variables) > 1):
-        raise InputError(
-            f"{name} holds several tables: {listed(candidates if matrices else variables)}; "
-            f"choose one, such as with variable={candidates[0].name!r:.70}"
-            f"{_struct_advice(variables)}"
-        )
-    if others := [each for each in variables if each is not candidates[0]]:
-        logger.warning("%s: read %s, and set aside %s", name, candidates[0], listed(others))
-    return candidates[0]
-
-
-def _no_table(variables: Sequence[Variable], name: str) -> InputError:
-    return InputError(
-        f"{name} has no table in {listed(variables)}; "
-        "save the data as a plain array of booleans or real numbers, (rows, units)"
-        f"{_struct_advice(variables)}"
-    )
-
-
-def _struct_advice(variables: Sequence[Variable]) -> str:
-    structs = [each.name for each in variables if each.unusable == "a struct"]
-    if not structs:
-        return ""
-    struct = structs[0] if structs[0].isidentifier() else "s"
-    return (
-        " (structs are not read, so save such a matrix alone: "
-        f"X = {struct:.70}.FIELD; save('X.mat', 'X'))"
-    )
+    first = (matrices or tables)[0]
+    if len(rivals := matrices or variables) > 1:
+        fix = f"choose one, such as with variable={first.name!r:.70}"
+        raise refusal(f"holds several tables: {listed(rivals)}; {fix}")
+    if others := [each for each in variables if each is not first]:
+        logger.warning("%s: read %s, and set aside %s", name, first, listed(others))
+    return first

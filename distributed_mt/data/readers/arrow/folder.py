@@ -86,12 +86,8 @@ def _parts(source: Source) -> list[Path]:
         logger.warning("%s: set aside as not Parquet: %s", name, listed(others, repr))
     if keys := sorted({key for part in parts for key in re.findall(r"([^/=]+)=[^/]*/", part)}):
         logger.warning("%s: set aside as keys in folder names: %s", name, listed(keys, repr))
-    return [source.stored / part for part in sorted(parts, key=_natural)]
 
+    def natural(part: str) -> tuple[list[str], str]:
+        return re.sub(r"[0-9]+", lambda digits: "\0" + digits[0].zfill(255), part).split("/"), part
 
-def _natural(path: str) -> list[tuple[list[str | int], str]]:
-    def key(level: str) -> tuple[list[str | int], str]:
-        pieces = re.split(r"([0-9]+)", level)
-        return [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)], level
-
-    return list(map(key, path.split("/")))
+    return [source.stored / part for part in sorted(parts, key=natural)]

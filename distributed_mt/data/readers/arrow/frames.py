@@ -94,20 +94,16 @@ def _from_series(series: Any) -> pa.Array | pa.ChunkedArray:
     if hasattr(series.array, "to_dense"):
         series = series.sparse.to_dense()
     if series.dtype != object:
-        try:
+        with suppress(*_FAILURES):
             return pa.array(series)
-        except _FAILURES:
-            pass
     return _from_objects(series.astype(object).where(series.notna(), None).tolist())
 
 
 def _from_objects(values: list[Any]) -> pa.Array:
     """A column of the objects' one type or, if they have several, of text."""
     if not any(isinstance(value, bytes | np.generic) for value in values):
-        try:
+        with suppress(*_FAILURES):
             return pa.array(values, from_pandas=True)
-        except _FAILURES:
-            pass
     if all(value is None or isinstance(value, numbers.Real | np.bool_) for value in values):
         with suppress(OverflowError):
             return pa.array([None if value is None else float(value) for value in values])

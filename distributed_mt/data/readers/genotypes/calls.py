@@ -37,4 +37,5 @@ def from_bands(
     shape = table_shape((len(rows), len(sites)), options, name)
     runs = (band[run] for band in bands for run in runs_of(band.shape))
     values = (np.where(run == MISSING, np.float32("nan"), run) for run in runs)
-    return replace(from_runs(shape, values, options, name, tuple(sites)), names=rows)
+    table = from_runs(shape, values, options, name, tuple(sites))
+    return replace(table, names=rows, describe_row=lambda at: f"sample {rows[at]!r}")

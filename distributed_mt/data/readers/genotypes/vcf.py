@@ -6,6 +6,7 @@ samples, so the calls pass through temporary files, one for each band of samples
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
@@ -26,30 +27,34 @@ from .calls import MISSING, bands_of, from_bands, site_name
 
 _ABSENT = -2  # as the second allele of a haploid call is
 _TILE_ALLELES = 1 << 21
-_BYTES_PER_NAME = 64
+_BYTES_PER_NAME, _N_FIXED = 64, 9
 
 
 @dataclass
 class _Survey:
-    """What one pass found. `width` is the number of alleles that is stored for each call."""
+    """What one pass found. `copies` says which alleles each sample ever has, (samples, width)."""
 
     samples: list[str]
-    width: int
+    copies: NDArray[np.bool_]
     sites: list[str] = field(default_factory=list)
-    ploidy: int = 1
     n_phased: int = 0
     n_unphased: int = 0
     n_multiallelic: int = 0
 
 
 def read(source: Source, options: Options) -> Table:
-    library = source.library("cyvcf2", "genotypes")
-    with source.stored.open("rb") as file:  # htslib unpacks gzip by itself
-        path = source.stored if file.read(2) == b"\x1f\x8b" else source.file
-    folder, name = source.scratch(0), source.name
-    found = isolated(source, lambda: _spool(library.VCF(str(path.absolute())), folder, source))
+    library, folder, name = source.library("cyvcf2", "genotypes"), source.scratch(0), source.name
+    binary = source.file if source.take(3) == b"BCF" else None
+
+    def survey() -> _Survey:
+        if binary:
+            return _spool((sites := library.VCF(str(binary))).samples, sites, folder, source)
+        return _spool(*_parse_text(library, source), folder, source)
+
+    found = isolated(source, survey)
     wants_genotypes = options.max_value or len(options.alphabet or ()) > 2
-    is_split = found.ploidy == 1 or not (found.n_unphased or wants_genotypes)
+    width, ploidy = found.copies.shape[1], int(found.copies.sum(axis=1).max())
+    is_split = ploidy == 1 or not (found.n_unphased or wants_genotypes)
     if found.n_phased and found.n_unphased:
         notice = "%s: read as genotypes, not haplotypes, since %s calls are not phased"
         logger.warning(notice, name, f"{found.n_unphased:,}")
@@ -60,9 +65,10 @@ def read(source: Source, options: Options) -> Table:
     def bands() -> Iterator[NDArray[np.int8]]:
         for band in bands_of(len(found.samples)):
             packed = np.fromfile(folder / str(band.start), np.uint8).reshape(len(found.sites), -1)
-            bits = np.unpackbits(packed.T, axis=0, count=2 * found.width * (band.stop - band.start))
-            planes = bits.view(np.int8).reshape(-1, found.width, 2, len(found.sites))
-            for is_other, is_gap in planes[:, : found.ploidy].swapaxes(1, 2):
+            bits = np.unpackbits(packed.T, axis=0, count=2 * width * (band.stop - band.start))
+            planes = bits.view(np.int8).reshape(-1, width, 2, len(found.sites))
+            for sample, copies in zip(planes, found.copies[band], strict=True):
+                is_other, is_gap = sample[copies].swapaxes(0, 1)
                 if is_split:
                     yield np.where(is_gap, np.int8(MISSING), is_other)
                     continue
@@ -70,22 +76,40 @@ def read(source: Source, options: Options) -> Table:
                 yield np.where((is_gap > is_other).any(axis=0), np.int8(MISSING), counts)
 
     rows = found.samples
-    if is_split and found.ploidy > 1:
-        rows = [f"{sample}_{copy + 1}" for sample in rows for copy in range(found.ploidy)]
+    if is_split and ploidy > 1:
+        rows = [f"{rows[at]}_{copy + 1}" for at, copy in np.argwhere(found.copies)]
     table = from_bands(bands(), rows, found.sites, options, name)
-    return replace(table, n_states=None if is_split else found.ploidy + 1)
+    return replace(table, n_states=None if is_split else ploidy + 1)
 
 
-def _spool(vcf: Any, folder: Path, source: Source) -> _Survey:
+def _parse_text(library: Any, source: Source) -> tuple[list[str], Iterator[Any]]:
+    """The samples and the sites. Given the file, htslib would crash on a blank line."""
+    numbered = enumerate(map(str.strip, source.lines("backslashreplace")), start=1)
+    header = next((line for _, line in numbered if line and not line.startswith("##")), "")
+    samples = header.split("\t")[_N_FIXED:]
+    if not header.startswith("#CHROM\t") or len(set(samples)) < len(samples):
+        raise source.damaged("it needs a #CHROM line, with tabs between distinct samples")
+    parser = library.Writer.from_string(os.devnull, f"##fileformat=VCFv4.4\n{header}\n")
+
+    def sites() -> Iterator[Any]:
+        for number, line in filter(lambda pair: pair[1], numbered):
+            if (n_fields := line.count("\t") + 1) != _N_FIXED + len(samples):
+                raise source.damaged(f"line {number} has {n_fields} fields, unlike its header")
+            yield parser.variant_from_string(line)
+
+    return samples, sites() if samples else iter(())
+
+
+def _spool(samples: list[str], vcf: Iterator[Any], folder: Path, source: Source) -> _Survey:
     """Write each band's calls by site, as two bits: whether not the reference, and whether none."""
     first = next(vcf, None)
-    if first is None or not vcf.samples or "GT" not in first.FORMAT:
+    if first is None or not samples or "GT" not in first.FORMAT:
         raise InputError(f"{source.name} has no genotypes; give sites with a GT for each sample")
-    found = _Survey(vcf.samples, max(2, first.ploidy))
+    found = _Survey(samples, np.zeros((len(samples), max(2, first.ploidy)), np.bool_))
     n_samples, n_sites = len(found.samples), source.size // len(str(first))
     require_memory(n_sites * (n_samples * first.ploidy // 8 + _BYTES_PER_NAME), source.name)
     sites = (_alleles(variant, found, source.name) for variant in chain([first], vcf))
-    while tile := list(islice(sites, max(1, _TILE_ALLELES // max(1024, n_samples * found.width)))):
+    while tile := list(islice(sites, max(1, _TILE_ALLELES // max(1024, found.copies.size)))):
         alleles = np.array(tile)
         bits = np.stack([(alleles > 0) | (alleles == _ABSENT), alleles < 0], axis=-1)
         for band in bands_of(n_samples):
@@ -97,19 +121,18 @@ def _spool(vcf: Any, folder: Path, source: Source) -> _Survey:
 def _alleles(variant: Any, found: _Survey, name: str) -> NDArray[np.int16]:
     """A site's alleles, (samples, width), which are added to the survey."""
     site = site_name(variant.ID, variant.CHROM, variant.POS)
-    if "GT" not in variant.FORMAT or variant.ploidy > found.width:
+    if "GT" not in variant.FORMAT or variant.ploidy > found.copies.shape[1]:
         raise InputError(
             f"{name}, site {site}: this has no GT, or more alleles to a call than the first site; "
             "leave it out with bcftools view"
         )
     calls = variant.genotype.array()
-    ploidy = calls.shape[1] - 1
-    alleles = np.full((len(calls), found.width), _ABSENT, np.int16)
-    alleles[:, :ploidy] = calls[:, :-1]
+    alleles = np.full(found.copies.shape, _ABSENT, np.int16)
+    alleles[:, : calls.shape[1] - 1] = calls[:, :-1]
     is_pair = alleles[:, 1] >= 0
     n_phased = int(np.count_nonzero(calls[:, -1] * is_pair))
     found.sites.append(site)
-    found.ploidy = max(found.ploidy, ploidy)
+    found.copies |= alleles != _ABSENT
     found.n_phased += n_phased
     found.n_unphased += int(np.count_nonzero(is_pair)) - n_phased
     found.n_multiallelic += len(variant.ALT) > 1

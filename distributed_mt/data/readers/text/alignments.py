@@ -1,10 +1,14 @@
-"""Stockholm, Clustal, PHYLIP, NEXUS and MSF, through Biopython. The file is loaded whole."""
+"""Stockholm, Clustal, PHYLIP, NEXUS, MSF and PIR, through Biopython. The file is loaded whole.
+
+Biopython is strict about banners and markup, which vary and hold no sequence, so they are replaced.
+"""
 
 from __future__ import annotations
 
 import io
 import re
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -21,30 +25,40 @@ _COPIES = 4  # of the text, while it is parsed
 
 
 def read_stockholm(source: Source, options: Options) -> Table:
-    text = _text(source)
+    text = _text(source, skipping=r"#(?!=GC\s+RF\s)").replace("\t", " ")
     if not text.endswith("//\n"):
         raise source.damaged("a Stockholm alignment ends in //, and this does not")
-    found = _parse(source, text, "stockholm")
+    banner = "# STOCKHOLM 1.0\n"
+    found = _parse(source, banner + text[:-1].replace("\n//\n", f"\n//\n{banner}"), "stockholm")
     letters = np.array([bytes(record.seq) for record in found])[:, None].view(np.uint8)
     # Biopython writes every gap as "-", so those among insertions get their dots back.
     is_gap, is_lower = letters == ord("-"), letters >= ord("a")
     reference = found.column_annotations.get("reference_annotation", "x" * letters.shape[1])
     inserted = is_lower.any(axis=0) | np.isin(list(reference), list(".-~"))
     letters[is_gap & inserted & (is_gap | is_lower).all(axis=0)] = ord(".")
-    return _table(found, source, options, letters)
+    return _table(zip([record.id for record in found], letters, strict=True), source, options)
 
 
 def read_clustal(source: Source, options: Options) -> Table:
-    # The lines that mark conserved columns go, since Biopython trips over trimmed ones.
-    return _read(re.sub(r"(?m)^[ \t.:*]+\n", "\n", _text(source)), "clustal", source, options)
-
-
-def read_nexus(source: Source, options: Options) -> Table:
-    return _read(_text(source), "nexus", source, options)
+    body = re.sub(r"(?m)^[ \t.:*]+\n", "\n", _text(source).partition("\n")[2])
+    return _table(_rows(_parse(source, f"CLUSTAL\n\n{body}", "clustal")), source, options)
 
 
 def read_msf(source: Source, options: Options) -> Table:
-    return _read(_text(source), "msf", source, options)
+    return _table(_rows(_parse(source, f"PileUp\n\n {_text(source)}", "msf")), source, options)
+
+
+def read_pir(source: Source, options: Options) -> Table:
+    return _table(_rows(_parse(source, _text(source), "pir")), source, options)
+
+
+def read_nexus(source: Source, options: Options) -> Table:
+    library, text = source.library("Bio.Nexus.Nexus", "alignments"), _text(source)
+    with source.explaining():  # unlike AlignIO, this also reads characters that are digits
+        if not (found := library.Nexus(io.StringIO(text))).matrix:
+            raise InputError(f"{source.name} has no whole matrix of characters; give an alignment")
+        rows = [(name, str(found.matrix[name]).encode()) for name in found.taxlabels]
+    return _table(rows, source, options)
 
 
 def read_phylip(source: Source, options: Options) -> Table:
@@ -52,24 +66,25 @@ def read_phylip(source: Source, options: Options) -> Table:
     header, _, body = _text(source).partition("\n")
     n_rows, n_sites = map(int, header.split()[:2])
     cause = source.damaged(f"its sequences do not have the {n_sites} sites that it states")
-    for dialect in ("phylip-relaxed", "phylip", "phylip-sequential"):
+    for dialect in ("phylip-relaxed", "phylip", "phylip-sequential", "unwrapped"):
+        if dialect == "unwrapped":  # sequential with long names, as PAML has it
+            wrapped = rf"(\S++)((?:\s*+\S){{{min(n_sites, len(body))}}})[ \t]*\n\s*"
+            body = re.sub(rf"(?m)^{wrapped}", lambda x: f"{x[1]} {''.join(x[2].split())}\n", body)
         try:
-            found = _parse(source, f"{n_rows} {n_sites}\n{body.lstrip()}", dialect)
+            kind = dialect.replace("unwrapped", "phylip-relaxed")
+            found = _parse(source, f"{n_rows} {n_sites}\n{body.lstrip()}", kind)
         except InputError as error:
             cause = error if dialect == "phylip-relaxed" else cause
             continue
         if found.get_alignment_length() == n_sites:
-            return _table(found, source, options)
+            return _table(_rows(found), source, options)
     raise cause
 
 
-def _read(text: str, kind: str, source: Source, options: Options) -> Table:
-    return _table(_parse(source, text, kind), source, options)
-
-
-def _text(source: Source) -> str:
+def _text(source: Source, skipping: str = r"\Z") -> str:
     require_memory(_COPIES * source.size, source.name)
-    return "".join(source.lines("backslashreplace")).strip() + "\n"
+    lines = source.lines("backslashreplace")
+    return "".join(f"{x.rstrip()}\n" for x in lines if not re.match(skipping, x)).strip() + "\n"
 
 
 def _parse(source: Source, text: str, kind: str) -> Any:
@@ -82,7 +97,10 @@ def _parse(source: Source, text: str, kind: str) -> Any:
     return found[0]
 
 
-def _table(found: Any, source: Source, options: Options, rows: Any = None) -> Table:
-    rows = [record.seq for record in found] if rows is None else rows
-    records = [Record(at, found[at].id, bytes(row)) for at, row in enumerate(rows)]
+def _rows(alignment: Any) -> list[tuple[str, Any]]:
+    return [(record.id, record.seq) for record in alignment]
+
+
+def _table(rows: Iterable[tuple[str, Any]], source: Source, options: Options) -> Table:
+    records = [Record(at, name, bytes(letters)) for at, (name, letters) in enumerate(rows)]
     return sequences.read(Alignment(lambda: iter(records), source.name), options)

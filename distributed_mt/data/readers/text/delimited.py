@@ -51,7 +51,7 @@ def read(source: Source, options: Options, delimiter: str | None = None) -> Tabl
         records: Iterator[Record] = islice(text.records(delimiter), layout.first_row, None)
         if options.missing == "keep":
             records = _with_empty_rows(text.records(delimiter, empty=True), sample, layout)
-        records = _checked(records, layout, name)
+        records = _checked(records, layout)
         while rows := list(islice(records, max(1, CHUNK_VALUES // width))):
             joined = pa.array([row.text for row in rows], TEXT_TYPE)
             cells = pc.split_pattern(joined, SEPARATOR).flatten()
@@ -63,7 +63,7 @@ def read(source: Source, options: Options, delimiter: str | None = None) -> Tabl
             yield Batch([row.line for row in rows], [cells], weights, names)
 
     table = Table(
-        units, iter(()), row_format="line {}",
+        units, iter(()), describe_row="line {}".format, first_rows=[row.cells for row in body],
         possible_header=None if options.header is False or layout.columns.names else body[0].line,
         n_rows=source.size * len(sample) // sum(len(record.text) + 1 for record in sample),
     )  # fmt: skip
@@ -133,39 +133,22 @@ def _as_symbols(text: Text, options: Options) -> _Reading | None:
     return None if layout is None else (delimiter, sample, layout)
 
 
-def _checked(records: Iterable[Record], layout: Layout, name: str) -> Iterator[Record]:
-    """The records, each with exactly one cell per column."""
-    width = layout.columns.count
+def _checked(records: Iterable[Record], layout: Layout) -> Iterator[Record]:
+    """The records, each with exactly one cell per column, less any trailing delimiters."""
+    width, record = layout.columns.count, None
     empty = [at for at, reason in layout.set_aside.items() if reason == EMPTY]
-    record = None
     for record in records:
         if record.width != width:
-            record = _trimmed(record, width, name)
-        for at in empty:
-            if record.cell(at):
-                raise InputError(
-                    f"{name}, line {record.line}, {layout.columns.describe(at)}: this has a "
-                    "value, but the rows above have none; fill the column in or empty it"
-                )
+            if record.width < width or len(record.cells) > width:
+                fix = "give every row one value per column, or remove the line"
+                raise record.refusal(f"expected {width} cells but found {len(record.cells)}; {fix}")
+            record = replace(record, text=SEPARATOR.join(record.text.split(SEPARATOR)[:width]))
+        for at in filter(record.cell, empty):
+            cause = f"{layout.columns.describe(at)} has a value, but in the rows above it has none"
+            raise record.refusal(f"{cause}; fill the column in or empty it")
         yield record
-    if record is not None and not layout.columns.by_convention():
-        _refuse_summary(record, layout, name)
-
-
-def _trimmed(record: Record, width: int, name: str) -> Record:
-    """The record without the delimiters that trail its last column."""
-    if record.width < width or len(record.cells) > width:
-        raise InputError(
-            f"{name}, line {record.line}: expected {width} cells but found {len(record.cells)}; "
-            "give every row one value per column, or remove the line"
-        )
-    return Record(record.line, SEPARATOR.join(record.text.split(SEPARATOR)[:width]))
-
-
-def _refuse_summary(last: Record, layout: Layout, name: str) -> None:
-    for at, cell in enumerate(last.cells):
-        if layout.set_aside.get(at) == TEXT and cell.lower().rstrip(":") in _SUMMARY_WORDS:
-            raise InputError(
-                f"{name}, line {last.line}: {cell!r} looks like a summary of the rows above; "
-                "remove the line, or rename it if it is a row like the others"
-            )
+    if record and not layout.columns.by_convention():
+        for at, cell in enumerate(record.cells):
+            if layout.set_aside.get(at) == TEXT and cell.lower().rstrip(":") in _SUMMARY_WORDS:
+                fix = "remove the line, or rename it if it is a row like the others"
+                raise record.refusal(f"{cell!r} looks like a summary of the rows above; {fix}")

@@ -31,8 +31,8 @@ def read(source: Source, options: Options) -> Table:
 def read_lines(source: Source, options: Options) -> Table:
     def records() -> Iterator[Record]:
         for number, padded in enumerate(source.lines(), start=1):
-            line = padded.strip(_PADDING)
-            if line and not (number == 1 and SEQUENCE_NAME.fullmatch(line)):
+            line = padded.strip(_PADDING + '"')
+            if line and not line.startswith("#") and not SEQUENCE_NAME.fullmatch(line):
                 yield Record(number, "", line.encode())
 
     require_memory(source.size, source.name)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from statistics import mode, multimode
+from typing import NamedTuple
 
 from ....errors import InputError
 from ..cells import is_identifier, is_missing, is_number, is_words
@@ -13,11 +13,11 @@ from ..columns import EMPTY, ROW_INDEX, TEXT, Columns, logger
 from ..options import Options
 from .records import Record
 
+HEADER_FIX = "give header=True if it names the columns, or header=False if it holds values"
 _ROWS_TO_JUDGE_NAMES = 8
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """The values start at record `first_row`. `set_aside` says why some columns are not units."""
 
     first_row: int
@@ -29,18 +29,22 @@ def find_layout(sample: Sequence[Record], spaced: bool, options: Options, name: 
     """Work out the layout. In a `spaced` file, the words of a title look like cells."""
     rows = [record.cells for record in sample]
     gaps = options.missing is not None
+    if options.header is not False and _has_quoted_row_names(sample):
+        columns = named(rows[0], sample[1].width)
+        return Layout(1, columns, {0: ROW_INDEX} | _set_aside(sample[1:], columns, gaps))
     numeric = _numeric_columns(rows, gaps, name)
     prose = (_is_prose(row, numeric) and not (gaps and all(map(is_missing, row))) for row in rows)
     n_prose = next((at for at, is_prose in enumerate(prose) if not is_prose), 0)
     if n_prose and _are_row_names(rows[n_prose - 1], rows[n_prose:], len(numeric)):
         numeric[0] = False
-    header = _find_header(sample, n_prose, numeric, spaced, options, name)
-    n_title = n_prose if header is None else header
-    note_title(sample, n_title, name)
+    header = _find_header(sample, n_prose, numeric, spaced, options)
+    note_title(sample[: n_prose if header is None else header])
     first_row = n_prose if header is None else header + 1
     width = len(numeric)
-    if header is None and options.missing is not None:
-        width = _width_with_gaps(sample[first_row:], options)
+    if header is None and gaps:  # the last cells of most rows may be empty
+        width = mode(record.width for record in sample[first_row:])
+        if options.missing != "keep":
+            width = max(len(record.cells) for record in sample[first_row:] if record.width == width)
     columns = Columns(width) if header is None else named(rows[header], width)
     set_aside = _set_aside(sample[first_row:], columns, gaps)
     if header is None and options.missing == "keep":
@@ -48,20 +52,12 @@ def find_layout(sample: Sequence[Record], spaced: bool, options: Options, name: 
     return Layout(first_row, columns, set_aside)
 
 
-def note_title(sample: Sequence[Record], n_title: int, name: str) -> None:
-    """Give notice that the first `n_title` records are left out."""
-    if n_title:
-        first, last = sample[0].line, sample[n_title - 1].line
+def note_title(title: Sequence[Record]) -> None:
+    """Give notice that these records are left out."""
+    if title:
+        first, last = title[0].line, title[-1].line
         lines = f"line {first}" if first == last else f"lines {first} to {last}"
-        logger.warning("%s: set aside as a title: %s", name, lines)
-
-
-def _width_with_gaps(body: Sequence[Record], options: Options) -> int:
-    """The number of columns, where the last cells of most rows may be empty."""
-    width = Counter(record.width for record in body).most_common(1)[0][0]
-    if options.missing == "keep":
-        return width
-    return max(len(record.cells) for record in body if record.width == width)
+        logger.warning("%s: set aside as a title: %s", title[0].name, lines)
 
 
 def _numeric_columns(rows: list[list[str]], gaps: bool, name: str) -> list[bool]:
@@ -73,8 +69,7 @@ def _numeric_columns(rows: list[list[str]], gaps: bool, name: str) -> list[bool]
             "with commas, tabs, semicolons or spaces between the values, "
             "or give visible='categorical' for a table of words"
         )
-    widths = Counter(map(len, with_numbers))
-    width = max(widths, key=lambda width: (widths[width], width))
+    width = max(multimode(map(len, with_numbers)))
     typical = [row for row in with_numbers if len(row) == width]
     columns = zip(*typical, strict=True)
     if gaps:
@@ -82,20 +77,24 @@ def _numeric_columns(rows: list[list[str]], gaps: bool, name: str) -> list[bool]
     return [2 * sum(map(is_number, column)) >= len(typical) for column in columns]
 
 
+def _has_quoted_row_names(sample: Sequence[Record]) -> bool:
+    """Whether this is R's `write.table`, which quotes all names and has none above the rows'."""
+    body = [row for row in sample[1:] if row.is_labelled and row.width == sample[0].width + 1]
+    names = {row.cell(0) for row in body if row.cell(row.width - 1)}
+    return len(names) == len(sample) - 1 > 0 and (sample[0].width > 1 or body[0].cell(0) == "1")
+
+
 def _are_row_names(header: list[str], body: list[list[str]], width: int) -> bool:
-    """Whether the first column numbers the rows under a header that is one name short, as in R."""
-    numbers = [int(row[0]) for row in body if row and re.fullmatch(r"[1-9]\d{0,17}", row[0])]
+    """Whether the first column numbers the rows under a header that is one name short."""
+    numbers = [int(row[0]) for row in body if row and re.fullmatch(r"\d{1,18}", row[0])]
     is_telling = numbers == sorted(numbers) or len(numbers) >= _ROWS_TO_JUDGE_NAMES
-    return len(header) == width - 1 and is_telling and len(set(numbers)) == len(body) > 1
-
-
-def _where_numbers_belong(row: list[str], numeric: list[bool]) -> list[str]:
-    return [cell for at, cell in enumerate(row) if at >= len(numeric) or numeric[at]]
+    are_many = len(body) > (3 if 0 in numbers else 1)  # since 0, 1, 2 may well be values
+    return len(header) == width - 1 and is_telling and are_many and len(set(numbers)) == len(body)
 
 
 def _is_prose(row: list[str], numeric: list[bool]) -> bool:
     """Whether a row is a title or a header, as opposed to values, even damaged ones."""
-    cells = _where_numbers_belong(row, numeric)
+    cells = [cell for at, cell in enumerate(row) if at >= len(numeric) or numeric[at]]
     n_words, n_numbers = sum(map(is_words, cells)), sum(map(is_number, cells))
     if len(row) == len(numeric):
         return n_words > n_numbers
@@ -103,12 +102,7 @@ def _is_prose(row: list[str], numeric: list[bool]) -> bool:
 
 
 def _find_header(
-    sample: Sequence[Record],
-    n_prose: int,
-    numeric: list[bool],
-    spaced: bool,
-    options: Options,
-    name: str,
+    sample: Sequence[Record], n_prose: int, numeric: list[bool], spaced: bool, options: Options
 ) -> int | None:
     """The index of the record that names the columns."""
     body = sample[n_prose]
@@ -116,41 +110,25 @@ def _find_header(
         names = _without_comment_mark(sample[at].cells)
         if not _fits(names, numeric, body.width):
             continue
-        line = f"{name}, line {sample[at].line}"
         if options.header is False:
-            raise InputError(f"{line}: this has names, not values; give header=True or remove it")
+            raise sample[at].refusal("this has names, not values; give header=True or remove it")
         if options.header is None and any(map(is_number, names)) and _numbering(names) is None:
-            raise InputError(
-                f"{line}: this mixes words and numbers; "
-                "give header=True if it names the columns, or else correct it"
-            )
+            fix = "give header=True if it names the columns, or else correct it"
+            raise sample[at].refusal(f"this mixes words and numbers; {fix}")
         return at
     if options.header is False:
         return None
-    if n_prose and not spaced and len(names := sample[n_prose - 1].cells) > 1:
-        raise InputError(
-            f"{name}, line {sample[n_prose - 1].line}: there are {len(names)} names for "
-            f"{len(numeric)} columns; give one name per column, or header=False to skip the line"
-        )
-    if options.header or _is_numbered_header(body, options, name):
-        if not _fits(body.cells, numeric, sample[-1].width):
-            raise InputError(
-                f"{name}, line {body.line}: there are {len(body.cells)} names for "
-                f"{len(numeric)} columns; give one name per column"
-            )
-        return n_prose
-    return None
-
-
-def _is_numbered_header(record: Record, options: Options, name: str) -> bool:
-    """Whether the row is 0, 1, 2, ..., which is how pandas names columns by default."""
-    last = _numbering(record.cells)
-    if last is not None and last <= options.largest:
-        raise InputError(
-            f"{name}, line {record.line}: this counts up to {last}, so it may number the columns; "
-            "give header=True if it does, or header=False if it holds values"
-        )
-    return last is not None
+    misfit = f"there are {{}} names for {len(numeric)} columns; give one name per column".format
+    if n_prose and not spaced and (n_names := len(sample[n_prose - 1].cells)) > 1:
+        raise sample[n_prose - 1].refusal(f"{misfit(n_names)}, or header=False to skip the line")
+    # By default, pandas names the columns 0, 1, 2, ...
+    if not options.header and (last := _numbering(body.cells)) is None:
+        return None
+    if not options.header and (last or 0) <= options.largest:
+        raise body.refusal(f"this counts up to {last}, so it may number the columns; {HEADER_FIX}")
+    if not _fits(body.cells, numeric, sample[-1].width):
+        raise body.refusal(misfit(len(body.cells)))
+    return n_prose
 
 
 def _numbering(row: list[str]) -> int | None:
@@ -184,12 +162,8 @@ def named(header: list[str], width: int) -> Columns:
 
 def _set_aside(body: Sequence[Record], columns: Columns, gaps: bool) -> dict[int, str]:
     reasons = {}
-    whole = [
-        row
-        for record in body
-        if len(row := record.cells) <= columns.count
-        and (record.width if gaps else len(row)) > columns.count // 2
-    ]
+    rows = [(row.cells, row.width if gaps else len(row.cells)) for row in body]
+    whole = [row for row, width in rows if len(row) <= columns.count < 2 * width]
     for at in range(columns.count):
         cells = [row[at] if at < len(row) else "" for row in whole]
         column_name = columns.names[at] if columns.names else None

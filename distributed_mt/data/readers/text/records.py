@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 
@@ -21,10 +21,15 @@ _SAMPLE_ROWS, _CELLS_TO_JUDGE = 100, 50
 
 @dataclass(frozen=True)
 class Record:
-    """One row of a file, which starts on `line`."""
+    """A row of the file `name`, from `line` on. It `is_labelled` if only its start is quoted."""
 
+    name: str
     line: int
     text: str
+    is_labelled: bool = False
+
+    def refusal(self, problem: str) -> InputError:
+        return InputError(f"{self.name}, line {self.line}: {problem}")
 
     @property
     def width(self) -> int:
@@ -56,30 +61,28 @@ class Text:
 
         A quoted cell may hold delimiters and line breaks.
         """
-        numbered = enumerate(self.source.lines(), start=1)
-        for line_number, line in numbered:
+        name, numbered = self.source.name, enumerate(self.source.lines(), start=1)
+        for number, line in numbered:
             if '"' in line:
                 rest = chain([line], (following for _, following in numbered))
                 try:
                     text = SEPARATOR.join(_quoted_cells(rest, delimiter))
                 except csv.Error as error:
-                    raise InputError(
-                        f"{self.source.name}, line {line_number}: a quotation mark is unmatched or "
-                        "misplaced; put one at each end of the cell, or none"
-                    ) from error
+                    cause = "a quotation mark is unmatched or misplaced; put one at each end of"
+                    raise Record(name, number, "").refusal(f"{cause} the cell, or none") from error
             elif delimiter == SPACES:
                 text = SEPARATOR.join(line.split())
             else:
                 text = line.rstrip("\n").replace(delimiter, SEPARATOR)
             if text.strip(_BLANK) or (empty and (SEPARATOR in text or '"' in line)):
-                yield Record(line_number, text)
+                yield Record(name, number, text, line[0] == '"' and not line.rstrip().endswith('"'))
 
     def sample(self, delimiter: str, codes: Sequence[str] = ()) -> list[Record]:
         """The first records, with NA for any of the `codes` in all but a possible header."""
         records = list(islice(self.records(delimiter), _SAMPLE_ROWS))
         for at, record in enumerate(records[1:] if codes else (), start=1):
             cells = ("NA" if c.strip() in codes else c for c in record.text.split(SEPARATOR))
-            records[at] = Record(record.line, SEPARATOR.join(cells))
+            records[at] = replace(record, text=SEPARATOR.join(cells))
         return records
 
     @cached_property

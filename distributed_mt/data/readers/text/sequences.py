@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import string
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -19,10 +19,10 @@ from ....errors import InputError
 from ... import CHUNK_VALUES
 from ...focus import Focus
 from ...symbols import DNA, PROTEIN, RNA, spelled
-from ...values import KEEP_HINT
+from ...values import KEEP_HINT, Block
 from ..columns import Columns, choose_units, logger
 from ..options import Options
-from ..table import Block, Table
+from ..table import Table
 
 _GAPS = "-.~"
 _WILDCARDS = "XN?*"
@@ -53,9 +53,12 @@ class Alignment:
         label = f" (record {record.title.split()[0][:40]!r})" if record.title.strip() else ""
         return f"{self.name}, {self.row_format.format(record.number)}{label}"
 
+    def batches(self) -> Iterator[list[Record]]:
+        for first in (records := self.records()):
+            yield [first, *islice(records, CHUNK_VALUES // (len(first.letters) + 1))]
 
-@dataclass(frozen=True)
-class _Survey:
+
+class _Survey(NamedTuple):
     """The characters to delete, the length and each character's count without them, and titles."""
 
     insertions: bytes
@@ -92,14 +95,12 @@ def read(alignment: Alignment, options: Options) -> Table:
         survey = _survey(alignment, insertions, has_stops="*" not in given)
         sites = np.flatnonzero([code not in survey.insertions for code in first.letters])
     alphabet = options.alphabet or _infer_alphabet(survey.counts)
-    codes = _codes(alphabet)
-    codes[[ord(code) for code in options.missing_cells if len(code.encode()) == 1]] = np.nan
-    _settle_unknown(codes, survey.counts, alphabet, options, name)
+    codes = _codes(alphabet, survey.counts, options, name)
     units = choose_units(Columns(survey.length), {}, options, name)
     positions = np.asarray(units.positions)
 
     def blocks() -> Iterator[Block]:
-        for batch in _batches(alignment.records()):
+        for batch in alignment.batches():
             rows = [each.letters.translate(None, survey.insertions) for each in batch]
             # Strings of this fixed length lose any closing stop sign.
             letters = np.array(rows, f"S{survey.length}")[:, None].view(np.uint8)[:, positions]
@@ -117,7 +118,7 @@ def read(alignment: Alignment, options: Options) -> Table:
             yield Block(states, [record.number for record in batch])
 
     return Table(
-        units, blocks(), row_format=alignment.row_format, alphabet=alphabet,
+        units, blocks(), describe_row=alignment.row_format.format, alphabet=alphabet,
         names=survey.titles if any(survey.titles) else [],
         focus=Focus(first.title, first.letters.decode("latin-1"), sites[positions].tolist()),
     )  # fmt: skip
@@ -151,23 +152,11 @@ def _sites(alignment: Alignment, record: Record, focus: Focus, insertions: bytes
     )
 
 
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    batch, size = [], 0
-    for record in records:
-        batch.append(record)
-        size += len(record.letters) + 1
-        if size >= CHUNK_VALUES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
 def _survey(alignment: Alignment, insertions: bytes, *, has_stops: bool) -> _Survey:
     """Lower case marks insertions if the sequences align without it, and it comes with dots
     (A2M) or they do not align with it (A3M). A closing * is a site if they align only with it."""
     counts, measures, titles = np.zeros(256, np.int64), array("q"), []
-    for batch in _batches(alignment.records()):
+    for batch in alignment.batches():
         joined = b"".join(record.letters for record in batch)
         counts += np.bincount(np.frombuffer(joined, np.uint8), minlength=256)
         for _, title, letters in batch:
@@ -216,7 +205,7 @@ def _infer_alphabet(counts: NDArray[np.int64]) -> tuple[str, ...]:
     return RNA if count("U") > count("T") else DNA
 
 
-def _codes(alphabet: tuple[str, ...]) -> NDArray[np.float32]:
+def _codes(alphabet: Sequence[str], counts: Any, options: Options, name: str) -> NDArray[Any]:
     """The state for each byte. Later lines take precedence."""
     codes = np.full(256, _INVALID, np.float32)
     codes[list((string.ascii_letters + _WILDCARDS + _GAPS).encode())] = _UNKNOWN
@@ -226,17 +215,8 @@ def _codes(alphabet: tuple[str, ...]) -> NDArray[np.float32]:
         codes[list(b"TtUu")] = alphabet.index("T" if "T" in alphabet else "U")
     for symbols in ("".join(alphabet).swapcase(), "".join(alphabet)):
         codes[list(symbols.encode())] = range(len(alphabet))
-    return codes
-
-
-def _settle_unknown(
-    codes: NDArray[np.float32],
-    counts: NDArray[np.int64],
-    alphabet: tuple[str, ...],
-    options: Options,
-    name: str,
-) -> None:
-    """Make unknown residues missing or gaps, unless they are so many that the alphabet is wrong."""
+    codes[[ord(code) for code in options.missing_cells if len(code.encode()) == 1]] = np.nan
+    # Unknown residues are missing or gaps, unless they are so many that the alphabet is wrong.
     unknown = codes == _UNKNOWN
     found = "".join(map(chr, np.flatnonzero(unknown & (counts > 0))))
     foreign = "".join(letter for letter in found if letter.upper() not in _WILDCARDS + _GAPS)
@@ -250,9 +230,6 @@ def _settle_unknown(
         codes[unknown] = np.nan
     elif found and "-" in alphabet:
         codes[unknown] = alphabet.index("-")
-        logger.warning(
-            "%s: read as gaps: %s unknown residues (%s); missing='drop' leaves their rows out",
-            name,
-            f"{_count(counts, found):,}",
-            ", ".join(found),
-        )
+        notice = "%s: read as gaps: %s unknown residues (%s); missing='drop' leaves their rows out"
+        logger.warning(notice, name, f"{_count(counts, found):,}", ", ".join(found))
+    return codes

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import string
-from collections import Counter
 from collections.abc import Sequence
+from statistics import multimode
 
-from ....errors import InputError
 from ....layers import MAX_STATES, numbered, takes_symbols
 from ...symbols import is_blank, position, standard_alphabet
 from ..cells import is_mixed_identifier, is_number, is_numeral, is_words
-from ..columns import EMPTY, ROW_INDEX, TEXT, Columns, is_label
+from ..columns import EMPTY, ROW_INDEX, TEXT, Columns
 from ..options import Options
 from ..strings import identifiers_among_symbols
-from .layout import Layout, is_row_index, named, note_title
+from ..suspects import is_label
+from .layout import HEADER_FIX, Layout, is_row_index, named, note_title
 from .records import Record
 
 _ROWS_TO_JUDGE_LETTERS = 5
@@ -21,9 +21,8 @@ _ROWS_TO_JUDGE_LETTERS = 5
 
 def find_symbol_layout(sample: Sequence[Record], options: Options, name: str) -> Layout | None:
     """The layout, or None if the units are not symbols."""
-    tail = [record.cells for record in sample[len(sample) // 2 :]]
-    width = max(Counter(map(len, tail)).most_common(), key=lambda pair: pair[::-1])[0]
     rows = [record.cells for record in sample]
+    width = max(multimode(map(len, rows[len(rows) // 2 :])))
     start = next(at for at, row in enumerate(rows) if _fills(row, width, sample[-1].width))
     if options.missing is not None:  # the last cells of most rows may be empty
         width = max(width, *(len(row) for row in rows[start:] if len(row) <= sample[-1].width), 0)
@@ -46,23 +45,16 @@ def find_symbol_layout(sample: Sequence[Record], options: Options, name: str) ->
         return None
     header = options.header
     if header is None:
-        header = sample[start].width == width - 1 and 0 in {
-            *aside,
-            *others,
-        }  # as R writes row names
-        header = header or _is_header(
-            [first[at] for at in units],
-            [[row[at] for at in units] for row in body],
-            options,
-            f"{name}, line {sample[start].line}",
-        )
+        has_row_names = sample[start].width == width - 1 and 0 not in units  # as R writes them
+        top, *below = ([row[at] for at in units] for row in (first, *body))
+        header = has_row_names or _is_header(top, below, options, sample[start])
     if header and not body:
         return None
     columns = names if header else Columns(width)
     if header and is_row_index(columns, cells[0]):
         aside[0] = ROW_INDEX
     aside = {at: why for at, why in aside.items() if why != EMPTY or not first[at]}
-    note_title(sample, start, name)
+    note_title(sample[:start])
     return Layout(start + header, columns, aside)
 
 
@@ -95,9 +87,7 @@ def _are_symbols(
     kept = [column for column in kept if not is_mixed_identifier(column)]
     if options.alphabet and options.alphabet != numbered(len(options.alphabet)):
         found = {cell for column in kept for cell in column if not is_numeral(cell)}
-        if any(
-            position(cell, options.alphabet) is not None for cell in found if not is_blank(cell)
-        ):
+        if any(position(x, options.alphabet) is not None for x in found if not is_blank(x)):
             return True
     worded = [column for column in kept if any(map(is_words, column))]
     if takes_symbols(options.visible):
@@ -119,7 +109,7 @@ def _all_differ(column: Sequence[str]) -> bool:
     return len(set(present)) == len(present) and any(len(cell) > 1 for cell in present)
 
 
-def _is_header(first: list[str], body: list[list[str]], options: Options, line: str) -> bool:
+def _is_header(first: list[str], body: list[list[str]], options: Options, line: Record) -> bool:
     """Whether the first row names the units: its cells all differ, and none is a symbol."""
     symbols = {cell for row in body for cell in row if not is_blank(cell)}
     alphabet = options.alphabet or standard_alphabet(symbols) or tuple(symbols)
@@ -143,7 +133,4 @@ def _is_header(first: list[str], body: list[list[str]], options: Options, line: 
         return True
     if letters and not distinct and not any(map(is_numeral, first)):
         return False
-    raise InputError(
-        f"{line}: this could hold names or symbols; "
-        "give header=True if it names the columns, or header=False if it holds values"
-    )
+    raise line.refusal(f"this could hold names or symbols; {HEADER_FIX}")
