@@ -47,14 +47,22 @@ class Coordinates:
     @classmethod
     def of(cls, data: Data, settings: TrainSettings) -> Coordinates:
         """Those for a run on `data`."""
+        moments = (data.unit_means(), unit_spreads(data)) if data.coding.is_continuous else None
+        return cls.from_moments(data.coding, settings, moments)
+
+    @classmethod
+    def from_moments(
+        cls, coding: Layer, settings: TrainSettings, moments: tuple[Array, Array] | None
+    ) -> Coordinates:
+        """Those for columns of these means and standard deviations, which discrete ones lack."""
         centres = scales = np.empty(0)
-        if data.coding.is_continuous:
-            centres, spreads = data.unit_means(), unit_spreads(data)
+        if moments is not None:
+            centres, spreads = moments
             floors = _MIN_RELATIVE_SPREAD * np.abs(centres)
             varying = spreads[is_varying := spreads > floors / 1000]
             constant = _SPREAD_OF_CONSTANT * (varying.min() if varying.size else 1)
             scales = np.maximum(np.where(is_varying, spreads, constant), floors)
-        return cls(data.coding, KINDS[settings.hidden](settings.n_hidden), centres, scales)
+        return cls(coding, KINDS[settings.hidden](settings.n_hidden), centres, scales)
 
     @property
     def is_dense(self) -> bool:

@@ -22,12 +22,12 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from .. import checks
 from ..api.training import train
-from ..data import Data
+from ..data import Data, row_chunks
 from ..data.readers import as_data
 from ..errors import InputError
 from ..kernels import philox
 from ..kernels.jit import Array
-from ..learning.batches import rows_per_epoch
+from ..layers import Layer, Parameters
 from ..learning.start import starting_model
 from ..models.rbm import RBM
 from ..runtime.placement import Placement
@@ -38,26 +38,32 @@ from .stream import Stream
 
 _TRAINING_OPTIONS = (
     "method", "n_chains", "n_temperatures", "beta_min", "reference", "n_sweeps", "n_exchanges",
-    "momentum", "weight_decay", "l1",
+    "momentum", "weight_decay", "l1", "l1_squared", "visible", "hidden",
 )  # fmt: skip
+_VISIBLE_KINDS = ("binary", "gaussian")
 _ROUNDING = 1e-6
 """How far outside [0, 1] a scaler's rounding may leave a value."""
 
 
 class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """A binary RBM trained with tempering, with the interface of `BernoulliRBM`.
+    """An RBM trained with tempering, with the interface of `BernoulliRBM`.
 
-    Values in [0, 1] are probabilities. Any others are clipped, with a `DataConversionWarning`.
+    For binary visible units, values in [0, 1] are probabilities, and any others are clipped with a
+    `DataConversionWarning`. Gaussian ones take real values as they are, in any units.
 
     Args:
         n_components: Hidden units.
         learning_rate: In `fit` it falls linearly from this towards 0. `partial_fit` keeps it.
+            None takes the default of `train`.
         batch_size: Rows per update.
         n_iter: Passes over the data in `fit`.
         verbose: Whether `fit` shows progress.
         random_state: A whole number is the `seed` of `train`. A `RandomState` or None draws one.
+        visible: "binary", which None stands for, or "gaussian".
+        hidden: "binary", which None stands for, "gaussian", "relu" or "drelu".
         method, n_chains, n_temperatures, beta_min, reference, n_sweeps, n_exchanges, momentum,
-            weight_decay, l1, cluster, n_workers: As in `train`, whose default None stands for.
+            weight_decay, l1, l1_squared, cluster, n_workers: As in `train`, whose default None
+            stands for.
 
     Attributes:
         model_: The fitted `RBM`, for `sample`, `log_likelihood` and `save`.
@@ -66,16 +72,22 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     """
 
     _stream: Stream
+    # An estimator that the first release pickled has none of its own.
+    visible: str | None = None
+    hidden: str | None = None
+    l1_squared: float | None = None
 
     def __init__(
         self,
         n_components: int = 256,
         *,
-        learning_rate: float = 0.1,
+        learning_rate: float | None = 0.1,
         batch_size: int = 10,
         n_iter: int = 10,
         verbose: int = 0,
         random_state: int | np.random.RandomState | None = None,
+        visible: str | None = None,
+        hidden: str | None = None,
         method: str | None = None,
         n_chains: int | None = None,
         n_temperatures: int | None = None,
@@ -86,6 +98,7 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         momentum: float | None = None,
         weight_decay: float | None = None,
         l1: float | None = None,
+        l1_squared: float | None = None,
         cluster: str | None = None,
         n_workers: int | None = None,
     ) -> None:
@@ -95,6 +108,8 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         self.n_iter = n_iter
         self.verbose = verbose
         self.random_state = random_state
+        self.visible = visible
+        self.hidden = hidden
         self.method = method
         self.n_chains = n_chains
         self.n_temperatures = n_temperatures
@@ -105,6 +120,7 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         self.momentum = momentum
         self.weight_decay = weight_decay
         self.l1 = l1
+        self.l1_squared = l1_squared
         self.cluster = cluster
         self.n_workers = n_workers
 
@@ -116,7 +132,7 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         if self.__sklearn_is_fitted__():
             del self._stream  # a failure must not leave it beside new feature names
         rows = self._rows(X, reset=True)
-        data = _as_data(rows, sample_weight)
+        data = _as_data(rows, self._visible_kind, sample_weight)
         self._begin(rows)
         if epochs:
             model = train(
@@ -127,7 +143,7 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         else:
             settings = _settings(options, data, self._seed)
             model = starting_model(data, settings, None)
-        self._stream = Stream(self._named(model), rows_per_epoch(data))
+        self._stream = Stream.fitted_to(data, self._named(model))
         return self
 
     def partial_fit(
@@ -138,22 +154,17 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         The chains and the momentum carry on from the last call. After `fit`, the model carries on,
         and the chains start from `X`. Weights compare rows within one call.
         """
-        n_hidden = checks.whole_number("n_components", self.n_components)
-        options = self._checked_options()
-        rate = checks.number("learning_rate", self.learning_rate, positive=True)
-        fitted = self.__sklearn_is_fitted__()
-        if fitted and n_hidden != self.model_.n_hidden:
-            raise InputError(
-                f"n_components={n_hidden}, but the model has {self.model_.n_hidden} hidden units; "
-                "set it back, or call fit to start again"
-            )
+        checks.whole_number("n_components", self.n_components)
+        options, fitted = self._checked_options(), self.__sklearn_is_fitted__()
+        if fitted:
+            self._require_same_units()
         rows = self._rows(X, reset=not fitted)
-        data = _as_data(rows, sample_weight)
+        data = _as_data(rows, self._visible_kind, sample_weight)
         if not fitted:
             self._begin(rows)
         # `fit` may have used the seed's own numbers.
         seed = philox.derived_seed(self._seed, philox.STREAMING)
-        settings = replace(_settings(options, data, seed), epochs=1, learning_rate=rate)
+        settings = replace(_settings(options, data, seed), epochs=1)
         if fitted:
             stream = self._stream
         else:
@@ -164,34 +175,50 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        """p(h = 1 | v): (rows, n_components), float32 for float32 and otherwise float64."""
-        check_is_fitted(self)
-        return self._hidden_means(self._rows(X))
+        """The hidden units' means given v, which for binary ones are p(h = 1 | v).
+
+        The result is (rows, n_components), float32 for float32 and otherwise float64.
+        """
+        model, rows = self.model_, self._rows(X)
+        if not model._is_dense:
+            fields = rows @ model.weights.astype(rows.dtype, copy=False)
+            fields += model.hidden_bias
+            return expit(fields, out=fields)
+        form, weights = model._in_bits(), model.weights.astype(np.float64)
+        means = np.empty((rows.shape[0], model.n_hidden), rows.dtype)
+        for part in row_chunks(len(means), max(weights.shape)):
+            inputs = rows[part] @ weights  # in float32, the columns' means would swamp the rest
+            means[part] = form.hidden_layer.conditional_mean(inputs, form.hidden_parameters)
+        return means
 
     def score_samples(self, X: ArrayLike) -> Array:
         """(rows,): the pseudo-likelihood Σ_i log p(v_i | the others), which is no likelihood.
 
-        It is what `BernoulliRBM` estimates from one random feature. Here it is exact up to 64
-        features, and estimated from 64 beyond that. The same row always gets the same score.
+        It is what `BernoulliRBM` estimates from one random feature. Here it has every term up to 64
+        features, and is estimated from 64 beyond that. The same row always gets the same score.
+        For Gaussian visible units, the terms are log densities in the units of `X`.
         """
-        check_is_fitted(self)
-        return pseudo_likelihoods(self.model_, self._rows(X))
+        return pseudo_likelihoods(self.model_, self._rows(X), self._stream.moments)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """The mean of `score_samples`, which lets a search run without labels."""
         return float(self.score_samples(X).mean())
 
     def gibbs(self, v: ArrayLike) -> Array:
-        """One Gibbs step from `v`, (rows, features) or one row: booleans of the same shape."""
-        check_is_fitted(self)
+        """One Gibbs step from `v`, (rows, features) or one row.
+
+        The result has the same shape. It holds booleans, or floats for Gaussian visible units.
+        """
+        model = self.model_
         if np.ndim(v) == 1:
             return self.gibbs(np.reshape(v, (1, -1)))[0]
         with warnings.catch_warnings():  # its own result comes back without names
             warnings.filterwarnings("ignore", "X does not have valid feature names")
-            means = self._hidden_means(self._rows(v))
-        hidden = self.random_state_.uniform(size=means.shape) < means
-        means = expit(hidden @ self.components_ + self.intercept_visible_)
-        return self.random_state_.uniform(size=means.shape) < means
+            rows = self._rows(v)
+        weights, below, above = model.weights.astype(np.float64), model.coding, model.hidden_layer
+        hidden = self._drawn(above, rows @ weights, model._parameters_of("hidden"))
+        visible = self._drawn(below, hidden @ weights.T, model._parameters_of("visible"))
+        return visible.astype(rows.dtype if below.is_continuous else np.bool_)
 
     @property
     def model_(self) -> RBM:
@@ -218,6 +245,10 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def _n_features_out(self) -> int:
         return self.model_.n_hidden
 
+    @property
+    def _visible_kind(self) -> str:
+        return "binary" if self.visible is None else self.visible
+
     def __sklearn_is_fitted__(self) -> bool:
         return "_stream" in vars(self)
 
@@ -229,7 +260,9 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _rows(self, X: ArrayLike, *, reset: bool = False) -> Any:
         kinds = (np.float64, np.float32)
-        return _clipped(validate_data(self, X, reset=reset, accept_sparse="csr", dtype=kinds))
+        rows = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=kinds)
+        visible = self._visible_kind if reset else self.model_.visible
+        return _clipped(rows) if visible == "binary" else rows
 
     def _begin(self, rows: Any) -> None:
         self._dtype = rows.dtype
@@ -247,6 +280,7 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _checked_options(self) -> TrainOptions:
         """The parameters as options of `train`. Raises before a fitted model is touched."""
+        checks.choice("visible", self._visible_kind, _VISIBLE_KINDS)
         is_level = isinstance(self.verbose, numbers.Integral)
         options = TrainOptions(
             n_hidden=self.n_components, learning_rate=self.learning_rate, cluster=self.cluster,
@@ -261,10 +295,22 @@ class TemperedRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def _named(self, model: RBM) -> RBM:
         return replace(model, columns=getattr(self, "feature_names_in_", None))
 
-    def _hidden_means(self, rows: Any) -> Array:
-        fields = rows @ self.model_.weights.astype(rows.dtype, copy=False)
-        fields += self.model_.hidden_bias
-        return expit(fields, out=fields)
+    def _require_same_units(self) -> None:
+        model = self.model_
+        for name, given, own, side in (
+            ("n_components", self.n_components, model.n_hidden, "hidden"),
+            ("hidden", self.hidden or "binary", model.hidden, "hidden"),
+            ("visible", self._visible_kind, model.visible, "visible"),
+        ):
+            if given != own:
+                raise InputError(
+                    f"{name}={getattr(self, name)!r}, but the model has {own} {side} units; "
+                    "set it back, or call fit to start again"
+                )
+
+    def _drawn(self, layer: Layer, inputs: Array, parameters: Parameters) -> Array:
+        noise = self.random_state_.uniform(size=(*inputs.shape, layer.n_uniforms))
+        return layer.draw(inputs, parameters, noise)
 
     def _exported(self, parameters: Array) -> Array:
         copy = parameters.astype(self._dtype)
@@ -278,8 +324,8 @@ def _settings(options: TrainOptions, data: Data, seed: int) -> TrainSettings:
     return replace(resolve_training(options, options.batch_size, data.coding), seed=seed)
 
 
-def _as_data(rows: Any, sample_weight: ArrayLike | None) -> Data:
-    data = as_data(rows, name="X", visible="binary")
+def _as_data(rows: Any, visible: str, sample_weight: ArrayLike | None) -> Data:
+    data = as_data(rows, name="X", visible=visible)
     if sample_weight is None:
         return data
     return data.with_weights(_check_sample_weight(sample_weight, rows, ensure_non_negative=True))
@@ -297,7 +343,8 @@ def _clipped(rows: Any) -> Any:
     if lowest < -_ROUNDING or highest > 1 + _ROUNDING:
         warnings.warn(
             f"X has values from {lowest:g} to {highest:g}, and those outside [0, 1] were clipped; "
-            "put MinMaxScaler(clip=True) or Binarizer(threshold=...) before TemperedRBM",
+            "pass visible='gaussian' to model real values, or put MinMaxScaler(clip=True) or "
+            "Binarizer(threshold=...) before TemperedRBM",
             DataConversionWarning,
             stacklevel=4,
         )

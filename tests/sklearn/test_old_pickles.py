@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 from tests.storage.test_stored_formats import FIXTURES, ROWS
 
@@ -18,6 +19,7 @@ PINNED = {"fitted": "59783b5583bee666", "streamed": "f02e4e1ef2152f33"}
 def test_an_old_estimator_loads_and_goes_on_to_the_same_bits(name):
     loaded = pickle.loads((FIXTURES / "pickles" / f"{name}.pkl").read_bytes())
     again = pickle.loads(pickle.dumps(loaded))
+    assert clone(loaded).get_params()["hidden"] is None
     for estimator in (loaded, again):
         fields = ROWS @ estimator.components_.T + estimator.intercept_hidden_
         np.testing.assert_allclose(estimator.transform(ROWS), 1 / (1 + np.exp(-fields)))

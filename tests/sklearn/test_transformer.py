@@ -30,7 +30,10 @@ def small(**options):
 
 
 @clipping
-@estimator_checks.parametrize_with_checks([small()], expected_failed_checks=lambda _: EXEMPT)
+@estimator_checks.parametrize_with_checks(
+    [small(), small(visible="gaussian", hidden="drelu", l1_squared=0.1, n_iter=1)],
+    expected_failed_checks=lambda _: EXEMPT,
+)
 def test_it_passes_the_estimator_checks(estimator, check):
     check(estimator)
 
@@ -119,7 +122,7 @@ def test_column_names_reach_the_model():
 @pytest.mark.parametrize("kind", [np.array, sparse.csr_array])
 def test_values_outside_the_range_are_clipped_with_a_warning_and_not_in_place(kind):
     rows, clean = kind(ROWS * 16), small().fit(ROWS)
-    with pytest.warns(DataConversionWarning, match="from .* to 16.*MinMaxScaler"):
+    with pytest.warns(DataConversionWarning, match="to 16.*visible=.gaussian.*MinMaxScaler"):
         assert small().fit(rows).model_.fingerprint() == clean.model_.fingerprint()
     with pytest.warns(DataConversionWarning):
         np.testing.assert_allclose(clean.transform(rows), clean.transform(ROWS))

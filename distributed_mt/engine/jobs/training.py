@@ -44,11 +44,12 @@ Callback = Callable[[Epoch], object]
 
 
 def first_training_state(
-    settings: TrainSettings, model: RBM, data: Data, threads: Threads
-) -> TrainingState:
+    settings: TrainSettings, model: RBM, data: Data, threads: Threads,
+    coordinates: Coordinates | None = None,
+) -> TrainingState:  # fmt: skip
     """The state before the first step. Chains start from rows of the data."""
     reference = reference_for(settings.reference, model, data, settings.seed, threads)
-    coordinates, seed = Coordinates.of(data, settings), settings.seed
+    coordinates, seed = coordinates or Coordinates.of(data, settings), settings.seed
     parameters = coordinates.parameters_of(model)
     target = coordinates.target_of(parameters, reference, threads)
     rows = np.resize(epoch_of(data, seed, philox.START, 0), settings.n_chains)
@@ -85,6 +86,7 @@ class Training:
         output: Output | None,
         *,
         startup: Startup | None = None,
+        coordinates: Coordinates | None = None,
     ) -> None:
         self.status: Status = "running"
         self._startup = startup or Startup()
@@ -99,7 +101,8 @@ class Training:
         if validation is not None:  # `keep_best` may judge by it, and is worth the time
             n_trained = None if settings.keep_best else n_rows
             self._probes += (Probe(validation, settings.seed, n_trained),)
-        self._coordinates, self._rows = Coordinates.of(data, settings), TrainingRows(data)
+        self._coordinates = coordinates or Coordinates.of(data, settings)
+        self._rows = TrainingRows(data)
         self._follower = follower_for(settings, self._coordinates, self._probes[0])
         self._scorer = Scorer(settings, data, validation)
         assert state.model.base_rates is not None
