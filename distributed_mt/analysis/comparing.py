@@ -81,7 +81,7 @@ def compare(
         n_paired=len(basis.paired),
         _coding=coding,
         _labels=labels_of(real, real.focus),
-        _spreads=basis.spreads,
+        _spreads=tuple(map(unit_spreads, (real, made))) if coding.is_continuous else (),
         _sizes=(len(real), len(made)),
     )
 

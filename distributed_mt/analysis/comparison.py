@@ -68,7 +68,7 @@ class Comparison:
     n_paired: int
     _coding: Layer
     _labels: tuple[str, ...]
-    _spreads: Array | float
+    _spreads: tuple[Array, ...]
     _sizes: tuple[int, int]
 
     def __repr__(self) -> str:

@@ -14,7 +14,10 @@ from ..models.rows import rows_for
 from ..results.run import Run
 from ..storage.files import PathLike
 from .scoring import bit_inputs, zero_sum_weights
-from .sites import residue_states
+from .sites import has_residues, residue_states
+
+MIN_SEPARATION = 5
+"""Residues that are closer than this in the sequence touch anyway."""
 
 
 def couplings(model: RBM | Run | PathLike, data: Data | ArrayLike | PathLike) -> Array:
@@ -67,11 +70,16 @@ def contacts(
     return scores
 
 
+def separation_for(model: RBM, given: int | None) -> int:
+    """The least distance between sites that are ranked: by default, 5 in a sequence, or else 1."""
+    if given is not None:
+        return checks.whole_number("min_separation", given)
+    return MIN_SEPARATION if has_residues(model.coding) and model.n_visible > MIN_SEPARATION else 1
+
+
 def ranked_pairs(scores: Array, min_separation: int) -> tuple[Array, Array]:
     """The earlier and the later site of the pairs at least that far apart, the best first."""
-    first, second = np.triu_indices(
-        len(scores), checks.whole_number("min_separation", min_separation)
-    )
+    first, second = np.triu_indices(len(scores), min_separation)
     order = np.argsort(-scores[first, second], kind="stable")
     return first[order], second[order]
 

@@ -4,7 +4,10 @@ Drawing needs the extra `report`. Importing this does not.
 """
 
 from .plots import (
+    plot_comparison,
+    plot_contacts,
     plot_filters,
+    plot_inputs,
     plot_ladder,
     plot_learning,
     plot_paths,
@@ -18,7 +21,10 @@ from .writing import Report, write_report
 
 __all__ = [
     "Report",
+    "plot_comparison",
+    "plot_contacts",
     "plot_filters",
+    "plot_inputs",
     "plot_ladder",
     "plot_learning",
     "plot_paths",

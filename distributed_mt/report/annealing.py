@@ -6,7 +6,7 @@ from contextlib import closing
 
 from ..adaptation.clusters import Clusters
 from ..adaptation.population import Population, PopulationAnnealer
-from ..adaptation.references import reference_for
+from ..adaptation.references import reference_for, uniform_reference
 from ..engine.driver import drive
 from ..engine.jobs.annealing import Annealing
 from ..engine.progress import Progress
@@ -15,9 +15,8 @@ from ..evaluation.routes import TemperatureRoute
 from ..evaluation.schedule import Schedule
 from ..kernels import philox
 from ..kernels.threads import Threads
+from ..models.kinds import target_of
 from ..models.rbm import RBM
-from ..models.rbm_target import RBMTarget
-from ..models.reference import Reference
 from ..models.trajectory import bare
 from ..runtime.placement import Placement
 
@@ -31,7 +30,7 @@ def cooled(
     reference = reference_for("fitted", model, None, seed, Threads())
     start = reference.draw(seed, philox.streams(range(n_chains)))
     betas = Schedule.default().betas(n_steps)
-    job = Annealing(TemperatureRoute(RBMTarget.from_model(model, reference)), start, betas, seed)
+    job = Annealing(TemperatureRoute(target_of(model, reference)), start, betas, seed)
     drive(job, Placement(), progress=progress)
     return job.particles
 
@@ -47,7 +46,7 @@ def along_trajectory(
 ) -> list[Population]:
     """Independent populations, each annealed through the model's trajectory."""
     rungs, populations = (*model.trajectory, bare(model)), []
-    uniform, threads = Reference.uniform(model.coding, model.n_hidden), Placement().local_threads()
+    uniform, threads = uniform_reference(model), Placement().local_threads()
     annealer = PopulationAnnealer(uniform, seed, threads, clusters)
     with closing(Progress("Annealing", 0, n_populations * len(rungs), shown=progress)) as bar:
         for number in range(n_populations):

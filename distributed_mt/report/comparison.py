@@ -28,9 +28,16 @@ def _compare(result: Result, samples: Rows | str, data: Rows | str) -> Compariso
         return Comparison(why_missing=data, has_uneven_weights=samples.has_uneven_weights)
     # A model is fitted to its training rows as they are, but other rows are a sample themselves.
     noise = 1 / samples.n_effective + (1 / data.n_effective if is_sampling else 0)
-    pooled = ((samples.rates + data.rates) / 2).clip(0, 1)
+    differences, coding = np.abs(samples.rates - data.rates), result.model.coding
+    if coding.is_continuous:
+        spreads = np.maximum(samples.spreads(coding), data.spreads(coding))
+        scales = 2 * np.where(spreads > 0, spreads, 1)
+    else:
+        pooled = ((samples.rates + data.rates) / 2).clip(0, 1)
+        spreads, scales = np.sqrt(pooled * (1 - pooled)), np.ones(len(pooled))
     return Comparison(
-        differences=np.abs(samples.rates - data.rates),
-        standard_errors=np.maximum(np.sqrt(pooled * (1 - pooled) * noise), samples.standard_errors),
+        differences=differences / scales,
+        standard_errors=np.maximum(spreads * np.sqrt(noise), samples.standard_errors) / scales,
         has_uneven_weights=samples.has_uneven_weights,
+        is_of_real_values=coding.is_continuous,
     )

@@ -8,6 +8,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from ..models.rbm import RBM
 from ..results.draws import Draws
 from ..results.run import Run
 from ..results.verdict import MIN_DRAWS_FOR_R_HAT
@@ -75,7 +76,8 @@ def model_facts(result: Result) -> dict[str, str]:
     model = result.model
     facts = {
         "visible": f"{model.n_visible:,} {model.coding.visible}",
-        "hidden": f"{model.n_hidden:,}",
+        "hidden": f"{model.n_hidden:,}" + (f" {model.hidden}" if isinstance(model, RBM) else ""),
+        "residue numbers of": (model.focus and model.focus.name) or None,
         "image_shape": model.image_shape,
         "alphabet": model.coding.alphabet,
         "columns": model.columns,

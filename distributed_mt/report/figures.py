@@ -61,6 +61,6 @@ def figure_of(panels: Sequence[Panel]) -> Figure:
         for across, panel in enumerate(row):
             axes = figure.add_subplot(grid[down, :] if panel.is_wide else grid[down, across])
             axes.spines[["top", "right"]].set_visible(False)
-            axes.set_title(panel.title, loc="left")
+            axes.set_title(panel.title, loc="left", parse_math=False, usetex=False)
             panel.draw(axes)
     return figure

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..analysis.sites import has_residues, site_labels
 from ..kernels.jit import Array
 from ..models.model import Model
 
@@ -21,34 +22,41 @@ MAX_NAMES = 40
 
 _MAX_NAME_LENGTH = 16
 _MAX_DOTS = 40
-
-
-def unit_name(model: Model, unit: int) -> str:
-    """A unit by its column's name, or else by its position."""
-    if model.columns is not None:
-        return f"column {model.columns[unit]}"
-    return f"{_unit_word(model)} {unit}"
-
-
-def _unit_word(model: Model) -> str:
-    return model.coding.unit_noun
+_BINS = 40
 
 
 def name_ticks(axis: Axis, names: Sequence[str], **style: Any) -> None:
     """Label 0, 1, 2 and so on with users' text, which is never taken for TeX."""
-    short = [x if len(x) <= _MAX_NAME_LENGTH else f"{x[: _MAX_NAME_LENGTH - 1]}…" for x in names]
-    short = [name.replace("\n", " ") for name in short]
+    short = list(map(shortened, names))
     axis.set_ticks(range(len(names)), short, parse_math=False, usetex=False, **style)
 
 
+def shortened(name: str) -> str:
+    """A user's name for something, on one short line."""
+    short = name if len(name) <= _MAX_NAME_LENGTH else f"{name[: _MAX_NAME_LENGTH - 1]}…"
+    return short.replace("\n", " ")
+
+
 def unit_axis(axes: Axes, model: Model) -> None:
-    """Put the visible units along x, by name if there is room."""
+    """Put the visible units along x."""
     axes.set_xlim(-0.6, model.n_visible - 0.4)
-    if model.columns is not None and model.n_visible <= MAX_NAMES:
-        name_ticks(axes.xaxis, model.columns, rotation=90, fontsize="small")
+    label_units(axes.xaxis, model)
+
+
+def label_units(axis: Axis, model: Model) -> None:
+    """Label the visible units by residue number, by name if there is room, or else by position."""
+    labels, step = site_labels(model), 5 * -(-model.n_visible // 60)
+    if has_residues(model.coding) and (model.focus is not None or model.columns is None):
+        numbers = {at: int(label) for at, label in enumerate(labels) if label.isdecimal()}
+        step = step if len(numbers) > 2 * step else 1
+        shown = [at for at, number in numbers.items() if number % step == 0]
+        axis.set_ticks(shown, [labels[at] for at in shown])
+        axis.set_label_text("residue")
+    elif model.columns is not None and model.n_visible <= MAX_NAMES:
+        name_ticks(axis, labels, rotation=90 * (axis is axis.axes.xaxis), fontsize="small")
     else:
-        whole_ticks(axes.xaxis)
-        axes.set_xlabel(_unit_word(model))
+        whole_ticks(axis)
+        axis.set_label_text(model.coding.unit_noun)
 
 
 def unit_axis_inches(model: Model) -> float:
@@ -84,6 +92,45 @@ def curve(axes: Axes, x: Array, y: Array, colour: str = BLUE, **style: Any) -> N
     axes.plot(x, y, color=colour, marker="o" if len(x) <= _MAX_DOTS else "", ms=3.5, **style)
     axes.grid(axis="y", color=GREY, alpha=0.25)
     whole_ticks(axes.xaxis)
+
+
+def dots(axes: Axes, points: Array, colour: str, label: str = "", scale: float = 1.0) -> None:
+    """A scatter plot of `points`, (2, point)."""
+    size, alpha = (5, 0.8) if points.shape[1] < 200 else (3, 0.6)
+    axes.plot(
+        *points, "o", color=colour, ms=scale * size, mew=0, alpha=alpha / scale, label=label,
+        rasterized=True,
+    )  # fmt: skip
+
+
+def bin_edges(values: Array, count: int = _BINS) -> Array:
+    """Up to `count` bins that hold equally many levels of gridded values, to avoid aliasing."""
+    levels = np.unique(values).astype(np.float64)
+    if len(levels) == 1:
+        return levels[0] + np.array([-0.5, 0.5])
+    span, gaps = levels[-1] - levels[0], np.diff(levels)
+    steps = gaps[gaps > 1e-4 * span]  # the others are rounding, or show that there is no grid
+    spacing = span / round(span / steps.min()) if steps.size else span / count
+    width = spacing * np.ceil(span / spacing / count)
+    return np.arange(levels[0] - spacing / 2, levels[-1] + width, width)
+
+
+def shares_in(values: Array, edges: Array) -> Array:
+    """The share of the values that is in each bin."""
+    return np.histogram(values, edges)[0] / len(values)
+
+
+def histograms(axes: Axes, data: Array | None, samples: Array | None) -> None:
+    """The data's histogram filled, and the samples' as a line over it."""
+    edges = bin_edges(np.concatenate([x for x in (data, samples) if x is not None]))
+    if data is not None:
+        shares = shares_in(data, edges)
+        axes.stairs(shares, edges, fill=True, color=ORANGE, alpha=0.55, lw=0, label="data")
+    if samples is not None:
+        axes.stairs(shares_in(samples, edges), edges, color=BLUE, lw=1.6, label="samples")
+    axes.set_ylabel("share of rows")
+    shares_axis(axes.yaxis)
+    legend_above(axes)
 
 
 def heat_map(axes: Axes, values: Array, label: str = "", **style: Any) -> None:

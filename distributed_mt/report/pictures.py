@@ -7,14 +7,14 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
-from ..kernels import bits
 from ..kernels.jit import Array
 from ..models.rbm import RBM
 from ..results.draws import Draws
 from ..storage.run_folder import PICTURES
 from ..storage.store import Store
 from .annealing import along_trajectory, cooled
-from .sheets import filter_images, images_of, sheet_of
+from .rows import bits_in
+from .sheets import filter_images, images_of, sheet_of, strongest_units
 from .sources import Result
 
 _TILES = 100
@@ -38,11 +38,11 @@ def write_pictures(result: Result, store: Store) -> tuple[str, ...]:
         packed = cooled(result.model, _TILES, _COOLING_STEPS, result.settings.seed).states
     samples, filters = PICTURES
     with store.writing(samples) as file:
-        _write_sheet(file, images_of(model, bits.unpack(packed, model.coding.n_bits)))
+        _write_sheet(file, images_of(model, bits_in(model.coding, packed)))
     if not isinstance(model, RBM) or model.coding.has_alphabet:
         return (samples,)
     with store.writing(filters) as file:
-        _write_sheet(file, 0.5 + filter_images(model, _TILES) / 2)
+        _write_sheet(file, 0.5 + filter_images(model, strongest_units(model, _TILES)) / 2)
     return PICTURES
 
 

@@ -12,9 +12,11 @@ from ..data import Data
 from ..errors import InputError
 from ..kernels import bits, philox
 from ..kernels.jit import Array
+from ..layers import Layer
 from ..learning.batches import binarise, epoch_of
 from ..models.model import Model
 from ..models.rbm import RBM
+from ..models.rows import to_data
 from ..results.draws import Draws
 from ..results.run import Run
 from .annealing import along_trajectory, cooled
@@ -38,7 +40,8 @@ class Rows:
     """Equally weighted rows.
 
     Attributes:
-        bits: (row, bit).
+        bits: (row, bit), where a real value stands for a bit.
+        source: The rows that these were picked from, each once and with its weight.
         rates: (bit,), how often each bit is on in the whole source, not only in these rows.
         origin: Where they came from, in sentences.
         n_effective: The effective sample size of `rates`.
@@ -47,11 +50,23 @@ class Rows:
     """
 
     bits: Array
+    source: Data
     rates: Array
     origin: str
     n_effective: float
     has_uneven_weights: bool = False
     standard_errors: Array | float = 0.0
+
+    def spreads(self, coding: Layer) -> Array:
+        """Each bit's standard deviation."""
+        if coding.is_continuous:
+            return self.bits.std(axis=0, dtype=np.float64)
+        return np.sqrt((self.rates * (1 - self.rates)).clip(min=0))
+
+
+def bits_in(coding: Layer, packed: Array) -> Array:
+    """The visible bits or real values of packed states, (row, bit)."""
+    return coding.unpack(packed) if coding.is_continuous else bits.unpack(packed, coding.n_bits)
 
 
 def samples_of(source: Result | Model, *, data: Rows | None = None, progress: bool = False) -> Rows:
@@ -78,7 +93,7 @@ def rows_of(data: Data) -> Rows:
     origin += "." if data.is_certain else ". Values between 0 and 1 are drawn as probabilities."
     packed = binarise(data, chosen, 0, philox.MONITOR, 1)
     n_effective = len(data) if data.weights is None else _effective_size(data.weights)
-    return Rows(bits.unpack(packed, n_bits), data.unit_means(), origin, n_effective)
+    return Rows(bits_in(data.coding, packed), data, data.unit_means(), origin, n_effective)
 
 
 def _effective_size(weights: Array) -> float:
@@ -100,25 +115,28 @@ def _drawn(draws: Draws) -> Rows:
     sizes = draws.ess()
     sizes = sizes[np.isfinite(sizes)]
     n_effective = float(np.median(sizes)) if sizes.size else settings.n_ladders
-    return Rows(bits.unpack(packed, coding.n_bits), rates, origin, n_effective)
+    rows = bits_in(coding, packed)
+    return Rows(rows, _as_data(draws.model, rows), rates, origin, n_effective)
 
 
 def _annealed(model: RBM, count: int, seed: int, progress: bool) -> Rows:
     """Annealed importance sampling, then systematic resampling if the weights are even enough."""
     particles = cooled(model, count, _COOLING_STEPS, seed, progress=progress)
-    rows = bits.unpack(particles.states, model.coding.n_bits)
+    rows = bits_in(model.coding, particles.states)
     weights = np.exp(particles.works - particles.works.max())
     weights /= weights.sum()
-    effective = _effective_size(weights)
+    effective, source = _effective_size(weights), _as_data(model, rows)
     origin = (
         f"The samples are {count:,} new chains that cooled from noise over {_COOLING_STEPS:,} "
         "sweeps, so they cannot be copying the data. "
     )
     if effective < _MIN_EFFECTIVE_SHARE * count:
-        return Rows(rows, rows.mean(axis=0), origin + _TOO_UNEVEN, count, has_uneven_weights=True)
+        rates = rows.mean(axis=0, dtype=np.float64)
+        return Rows(rows, source, rates, origin + _TOO_UNEVEN, count, has_uneven_weights=True)
     origin += f"They count by their importance weights, as {effective:,.0f} effective draws."
     picks = systematic_resampling(weights, count, 0.5)
-    return Rows(rows[picks], np.einsum("r,rb->b", weights, rows), origin, effective)
+    rates = np.einsum("r,rb->b", weights, rows)
+    return Rows(rows[picks], source.with_weights(weights), rates, origin, effective)
 
 
 def _from_populations(model: RBM, count: int, seed: int, data: Rows | None, progress: bool) -> Rows:
@@ -127,7 +145,7 @@ def _from_populations(model: RBM, count: int, seed: int, data: Rows | None, prog
     Resampling makes a population's chains relatives, so only the differences between populations
     show how well the modes are weighed.
     """
-    found = None if data is None else clusters.Clusters.of(bits.pack(data.bits[: clusters.N_ROWS]))
+    found = None if data is None else _clusters(model.coding, data.bits[: clusters.N_ROWS])
     populations = along_trajectory(
         model, _N_POPULATIONS, count, seed, clusters=found, progress=progress
     )
@@ -135,7 +153,7 @@ def _from_populations(model: RBM, count: int, seed: int, data: Rows | None, prog
     shares = np.exp(log_zs - log_zs.max())
     is_uneven = _effective_size(shares) < _MIN_EFFECTIVE_POPULATIONS
     shares = np.full(len(shares), 1 / len(shares)) if is_uneven else shares / shares.sum()
-    rows = np.array([bits.unpack(x.states, model.coding.n_bits) for x in populations])
+    rows = np.array([bits_in(model.coding, x.states) for x in populations])
     weights = np.array([x.weights / x.weights.sum() for x in populations])
     each = np.einsum("pr,prb->pb", weights, rows)
     rates, squares = shares @ each, np.square(shares)
@@ -147,5 +165,16 @@ def _from_populations(model: RBM, count: int, seed: int, data: Rows | None, prog
     )
     weights = (shares[:, None] * weights).ravel()
     picks = systematic_resampling(weights, min(len(weights), _max_rows(len(rates))), 0.5)
-    chosen = rows.reshape(len(weights), -1)[picks]
-    return Rows(chosen, rates, origin.strip(), _effective_size(weights), is_uneven, errors)
+    rows = rows.reshape(len(weights), -1)
+    source, size = _as_data(model, rows).with_weights(weights), _effective_size(weights)
+    return Rows(rows[picks], source, rates, origin.strip(), size, is_uneven, errors)
+
+
+def _clusters(coding: Layer, rows: Array) -> clusters.Clusters:
+    if coding.is_continuous:
+        return clusters.Clusters.of_values(rows)
+    return clusters.Clusters.of(bits.pack(rows))
+
+
+def _as_data(model: Model, rows: Array) -> Data:
+    return to_data(model, model.coding.from_bits(rows))

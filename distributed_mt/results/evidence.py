@@ -24,12 +24,15 @@ class Comparison:
         differences: (bit,), how far each frequency in the samples is from that in the data.
         standard_errors: (bit,), the size of the differences that chance alone would make.
         has_uneven_weights: Whether the samples' importance weights were too uneven to use.
+        is_of_real_values: Whether those are of means instead, in units of two standard deviations,
+            as the range of an evenly divided bit is.
         why_missing: The reason, if there are no samples or no data to compare.
     """
 
     differences: Array = field(default_factory=lambda: np.empty(0))
     standard_errors: Array = field(default_factory=lambda: np.empty(0))
     has_uneven_weights: bool = False
+    is_of_real_values: bool = False
     why_missing: str | None = None
 
 

@@ -361,10 +361,11 @@ def check_against_data(evidence: Evidence) -> Iterator[Finding]:
     found = evidence.comparison
     if found is None or not (found.differences > MAX_DIFFERENCE).any():
         return
-    text = (
-        f"how often a unit takes a value differs by up to {100 * found.differences.max():.0f} "
-        "percentage points between the samples and the data"
-    )
+    most = found.differences.max()
+    text = f"how often a unit takes a value differs by up to {100 * most:.0f} percentage points"
+    if found.is_of_real_values:
+        text = f"a unit's mean differs by up to {2 * most:.2f} standard deviations"
+    text += " between the samples and the data"
     limits = np.maximum(MAX_DIFFERENCE, MAX_STANDARD_ERRORS * found.standard_errors)
     headline = "The model's samples do not match the data"
     if not (found.differences > limits).any():

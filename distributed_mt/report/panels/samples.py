@@ -2,27 +2,42 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...analysis.comparing import MIN_ROWS, compare
+from ...analysis.sites import site_labels
 from ...kernels.jit import Array
 from ...models.model import Model
 from ..figures import Panel
-from ..marks import BLUE, MAX_NAMES, ORANGE, legend_above, unit_axis, unit_axis_inches
+from ..marks import (
+    BLUE,
+    MAX_NAMES,
+    ORANGE,
+    histograms,
+    legend_above,
+    shortened,
+    unit_axis,
+    unit_axis_inches,
+)
 from ..rows import Rows
 from ..sheets import images_of, sheet_of
-from .moments import moment_panels
+from .agreement import agreement_panels
+from .components import component_panels
 from .sites import site_panel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _N_COLUMNS, _N_ROWS = 8, 6
+_MAX_HISTOGRAMS = 12
+_MAX_COMPARED = 10_000
 
 
 def sample_panels(model: Model, samples: Rows, data: Rows | None) -> list[Panel]:
-    """Images, site frequencies or the units' means, and then the moments."""
+    """Images, site frequencies, histograms or means, and then the comparison with the data."""
     sets = {"Samples": samples} if data is None else {"Samples": samples, "Data": data}
     if model.image_shape is not None:
         panels = [_images(model, title, rows.bits) for title, rows in sets.items()]
@@ -31,11 +46,29 @@ def sample_panels(model: Model, samples: Rows, data: Rows | None) -> list[Panel]
             site_panel(model, f"{title}, site by site", model.coding.means(rows.rates), "frequency")
             for title, rows in sets.items()
         ]
+    elif model.coding.is_continuous:
+        panels = _columns(model, samples, data)
     elif data is None or model.n_visible <= MAX_NAMES:
         panels = [_means(model, sets)]
     else:
         panels = []
-    return panels + moment_panels(model, samples, data)
+    if data is not None and min(len(data.bits), len(samples.bits)) >= MIN_ROWS:
+        found = compare(data.source, samples.source, max_rows=_MAX_COMPARED)
+        means = found.means[0], model.coding.means(samples.rates)  # the run's own estimate
+        panels += agreement_panels(replace(found, means=means, _labels=site_labels(model)))
+    return panels + component_panels(model, samples, data)
+
+
+def _columns(model: Model, samples: Rows, data: Rows | None) -> list[Panel]:
+    """A histogram for each of the first real-valued units, in the units that it was measured in."""
+
+    def panel(unit: int, name: str) -> Panel:
+        sampled, observed = samples.bits[:, unit], None if data is None else data.bits[:, unit]
+        description = f"In the samples it lies between {sampled.min():.4g} and {sampled.max():.4g}."
+        title = shortened(name) if model.columns else f"Unit {name}"
+        return Panel(title, description, lambda x: histograms(x, observed, sampled), height=1.9)
+
+    return [panel(*unit) for unit in enumerate(site_labels(model)[:_MAX_HISTOGRAMS])]
 
 
 def _images(model: Model, title: str, bits: Array) -> Panel:

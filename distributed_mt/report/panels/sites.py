@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...analysis.sites import site_labels
 from ...data.writing import is_sequences
 from ...kernels.jit import Array
 from ...models.model import Model
@@ -27,22 +28,31 @@ from ..marks import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MAX_LOGO_SITES = 100
+_MAX_LOGO_SITES, _N_CHOSEN_SITES = 100, 50
 _LETTERS = 4
 _MIN_LETTER_HEIGHT = 0.015  # of the tallest stack
 _AMINO_ACIDS = {"AVLIMC": BLUE, "FWYH": PURPLE, "STNQ": GREEN, "KR": "#e0445a", "DE": ORANGE}
 
 
 def site_panel(model: Model, title: str, values: Array, label: str) -> Panel:
-    """A sequence logo or a heat map of `values`, which is (site, state)."""
+    """A sequence logo or a heat map of `values`, which is (site, state).
+
+    A logo of weights on a long sequence has only the sites with the largest ones.
+    """
     alphabet = model.coding.alphabet
     assert alphabet is not None
-    is_logo = is_sequences(model.coding) and model.n_visible <= _MAX_LOGO_SITES
-    has_signs = values.min() < 0
+    has_signs, sites = values.min() < 0, np.arange(model.n_visible)
+    is_logo = is_sequences(model.coding) and (has_signs or len(sites) <= _MAX_LOGO_SITES)
+    if is_logo and has_signs:  # among weights, the small ones would bury the rest
+        values = np.where(np.abs(values).argsort().argsort() >= len(alphabet) - _LETTERS, values, 0)
+        title += f": each site's {min(_LETTERS, len(alphabet))} largest weights"
+    if is_logo and len(sites) > _MAX_LOGO_SITES:
+        sites = np.sort(np.argsort(-np.abs(values).sum(axis=1), kind="stable")[:_N_CHOSEN_SITES])
+        title += f", at its {len(sites)} strongest sites"
 
     def draw(axes: Axes) -> None:
         if is_logo:
-            _draw_logo(axes, values, alphabet)
+            _draw_logo(axes, values[sites], alphabet)
             axes.set_ylabel(label)
         else:
             scale = {} if has_signs else {"vmax": 1}  # frequencies, which are compared
@@ -50,11 +60,12 @@ def site_panel(model: Model, title: str, values: Array, label: str) -> Panel:
             if len(alphabet) <= MAX_NAMES:
                 name_ticks(axes.yaxis, alphabet, fontsize="small")
         unit_axis(axes, model)
+        if len(sites) < model.n_visible:
+            names = np.array(site_labels(model))[sites].tolist()
+            name_ticks(axes.xaxis, names, rotation=90, fontsize="small")
+            axes.set_xlim(-0.6, len(sites) - 0.4)
 
-    largest = " ".join(alphabet[state] for state in values[:_MAX_LOGO_SITES].argmax(axis=1))
-    if is_logo and has_signs:  # among weights, the small ones would bury the rest
-        values = np.where(np.abs(values).argsort().argsort() >= len(alphabet) - _LETTERS, values, 0)
-        title += f": each site's {min(_LETTERS, len(alphabet))} largest weights"
+    largest = " ".join(alphabet[x] for x in values[sites[:_MAX_LOGO_SITES]].argmax(axis=1))
     height = 1.9 if is_logo else 1.4 + 0.12 * min(len(alphabet), MAX_NAMES)
     height += unit_axis_inches(model)
     description = f"The states with the largest {label}, from the first site on: {largest}."

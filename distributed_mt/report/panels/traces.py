@@ -9,9 +9,10 @@ import numpy as np
 from ...errors import InputError
 from ...kernels import bits
 from ...kernels.jit import Array
+from ...models.rbm import RBM
 from ...results.draws import Draws
 from ..figures import Panel
-from ..marks import BLUE, SERIES, whole_ticks
+from ..marks import BLUE, SERIES, bin_edges, whole_ticks
 from ..sources import Result, require_progress
 
 if TYPE_CHECKING:
@@ -32,7 +33,8 @@ def trace_panels(draws: Result) -> list[Panel]:
     coding, n_clamps = draws.model.coding, max(1, draws.settings.n_clamps)
     # Ladders under different clamps sample different distributions, so only the first's are shown.
     packed, energies = (x[-_MAX_DRAWS:, ::n_clamps] for x in draws._latest_cold())
-    panels = _traced("Energy", energies, draws.n_draws)
+    is_free = isinstance(draws.model, RBM) and draws.model._is_dense
+    panels = _traced("Free energy" if is_free else "Energy", energies, draws.n_draws)
     if name := coding.activity_title:
         rates = np.array([bits.unpack(rows, coding.n_bits).mean(axis=1) for rows in packed])
         panels += _traced(name, coding.means(rates), draws.n_draws)
@@ -52,7 +54,8 @@ def _traced(name: str, values: Array, n_draws: int) -> list[Panel]:
         whole_ticks(axes.xaxis)
 
     def draw_histogram(axes: Axes) -> None:
-        axes.hist(values.ravel(), _edges(values).tolist(), histtype="stepfilled", color=BLUE)
+        edges = bin_edges(values, _MAX_BINS).tolist()
+        axes.hist(values.ravel(), edges, histtype="stepfilled", color=BLUE)
         axes.set(xlabel=name.lower(), ylabel="draws")
 
     spread = f"It lies between {values.min():.4g} and {values.max():.4g}."
@@ -62,14 +65,3 @@ def _traced(name: str, values: Array, n_draws: int) -> list[Panel]:
         Panel(name, f"Its trace over {len(values):,} draws.", draw_trace, each, 2.5),
         Panel(f"{name}, over all ladders", spread, draw_histogram, height=2.5),
     ]
-
-
-def _edges(values: Array) -> Array:
-    """Bin edges that hold equally many levels of gridded values, to avoid aliasing."""
-    levels = np.unique(values.round(4))
-    if len(levels) == 1:
-        return levels[0] + np.array([-0.5, 0.5])
-    span = levels[-1] - levels[0]
-    spacing = span / round(span / np.diff(levels).min())
-    width = spacing * np.ceil(span / spacing / _MAX_BINS)
-    return np.arange(levels[0] - spacing / 2, levels[-1] + width, width)
