@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..api.given_models import as_rbm
 from ..data import Data
+from ..errors import InputError
 from ..kernels.jit import Array
 from ..models.rbm import RBM
 from ..models.rows import rows_for
@@ -72,9 +73,12 @@ def contacts(
 
 def separation_for(model: RBM, given: int | None) -> int:
     """The least distance between sites that are ranked: by default, 5 in a sequence, or else 1."""
-    if given is not None:
-        return checks.whole_number("min_separation", given)
-    return MIN_SEPARATION if has_residues(model.coding) and model.n_visible > MIN_SEPARATION else 1
+    is_long = has_residues(model.coding) and model.n_visible > MIN_SEPARATION
+    default = MIN_SEPARATION if is_long else 1
+    least = default if given is None else checks.whole_number("min_separation", given)
+    if least >= model.n_visible:
+        raise InputError(f"no two sites are {least} apart; give a lower min_separation")
+    return least
 
 
 def ranked_pairs(scores: Array, min_separation: int) -> tuple[Array, Array]:

@@ -44,6 +44,11 @@ def has_residues(coding: Layer) -> bool:
     return symbols is not None and all(len(x) == 1 and (x.isalpha() or x in "-.*") for x in symbols)
 
 
+def is_protein(coding: Layer) -> bool:
+    """Whether rows are sequences of amino acids."""
+    return set("ACDEFGHIKLMNPQRSTVWY") <= set(coding.alphabet or ())
+
+
 def residue_states(coding: Layer) -> list[int]:
     """The states of a categorical unit other than a sequence's gap."""
     is_aligned = has_residues(coding)

@@ -66,9 +66,13 @@ def _gap_rule(text: str) -> str | float:
 def _clamp(text: str) -> str | dict[str, str]:
     if "=" not in text or os.path.exists(text):  # noqa: PTH110 (it may be too long for a path)
         return text
+    return _pairs(text, "a file, or different units like a=1,b=0")
+
+
+def _pairs(text: str, wanted: str = "different units like 3=1,7=0") -> dict[str, str]:
     pairs = [part.strip().rpartition("=") for part in text.split(",")]
     if len({unit for unit, _, _ in pairs if unit}) < len(pairs):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a file, or different units like a=1,b=0")
+        raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
     return {unit: value for unit, _, value in pairs}
 
 
@@ -87,11 +91,13 @@ class Flag:
 
 
 _BY_TYPE = {"int": (int, "N"), "float": (float, "X"), "str": (str, "NAME")}
+_FILE, _N = {"metavar": "FILE"}, {"type": int, "metavar": "N"}
 _REPEATABLE = ("drop_columns",)
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "alphabet": _symbols,
     "betas": _listed(float, "1,0.9,0.8"),
     "clamp": _clamp,
+    "clamp_hidden": _pairs,
     "image_shape": _listed(int, "28,28"),
     "missing": _gap_rule,
     "missing_values": _listed(str, "9,-1", r"[,\s]+"),
@@ -138,6 +144,40 @@ PLACEMENT = flags_of(PlacementOptions)
 STORING = flags_of(OutputOptions)
 OUT = flags_of(OutputOptions, without=("checkpoint_every",))
 REPORTING = flags_of(ReportOptions, without=("progress",))
+UNITS = tuple(flag for flag in LEARNING if flag.keyword in ("visible", "alphabet"))
+OVERWRITE = Flag("overwrite", "Replace files that are there.", {"action": "store_true"})
+TABLE = (
+    Flag("out", "A .csv, .tsv or .parquet file for the table (default: print it).", _FILE),
+    OVERWRITE,
+)
+PLOT = Flag("plot", "A .png, .pdf or .svg file for a picture.", _FILE)
+CONTACTS = (
+    Flag(
+        "min_separation",
+        "How far apart two sites must be to be listed (default: 5 in a sequence, or else 1).", _N,
+    ),
+    Flag(
+        "gaps", "Whether an alignment's gap counts as a state (default: True).",
+        {"action": argparse.BooleanOptionalAction},
+    ),
+)  # fmt: skip
+MUTATING = (
+    Flag(
+        "sequence",
+        "The wild type, or a file that starts with it (default: the first record of the alignment "
+        "that the model was trained on).",
+    ),
+    Flag(
+        "mutations",
+        "A list like H24A,H24A:K32R, a file with a name on each line, or a table with a column "
+        "headed mutant (default: all single mutants).",
+    ),
+    *(flag for flag in READING if flag.keyword in ("encoding", "header", "drop_columns")),
+)
+COMPARING = (
+    Flag("max_rows", "The most rows of each to use for all but the means (default: 20000).", _N),
+    Flag("seed", "It decides which rows those are, and the data's halves (default: 0).", _N),
+)
 SHOWING = (
     Flag("json", "Print the result as JSON.", {"action": "store_true"}),
     *flags_of(ProgressOptions),
@@ -145,7 +185,7 @@ SHOWING = (
 
 _ALL = (
     *READING, *LEARNING, *TRAINING_CHAINS, *DRAWING, *IMPUTING, *ESTIMATING, *RESUMING, *PLACEMENT,
-    *STORING,
+    *STORING, *CONTACTS, *MUTATING, *COMPARING,
 )  # fmt: skip
 _NAMES = {flag.keyword: flag.name for flag in _ALL}
 _ANY = "|".join(_NAMES)

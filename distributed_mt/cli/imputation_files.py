@@ -26,13 +26,17 @@ def paths_in(folder: PathLike, coding: Layer, *, overwrite: bool) -> tuple[str, 
 def write_imputation(result: Imputation, filled: str, probabilities: str) -> None:
     """Write the rows, and a table with a row for each gap."""
     coding, (rows, units) = result.filled.coding, np.nonzero(result.missing)
-    symbols, chances = coding.alphabet or coding.values, result._chances()
     table = {
         "row": rows,
         "unit": pa.array(result.filled.columns or range(coding.n_units)).take(units),
-        "value": pa.array(symbols).take(chances.argmax(axis=1)),
-        **{f"p({symbol})": chances[:, state] for state, symbol in enumerate(symbols)},
     }
+    if coding.is_continuous:
+        table["value"] = result.probabilities[result.missing]
+        table["standard_error"] = result.standard_errors[result.missing]
+    else:
+        symbols, chances = coding.alphabet or coding.values, result._chances()
+        table["value"] = pa.array(symbols).take(chances.argmax(axis=1))
+        table |= {f"p({symbol})": chances[:, state] for state, symbol in enumerate(symbols)}
     with Store(probabilities).writing() as file:
         pq.write_table(pa.table(table), file)
     write_data(result.filled, filled, overwrite=True)

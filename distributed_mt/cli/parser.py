@@ -34,7 +34,8 @@ def parse(arguments: Sequence[str] | None) -> Options:
     known, rest = parser.parse_known_args(arguments)
     options = vars(known)
     # argparse gives up on an optional positional argument at the first flag.
-    if options["command"] == "evaluate" and "data" not in options and rest and rest[0][:1] != "-":
+    is_optional = options["command"] in ("evaluate", "contacts", "couplings")
+    if is_optional and "data" not in options and rest and rest[0][:1] != "-":
         options["data"] = rest.pop(0)
     if rest:
         parser.prog += f" {options['command']}"  # whose help lists the flags
@@ -91,4 +92,42 @@ def build_parser() -> argparse.ArgumentParser:
     report = command("report", "RUN", "write a page on a run, which may still be going")
     report.add_argument("path", metavar="RUN", help="the run's folder or URI")
     report.add_flags(page=flags.REPORTING, reading=flags.READING)
+
+    info = command("info", "MODEL", "say what a model is")
+    info.add_argument("model", metavar="MODEL", help=model_help)
+    info.add_flags()
+
+    export = command("export", "DRAWS FILE", "write a sampling run's draws as one file of rows")
+    export.add_argument("path", metavar="DRAWS", help="the run's folder or URI")
+    export.add_argument("out", metavar="FILE", help="a .csv, .tsv, .parquet, .npy or .fasta file")
+    export.add_flags(storing=[flags.OVERWRITE])
+
+    contacts = command("contacts", "MODEL [FILE]", "rank the pairs of sites by their couplings")
+    couplings = command("couplings", "MODEL [FILE]", "list the effective pairwise couplings")
+    for each in (contacts, couplings):
+        each.add_argument("model", metavar="MODEL", help=model_help)
+        each.add_argument(
+            "data", metavar="FILE", nargs="?", help="rows to average over (default: the run's own)"
+        )
+    contacts.add_flags(
+        contacts=flags.CONTACTS, table=(*flags.TABLE, flags.PLOT), reading=flags.READING
+    )
+    couplings.add_flags(table=flags.TABLE, reading=flags.READING)
+
+    effects = command("mutation-effects", "MODEL", "score mutants against their wild type")
+    effects.add_argument("model", metavar="MODEL", help=model_help)
+    effects.add_flags(mutants=flags.MUTATING, table=flags.TABLE)
+
+    score = command("score", "MODEL FILE", "give each row its log probability, up to a constant")
+    score.add_argument("model", metavar="MODEL", help=model_help)
+    score.add_argument("data", metavar="FILE", help=data_help)
+    score.add_flags(table=flags.TABLE, reading=flags.READING)
+
+    compare = command("compare", "FILE DRAWS", "set draws against data")
+    compare.add_argument("data", metavar="FILE", help="data, or a training run for its own rows")
+    compare.add_argument("draws", metavar="DRAWS", help="a sampling run, or a file of rows")
+    compare.add_flags(
+        comparing=flags.COMPARING, table=(*flags.TABLE, flags.PLOT),
+        reading=(*flags.UNITS, *flags.READING),
+    )  # fmt: skip
     return parser

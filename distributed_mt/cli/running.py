@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import logging
 from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
 
+from ..analysis.sites import is_protein
 from ..api.given_models import as_model
 from ..api.resuming import resume
 from ..api.sampling import sample
 from ..api.training import train
 from ..data.writing import is_sequences, write_fasta
+from ..engine.progress import notices
 from ..errors import InputError
 from ..models.rows import units_of
 from ..report.pictures import write_pictures
@@ -25,6 +28,11 @@ from .outcome import Outcome
 from .parser import Options
 from .reading import is_file, read_clamp, read_validation, reader
 
+_PRESET_HINT = (
+    "This is a protein alignment. For contacts, mutation effects and readable units, add "
+    "--preset protein."
+)
+
 
 def train_command(options: Options) -> Outcome:
     """`dmt train`."""
@@ -33,6 +41,9 @@ def train_command(options: Options) -> Outcome:
     if "init" in options and not any(units.values()):
         units = units_of(as_model(options["init"], "init"))
     data = read(options.pop("data"), **units)
+    if is_protein(data.coding) and not options.keys() & {"preset", "init", "hidden"}:
+        with notices(options.get("progress", True)):
+            logging.getLogger("distributed_mt").info(_PRESET_HINT)
     if "validation" in options:
         options["validation"] = read_validation(read, options["validation"], data, is_weighted)
     with with_folder("train", options):

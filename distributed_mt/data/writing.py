@@ -121,26 +121,24 @@ def _write_text(file: IO[bytes], data: Data, delimiter: str) -> None:
     if data.names:
         header = (ROW_NAME, *(header or map(str, range(data.n_units))))
     if header:
-        write([map(_inert, header)], not all(map(str.isidentifier, data.columns or ())))
+        write([map(inert, header)], not all(map(str.isidentifier, data.columns or ())))
     for rows in row_chunks(*data.shape):
         cells = _cells(data, rows)
         if data.names:
-            cells = [
-                [_inert(name), *row] for name, row in zip(data.names[rows], cells, strict=True)
-            ]
+            cells = [[inert(name), *row] for name, row in zip(data.names[rows], cells, strict=True)]
         write(cells, _has_symbols(data) and not is_sequences(data.coding))
 
 
 def _cells(data: Data, rows: slice) -> list[list[str]]:
     values = data._unit_values(rows)
     if data.alphabet is not None:
-        return np.array([*map(_inert, data.alphabet), "NA"], object)[values].tolist()
+        return np.array([*map(inert, data.alphabet), "NA"], object)[values].tolist()
     distinct, inverse = np.unique(values, return_inverse=True)
     cells = ["NA" if np.isnan(value) else str(value).removesuffix(".0") for value in distinct]
     return np.array(cells, object)[inverse].reshape(values.shape).tolist()
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """A tab, which reading strips, keeps a spreadsheet from taking the text for a formula."""
     return f"\t{text}" if len(text) > 1 and text.lstrip().startswith(tuple("=+-@")) else text
 

@@ -8,6 +8,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from ..models.model import Model
 from ..models.rbm import RBM
 from ..results.draws import Draws
 from ..results.run import Run
@@ -71,13 +72,13 @@ def settings_of(result: Result) -> dict[str, str]:
     }
 
 
-def model_facts(result: Result) -> dict[str, str]:
+def model_facts(model: Model) -> dict[str, str]:
     """The model's units and their names."""
-    model = result.model
     facts = {
         "visible": f"{model.n_visible:,} {model.coding.visible}",
         "hidden": f"{model.n_hidden:,}" + (f" {model.hidden}" if isinstance(model, RBM) else ""),
-        "residue numbers of": (model.focus and model.focus.name) or None,
+        "trajectory": f"{len(x):,} rungs" if (x := getattr(model, "trajectory", ())) else None,
+        "focus": model.focus.name if model.focus else None,
         "image_shape": model.image_shape,
         "alphabet": model.coding.alphabet,
         "columns": model.columns,

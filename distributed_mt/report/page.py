@@ -53,7 +53,7 @@ def page_of(
                 _tag("h2", "Settings"),
                 _pairs(facts.settings_of(result), "settings"),
                 _tag("h3", "Model"),
-                _pairs(facts.model_facts(result), "settings"),
+                _pairs(facts.model_facts(result.model), "settings"),
                 id="settings",
             ),
         ),

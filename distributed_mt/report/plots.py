@@ -148,7 +148,8 @@ def plot_contacts(
     separation, touches = separation_for(model, min_separation), None
     if known is not None:
         touches = np.asarray(known)
-        if touches.shape != (model.n_visible,) * 2 or len(np.unique(touches)) > 2:
+        fits = touches.shape == (model.n_visible,) * 2 and touches.dtype.kind in "biuf"
+        if not fits or len(np.unique(touches)) > 2:
             raise InputError(
                 f"known is not a contact map; give {model.n_visible} × {model.n_visible} zeros "
                 "and ones, such as distances < 8"

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...analysis.coupling import ranked_pairs
 from ...analysis.sites import site_labels
-from ...errors import InputError
 from ...kernels.jit import Array
 from ...models.rbm import RBM
 from ..figures import Panel
@@ -26,8 +25,6 @@ def contact_panels(
 ) -> list[Panel]:
     """All the scores, and the `top` pairs, over any `known` contacts."""
     first, second = (x[:top] for x in ranked_pairs(scores, min_separation))
-    if not len(first):
-        raise InputError(f"no two sites are {min_separation} apart; give a lower min_separation")
     labels, title = site_labels(model), f"The best {len(first):,} pairs"
     is_right = np.ones(len(first), bool) if known is None else known[first, second]
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...analysis.sites import site_labels
+from ...analysis.sites import is_protein, site_labels
 from ...data.writing import is_sequences
 from ...kernels.jit import Array
+from ...layers import Layer
 from ...models.model import Model
 from ..figures import Panel
 from ..marks import (
@@ -52,7 +53,7 @@ def site_panel(model: Model, title: str, values: Array, label: str) -> Panel:
 
     def draw(axes: Axes) -> None:
         if is_logo:
-            _draw_logo(axes, values[sites], alphabet)
+            _draw_logo(axes, values[sites], model.coding)
             axes.set_ylabel(label)
         else:
             scale = {} if has_signs else {"vmax": 1}  # frequencies, which are compared
@@ -72,13 +73,14 @@ def site_panel(model: Model, title: str, values: Array, label: str) -> Panel:
     return Panel(title, description, draw, height=height, is_wide=True)
 
 
-def _draw_logo(axes: Axes, values: Array, alphabet: tuple[str, ...]) -> None:
+def _draw_logo(axes: Axes, values: Array, coding: Layer) -> None:
     """Stack the letters by size away from 0, the negative ones below."""
     from matplotlib.collections import PathCollection
     from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import TextPath
     from matplotlib.transforms import Bbox, BboxTransform
 
+    alphabet = coding.alphabet or ()
     font = FontProperties(family="DejaVu Sans", weight="bold")
     glyphs = [TextPath((0, 0), letter, prop=font) for letter in alphabet]
     boxes = [glyph.get_extents() for glyph in glyphs]
@@ -94,16 +96,16 @@ def _draw_logo(axes: Axes, values: Array, alphabet: tuple[str, ...]) -> None:
                 width = 0.9 * min(1.0, 1.5 * boxes[state].width / boxes[state].height)
                 place = Bbox.from_bounds(site - width / 2, low, width, 0.96 * abs(size))
                 shapes.append(glyphs[state].transformed(BboxTransform(boxes[state], place)))
-                colours.append(_colour(alphabet, state))
+                colours.append(_colour(coding, state))
     axes.add_collection(PathCollection(shapes, facecolors=colours, lw=0, rasterized=True))
     axes.axhline(0, color=GREY, lw=0.6)
     axes.set_ylim(bottom, top or 1)
 
 
-def _colour(alphabet: tuple[str, ...], state: int) -> str:
-    letter = alphabet[state].upper()
+def _colour(coding: Layer, state: int) -> str:
+    letter = (coding.alphabet or ())[state].upper()
     if not letter.isalpha():  # a gap, whose dash stretches to a block
         return f"{GREY}60"
-    if set("".join(_AMINO_ACIDS)) <= set(alphabet):
+    if is_protein(coding):
         return next((colour for kind, colour in _AMINO_ACIDS.items() if letter in kind), GREY)
     return SERIES[state % len(SERIES)]
