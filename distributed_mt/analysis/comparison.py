@@ -25,10 +25,11 @@ class Agreement:
         pairs_pearson: Pearson's r between their pair correlations.
         pairs_slope: The least-squares slope of those. Below 1, the draws' are too weak.
         activity_distance: The Kolmogorov-Smirnov distance between the distributions of activity.
-        adversarial_accuracy: The share of rows whose nearest neighbour is of their own set (Yale
-            and others, 2020). It is 0.5 if the sets are alike, lower if the draws copy the data,
-            and higher if they can be told from it.
-        accuracy_on_data, accuracy_on_draws: The two shares of which that is the mean.
+        adversarial_accuracy: The share of rows whose nearest neighbour is of their own set. It is
+            0.5 if the sets are alike, lower if the draws copy the data, and higher if they can be
+            told from it.
+        accuracy_on_data, accuracy_on_draws: The two shares of which that is the mean. They lie on
+            either side of 0.5 if one set is more diffuse than the other.
         copies: The share of the draws that equal a row of the data.
     """
 

@@ -31,7 +31,7 @@ def read_mutants(given: str, encoding: str | None) -> Mutants:
             for line, content in enumerate(text.first_lines, 1):
                 if _column_in([x.strip('"# \t\n') for x in content.split(delimiter)]) is not None:
                     records = [x for x in text.records(delimiter) if x.line >= line]
-                    if len(records[0].cells) == 1 or (records[1:2] and records[1].width > 1):
+                    if len(records[0].cells) == 1 or all(x.width > 1 for x in records[1:2]):
                         return _from_table(records, source.name)
         return _listed([line.strip().strip('"') for line in source.lines()], source.name)
 
@@ -51,7 +51,7 @@ def _from_table(records: list[Record], source: str) -> Mutants:
     header, *body = records
     headings, rows = header.cells, [record.cells for record in body]
     at = _column_in(headings) or 0
-    if len(headings) == 1:
+    if len(headings) == 1 or not body:
         return _listed([record.text.strip(f"{SEPARATOR},; ") for record in body], source)
     for record, cells in zip(body, rows, strict=True):
         if len(cells) > len(headings) or not record.cell(at):

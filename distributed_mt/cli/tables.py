@@ -62,7 +62,7 @@ class Destination:
         elif self._as_json:
             return Outcome("", facts | {"table": pa.concat_tables(parts).to_pylist()})
         elif not summary:
-            sys.stdout.writelines(x.decode() for x in _as_text(parts, ","))
+            sys.stdout.buffer.writelines(_as_text(parts, ","))
             text = ""
         return Outcome(text, facts)
 

@@ -41,6 +41,11 @@ def givens(tmp_path, monkeypatch):
     pixels.assign(label=range(5)).to_csv("mnist_train.csv", index=False)
     sequences = ["".join(row) for row in rng.choice(list(AMINO_ACIDS), (120, 31))]
     (tmp_path / "family.fasta").write_text("".join(f">s\n{row}\n" for row in sequences))
+    records = (f">s/24-32\nH{row[:7].replace('-', 'A')}K\n" for row in sequences[:20])
+    (tmp_path / "family.a2m").write_text("".join(records))
+    (tmp_path / "scan.csv").write_text("mutant,fitness\nH24A,-0.5\n")
+    haplotypes = (f"Real HG{k} {' '.join(map(str, row))}\n" for k, row in enumerate(data.values))
+    (tmp_path / "genomes.hapt.gz").write_bytes(gzip.compress("".join(haplotypes).encode()))
 
     glass = oracles.random_ising(8)
     return {

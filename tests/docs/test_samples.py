@@ -15,6 +15,12 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Their samples need root, or a quarter of an hour. tests/cluster runs those of the first.
 ONLY_PARSED = ("cluster-setup.md", "benchmarks.md")
+# Their commands are for real sizes, so they get these flags too. The last of a repeated flag counts.
+SHORTENED = ("proteins.md", "genomes.md")
+SHORT_FLAGS = {
+    "train": ["--n-hidden", "2", "--epochs", "2"],
+    "sample": ["--warmup", "20", "--n-draws", "4", "--thin", "1"],
+}
 
 
 def samples(page):
@@ -36,7 +42,8 @@ def run(page, variables):
         elif language_before == "python" and commands(text):  # the same again, from a shell
             shutil.rmtree("runs", ignore_errors=True)
         for arguments in commands(text) if language == "sh" else ():
-            assert cli.main(arguments) == 0, arguments
+            more = SHORT_FLAGS.get(arguments[0], []) if page.name in SHORTENED else []
+            assert cli.main(arguments + more) == 0, arguments
         language_before = language
 
 

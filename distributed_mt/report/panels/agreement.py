@@ -136,10 +136,11 @@ def _neighbours(found: Comparison) -> Panel:
         axes.legend(frameon=False, fontsize="small")
 
     caption = (
-        f"The adversarial accuracy is {found.draws.adversarial_accuracy:.3f}, and "
-        f"{found.split.adversarial_accuracy:.3f} between two halves of the data. Below 0.5 the "
-        "samples copy the data. Above it they can be told from the data, or resemble each other, "
-        f"as successive draws do. {found.draws.copies:.1%} of them equal a row of the data."
+        f"The nearest neighbour is of their own kind for {found.draws.accuracy_on_data:.0%} of the "
+        f"data and {found.draws.accuracy_on_draws:.0%} of the samples: an adversarial accuracy of "
+        f"{found.draws.adversarial_accuracy:.3f}, where two halves of the data give "
+        f"{found.split.adversarial_accuracy:.3f}. Samples that copy the data put both below 50%. "
+        f"{found.draws.copies:.1%} of these equal a row of the data."
     )
     description = f"How far {len(own):,} rows of each kind are from their nearest neighbours."
     return Panel("Nearest neighbours", description, draw, caption, _HEIGHT)

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from ... import checks
 from ...errors import InputError
-from ...layers import HIDDEN_KINDS
 from .chains import DEFAULT_CHAINS, DEFAULT_TEMPERATURES, TRAINING_METHODS, ChainOptions
 from .common import OutputOptions, PlacementOptions, ProgressOptions, SeedOptions, ThreadOptions
 from .declaring import Options, checked_when_read, one_of, option, real, same_as, whole
@@ -46,6 +45,12 @@ def _identity(name: str, value: Any) -> float:
 
 def _identity_or_zero(name: str, value: Any) -> float:
     return 0.0 if isinstance(value, numbers.Real) and value == 0 else _identity(name, value)
+
+
+def _hidden_kind(name: str, value: Any) -> str:
+    from ...layers import HIDDEN_KINDS  # it loads NumPy, which --help can do without
+
+    return checks.choice(name, value, HIDDEN_KINDS)
 
 
 def _alphabet(name: str, value: Any) -> Any:
@@ -135,7 +140,7 @@ class LearningOptions(Options):
         when_left_out="that of `init`, or else one of the first three, inferred",
     )  # fmt: skip
     hidden: str | None = option(
-        None, one_of(HIDDEN_KINDS),
+        None, _hidden_kind,
         'The kind of hidden unit: "binary", "gaussian", "relu" or "drelu"',
         when_left_out='that of `init`, or "binary"',
     )  # fmt: skip
