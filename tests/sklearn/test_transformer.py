@@ -31,7 +31,7 @@ def small(**options):
 
 @clipping
 @estimator_checks.parametrize_with_checks(
-    [small(), small(visible="gaussian", hidden="drelu", l1_squared=0.1, n_iter=1)],
+    [small(), small(visible="gaussian", hidden="drelu", n_iter=1, method="pcd")],
     expected_failed_checks=lambda _: EXEMPT,
 )
 def test_it_passes_the_estimator_checks(estimator, check):

@@ -2,11 +2,10 @@
 
 import json
 import shutil
-import signal
+import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
@@ -28,21 +27,13 @@ JOBS = {
     "sample": lambda out: dmt.sample(MODEL, out=out, n_draws=4, warmup=1, **CHAINS),
     "stack": lambda out: dmt.train_dbn(ROWS, out=out, **STACK),
 }
-KILLED_IN_SECOND_LAYER = f"""
-import os, signal, sys
-import distributed_mt as dmt
-from tests import oracles
-
-own = [{{}}, {{"callback": lambda epoch: os.kill(os.getpid(), signal.SIGKILL)}}]
-dmt.train_dbn(oracles.prototype_rows(60), out=sys.argv[1], layer_options=own, **{STACK})
-"""
 
 
 @pytest.fixture
 def left_by(tmp_path, monkeypatch):
     """The folder of a job that was killed on another node, `age` seconds ago, before a call."""
 
-    def folder(job, *, age=3600, call=(RunStore, "save_final")):
+    def folder(job, *, age=3600, call=(RunStore, "save_final"), **holder):
         original, copy = getattr(*call), tmp_path / "killed"
 
         def copy_first(*arguments):
@@ -55,7 +46,7 @@ def left_by(tmp_path, monkeypatch):
             patch.setattr(Lease, "_beat", lambda self: None)
             JOBS[job](tmp_path / "run")
         for path in copy.rglob(".lease-*"):
-            there = {"host": "another node", "renewed_at": time.time() - age}
+            there = {"host": "another node", "renewed_at": time.time() - age} | holder
             path.write_text(json.dumps(json.loads(path.read_text()) | there))
         return copy
 
@@ -121,15 +112,16 @@ def test_a_stack_with_every_layer_finished_is_running_or_killed(left_by, monkeyp
         dmt.load(folder)
 
 
-def test_a_stack_killed_on_this_machine_is_known_dead_without_waiting(s3, caplog):
-    out = s3.uri("alice/stack")
-    command = [sys.executable, "-c", KILLED_IN_SECOND_LAYER, out]
-    ended = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
-    assert ended.returncode == -signal.SIGKILL, ended.stderr
-    statuses = [dmt.load(s3.uri(f"alice/stack/layer-{at}")).status for at in range(2)]
-    assert statuses == ["finished", "killed"]
+def test_a_stack_killed_on_this_machine_is_known_dead_without_waiting(left_by, monkeypatch, caplog):
+    with subprocess.Popen([sys.executable, "-c", ""]) as gone:
+        pass
+    folder = left_by("stack", age=0, host=socket.gethostname(), pid=gone.pid)
+    monkeypatch.setattr(Lease, "BEAT_SECONDS", 4)  # the leases have not expired
+    assert dmt.load(folder / "layer-0").status == "killed"
     with pytest.raises(dmt.InputError, match="training was killed"):
-        dmt.load(out)
-    resumed, whole = dmt.train_dbn(ROWS, out=out, resume=True, **STACK), JOBS["stack"](None)
-    assert resumed.layers[1].fingerprint() == whole.layers[1].fingerprint()
+        dmt.load(folder)
+    resumed = dmt.train_dbn(ROWS, out=folder, resume=True, **STACK)
+    assert (
+        resumed.layers[1].fingerprint() == dmt.load(folder.parent / "run").layers[1].fingerprint()
+    )
     assert "still alive" not in caplog.text
