@@ -21,8 +21,10 @@ from distributed_mt.errors import InputError
 from distributed_mt.storage import store
 
 from .array_files import mat, parquet, saved
+from .test_read_genotypes import vcf
 
 BITS = np.random.default_rng(0).integers(0, 2, (6, 4))
+VCF_LINES = vcf(" ".join(["0/1"] * 200)).splitlines(keepends=True)
 
 
 def zipped(content):
@@ -70,9 +72,10 @@ def test_a_suffix_does_not_make_a_file_compressed(tmp_path):
         (b"", b"0.3," * 99 + b"1\n"),
         (b"", b"A," * 99 + b"C\n"),
         (b"", b">r\n" + b"MKVLE" * 40 + b"\n"),
+        (b"".join(VCF_LINES[:-1]), VCF_LINES[-1]),
         (struct.pack(">2xBB2I", 8, 2, 10**6, 100), b"\x07"),
     ],
-    ids=["numbers", "symbols", "fasta", "idx"],
+    ids=["numbers", "symbols", "fasta", "vcf", "idx"],
 )
 @pytest.mark.parametrize("packer", ["gzip", "bz2", "xz", "zstd"])
 def test_a_file_that_would_outgrow_memory_is_refused_from_its_start(

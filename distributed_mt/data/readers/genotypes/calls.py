@@ -13,12 +13,11 @@ from ..options import Options
 from ..table import Table
 
 MISSING = -127
-_N_BANDS = 128  # a fixed number, so that time is linear and a band is a small share of the whole
 
 
-def bands_of(n_samples: int) -> list[slice]:
-    """The runs of samples that are held at a time."""
-    step = 4 * -(-n_samples // (4 * _N_BANDS))  # a byte of .bed has four samples
+def bands_of(n_samples: int, n_bands: int) -> list[slice]:
+    """The runs of samples that are held at a time. A fixed number of them keeps time linear."""
+    step = 4 * -(-n_samples // (4 * n_bands))  # a byte of .bed has four samples
     return [slice(start, min(start + step, n_samples)) for start in range(0, n_samples, step)]
 
 

@@ -16,7 +16,7 @@ from ..table import Table
 from .calls import bands_of, from_bands, site_name
 
 _SUFFIX = re.compile(r"(?i)\.bed(\.\w+)?(?=\?|$)")
-_SIGNATURE_BYTES, _N_FIELDS = 3, 6
+_SIGNATURE_BYTES, _N_FIELDS, _N_BANDS = 3, 6, 24
 
 
 def read(source: Source, options: Options) -> Table:
@@ -31,7 +31,7 @@ def read(source: Source, options: Options) -> Table:
 
     def bands() -> Iterator[NDArray[np.int8]]:
         with source.explaining(), library.open_bed(path, len(samples), len(sites)) as bed:
-            for band in bands_of(len(samples)):
+            for band in bands_of(len(samples), _N_BANDS):
                 yield bed.read(np.s_[band, :], "int8", num_threads=1)
 
     return replace(from_bands(bands(), samples, sites, options, source.name), n_states=3)

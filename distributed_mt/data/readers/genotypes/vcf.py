@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -26,16 +27,18 @@ from ..table import Table
 from .calls import MISSING, bands_of, from_bands, site_name
 
 _ABSENT = -2  # as the second allele of a haploid call is
-_TILE_ALLELES = 1 << 21
+_TILE_ALLELES, _N_BANDS = 1 << 18, 128
 _BYTES_PER_NAME, _N_FIXED = 64, 9
 
 
 @dataclass
 class _Survey:
-    """What one pass found. `copies` says which alleles each sample ever has, (samples, width)."""
+    """What one pass found. The masks, (samples, width), are the alleles that a sample ever has
+    called, and those that a call of it ever lacks."""
 
     samples: list[str]
-    copies: NDArray[np.bool_]
+    called: NDArray[np.bool_]
+    lacked: NDArray[np.bool_]
     sites: list[str] = field(default_factory=list)
     n_phased: int = 0
     n_unphased: int = 0
@@ -53,7 +56,9 @@ def read(source: Source, options: Options) -> Table:
 
     found = isolated(source, survey)
     wants_genotypes = options.max_value or len(options.alphabet or ()) > 2
-    width, ploidy = found.copies.shape[1], int(found.copies.sum(axis=1).max())
+    present = found.called | (found.called.any(axis=0) & ~found.lacked)
+    present[:, 0] = True
+    width, ploidy = present.shape[1], int(present.sum(axis=1).max())
     is_split = ploidy == 1 or not (found.n_unphased or wants_genotypes)
     if found.n_phased and found.n_unphased:
         notice = "%s: read as genotypes, not haplotypes, since %s calls are not phased"
@@ -63,11 +68,11 @@ def read(source: Source, options: Options) -> Table:
         logger.warning(notice, name, f"{found.n_multiallelic:,}")
 
     def bands() -> Iterator[NDArray[np.int8]]:
-        for band in bands_of(len(found.samples)):
+        for band in bands_of(len(present), _N_BANDS):
             packed = np.fromfile(folder / str(band.start), np.uint8).reshape(len(found.sites), -1)
             bits = np.unpackbits(packed.T, axis=0, count=2 * width * (band.stop - band.start))
             planes = bits.view(np.int8).reshape(-1, width, 2, len(found.sites))
-            for sample, copies in zip(planes, found.copies[band], strict=True):
+            for sample, copies in zip(planes, present[band], strict=True):
                 is_other, is_gap = sample[copies].swapaxes(0, 1)
                 if is_split:
                     yield np.where(is_gap, np.int8(MISSING), is_other)
@@ -77,7 +82,7 @@ def read(source: Source, options: Options) -> Table:
 
     rows = found.samples
     if is_split and ploidy > 1:
-        rows = [f"{rows[at]}_{copy + 1}" for at, copy in np.argwhere(found.copies)]
+        rows = [f"{rows[at]}_{copy + 1}" for at, copy in np.argwhere(present)]
     table = from_bands(bands(), rows, found.sites, options, name)
     return replace(table, n_states=None if is_split else ploidy + 1)
 
@@ -105,15 +110,21 @@ def _spool(samples: list[str], vcf: Iterator[Any], folder: Path, source: Source)
     first = next(vcf, None)
     if first is None or not samples or "GT" not in first.FORMAT:
         raise InputError(f"{source.name} has no genotypes; give sites with a GT for each sample")
-    found = _Survey(samples, np.zeros((len(samples), max(2, first.ploidy)), np.bool_))
+    found = _Survey(samples, *np.zeros((2, len(samples), max(2, first.ploidy)), np.bool_))
     n_samples, n_sites = len(found.samples), source.size // len(str(first))
-    require_memory(n_sites * (n_samples * first.ploidy // 8 + _BYTES_PER_NAME), source.name)
-    sites = (_alleles(variant, found, source.name) for variant in chain([first], vcf))
-    while tile := list(islice(sites, max(1, _TILE_ALLELES // max(1024, found.copies.size)))):
-        alleles = np.array(tile)
-        bits = np.stack([(alleles > 0) | (alleles == _ABSENT), alleles < 0], axis=-1)
-        for band in bands_of(n_samples):
-            with (folder / str(band.start)).open("ab") as file:
+    sites: Iterator[Any] = (
+        _alleles(variant, found, source.name) for variant in chain([first], vcf)
+    )
+    sites = chain([next(sites)], sites)  # which shows whether a call takes a byte, or bits
+    site_bytes = n_samples if found.n_unphased else n_samples * first.ploidy // 8
+    require_memory(n_sites * (site_bytes + _BYTES_PER_NAME), source.name)
+    bands = bands_of(n_samples, _N_BANDS)
+    with ExitStack() as stack:
+        files = [stack.enter_context((folder / str(band.start)).open("wb")) for band in bands]
+        while tile := list(islice(sites, max(8, _TILE_ALLELES // max(1024, found.called.size)))):
+            alleles = np.array(tile)
+            bits = np.stack([(alleles > 0) | (alleles == _ABSENT), alleles < 0], axis=-1)
+            for band, file in zip(bands, files, strict=True):
                 file.write(np.packbits(bits[:, band].reshape(len(tile), -1), axis=1).tobytes())
     return found
 
@@ -121,18 +132,19 @@ def _spool(samples: list[str], vcf: Iterator[Any], folder: Path, source: Source)
 def _alleles(variant: Any, found: _Survey, name: str) -> NDArray[np.int16]:
     """A site's alleles, (samples, width), which are added to the survey."""
     site = site_name(variant.ID, variant.CHROM, variant.POS)
-    if "GT" not in variant.FORMAT or variant.ploidy > found.copies.shape[1]:
+    if "GT" not in variant.FORMAT or variant.ploidy > found.called.shape[1]:
         raise InputError(
             f"{name}, site {site}: this has no GT, or more alleles to a call than the first site; "
             "leave it out with bcftools view"
         )
     calls = variant.genotype.array()
-    alleles = np.full(found.copies.shape, _ABSENT, np.int16)
+    alleles = np.full(found.called.shape, _ABSENT, np.int16)
     alleles[:, : calls.shape[1] - 1] = calls[:, :-1]
     is_pair = alleles[:, 1] >= 0
     n_phased = int(np.count_nonzero(calls[:, -1] * is_pair))
     found.sites.append(site)
-    found.copies |= alleles != _ABSENT
+    found.called |= alleles >= 0
+    found.lacked |= (alleles == _ABSENT) & (alleles[:, :1] >= 0)
     found.n_phased += n_phased
     found.n_unphased += int(np.count_nonzero(is_pair)) - n_phased
     found.n_multiallelic += len(variant.ALT) > 1
