@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
@@ -17,6 +18,9 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # Abbreviations would break as soon as a later release added a similar flag.
         super().__init__(**options, allow_abbrev=False, argument_default=argparse.SUPPRESS)
+        self._negative_number_matcher = re.compile(
+            r"-\.?\d"
+        )  # -1,9 is a value, as from Python 3.14
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"dmt: error: {message}; see {self.prog} --help\n")

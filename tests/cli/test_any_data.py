@@ -131,3 +131,11 @@ def test_advice_can_be_followed_in_the_same_command(dmt_json, capsys, command, s
     message = capsys.readouterr().err
     assert said in message
     assert unsaid not in message
+
+
+def test_codes_for_missing_values_may_start_with_a_minus(dmt_json):
+    Path("rows.txt").write_text("1 0\n-1 1\n0 9\n1 1\n")
+    gaps = ["--missing-values", "-1,9", "--missing", "drop"]
+    dmt_json("train", "rows.txt", *gaps, *QUICK, "--out", "run")
+    run = dmt.train([[1, 0], [1, 1]], n_hidden=4, epochs=1)
+    assert dmt.load("run").model.fingerprint() == run.model.fingerprint()
