@@ -63,13 +63,24 @@ def write_vcf(path: Path, images: np.ndarray, copies: int) -> None:
             file.write(b"1\t%d\t.\tA\tG\t.\t.\t.\tGT%b\n" % (at + 1, calls[at % len(images)].data))
 
 
+def write_wide_vcf(path: Path, images: np.ndarray, copies: int) -> None:
+    """Two images are a sample, and each of their pixels a site."""
+    write_vcf(path, np.tile(images.T, copies), 1)
+
+
 def write_bed(path: Path, images: np.ndarray, copies: int) -> None:
     """Each image is a sample, and each of its pixels a site."""
     to_bed(path, np.tile((images // 86).astype(np.int8), (copies, 1)))
 
 
+def write_long_bed(path: Path, images: np.ndarray, copies: int) -> None:
+    """Each image is a site, and each of its pixels a sample."""
+    write_bed(path, np.tile(images.T, copies), 1)
+
+
 WRITERS = {"IDX": write_idx, ".npy": write_npy, "Parquet": write_parquet, "CSV": write_csv}
-WRITERS |= {"VCF": write_vcf, ".bed": write_bed}
+WRITERS |= {"sites.vcf": write_vcf, "samples.vcf": write_wide_vcf}
+WRITERS |= {"sites.bed": write_long_bed, "samples.bed": write_bed}
 
 
 def read(path: Path) -> dmt.Data:
@@ -114,7 +125,7 @@ def peak(tiny: Path, path: Path) -> tuple[int, int]:
 
 def measure(name: str, images: np.ndarray, rounds: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        suffix = name.lower().lstrip(".")
+        suffix = name.lower().rpartition(".")[2]
         tiny, few, many = (Path(folder, f"{size}.{suffix}") for size in ("tiny", "few", "many"))
         WRITERS[name](tiny, images[:10], 1)
         WRITERS[name](few, images, 1)
@@ -125,7 +136,7 @@ def measure(name: str, images: np.ndarray, rounds: int) -> str:
             memory, compact = child.submit(peak, tiny, many).result()
     medians = "".join(f"{statistics.median(times):8.2f}" for times in (short, long))
     sizes = f"{memory / 1e6:6.0f} MB{memory / compact:7.2f}"
-    return f"  {name:<9}{medians}   {ratio(long, short):<24}{sizes}"
+    return f"  {name:<12}{medians}   {ratio(long, short):<24}{sizes}"
 
 
 def main() -> None:
