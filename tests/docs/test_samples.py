@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Their samples need root, or a quarter of an hour. tests/cluster runs those of the first.
 ONLY_PARSED = ("cluster-setup.md", "benchmarks.md")
-# Their commands are for real sizes, so they get these flags too. The last of a repeated flag counts.
+# Their commands are for real sizes, so they also get these flags, which override their own.
 SHORTENED = ("proteins.md", "genomes.md")
 SHORT_FLAGS = {
     "train": ["--n-hidden", "2", "--epochs", "2"],
