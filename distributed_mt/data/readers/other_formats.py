@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ...errors import InputError
+from .columns import logger
 from .options import Options
 from .source import ENCODING_FIX
 
@@ -63,7 +64,7 @@ _LOOK_ALIKES = {
         "is PLINK's .fam or .bim; give the .bed file beside it"
     ),
     r"((\S+ ){2}\d{3,} [ACGT]+ [ACGT]+( [01] [01])+\n){2}": (
-        "is Oxford's .haps, which has a line per site; convert it with bcftools convert"
+        "is Oxford's .haps or .gen, which has a line per site; convert it with bcftools convert"
     ),
     r"CHR\tSNP\t\(C\)M\tPOS": "is PLINK's .traw; export it with --make-bed or --recode A",
     rf"(.*\n)?(\S+\s){{0,9}}?{_CALL}[ \t]{_CALL}\s|(.*\n)?([^,|\n]*,)*([01.][|/][01.],?){{2,}}\n": (
@@ -90,3 +91,6 @@ def refuse_text(start: str, name: str, options: Options) -> None:
             raise InputError(f"{name} {reason}")
     if is_open and (found := _PLINK_SUFFIX.search(name)):
         raise InputError(f"{name} {_PED if found[1] == 'ped' else _PLINK_PART}")
+    if re.search(r"\.hap(\.gz)?$", name):
+        notice = "%s: read as a row per line, but IMPUTE's .hap has a line per site; if so, %s"
+        logger.warning(notice, name, "convert it with bcftools convert --haplegendsample2vcf")

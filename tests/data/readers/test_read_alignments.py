@@ -35,6 +35,9 @@ two         GIVWHD
 FORMS = {
     "Stockholm with insertions": STOCKHOLM,
     "Stockholm from jackhmmer": STOCKHOLM.replace("L...", "L---").replace("gd.", "gd-"),
+    "Stockholm with insertions that only RF marks": STOCKHOLM.replace("L...", "L---").replace(
+        "gd.", "GD-"
+    ),
     "Stockholm from Pfam": STOCKHOLM.replace(
         "1.0\n", "1.0\n#=GF CC\n#=GF RA   Müller A;\n# a comment\n"
     ).replace("two         ", "two\t")
@@ -101,8 +104,9 @@ def test_msf_needs_no_banner(read):
         (FORMS["Clustal"].replace("GIVWHD 11", "GIV"), "damaged"),
         (FORMS["MSF"].replace(" HD", ""), "damaged"),
         (NEXUS[:-30], "no whole matrix"),
+        ("CLUSTAL format alignment by MAFFT FFT-NS-2 (v7.505)\n\n", "no sequences"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_an_incomplete_or_double_alignment_is_refused(read, content, message):
     with pytest.raises(InputError, match=message):

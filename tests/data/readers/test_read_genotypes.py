@@ -84,9 +84,10 @@ def test_values_hold_across_bands_tiles_and_encodings(read, tmp_path, monkeypatc
         (gzip.compress(vcf("0|1 1|1", "0|0 0|1"))[:-12], "damaged"),
         (vcf("0|1 1|1", "0|0").replace(b"\n1\t2", b"\nX\t2"), "damaged"),
         (vcf("7 9", fields="DP"), "no genotypes"),
+        (b"##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\n1\t5\t.\tA\tG\n", "no genotypes"),
         (vcf("0|1 ./."), "sample 's1_1', column '1:1': the value is missing"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_unusable_calls_are_refused(read, content, message, capfd):
     with pytest.raises(InputError, match=message):
@@ -136,3 +137,9 @@ def test_a_pedigree_is_set_aside_whatever_it_holds(read, caplog):
     )
     assert (np.asarray(data).tolist(), data.names) == ([[2], [0]], ("7", "8"))
     assert "set aside as PLINK's pedigree" in caplog.text
+
+
+def test_a_table_that_may_have_a_line_per_site_gets_a_notice(tmp_path, caplog):
+    (tmp_path / "panel.hap").write_text("0 1 1 0\n1 0 0 0\n")
+    assert read_data(tmp_path / "panel.hap").shape == (2, 4)
+    assert "IMPUTE's .hap has a line per site" in caplog.text

@@ -83,3 +83,14 @@ def test_a_truncated_file_is_refused(read, path):
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(InputError, match="truncated or damaged"):
         read_data(path)
+
+
+def test_a_key_that_the_parts_also_hold_is_no_unit(tmp_path, caplog):
+    frame = pytest.importorskip("polars").DataFrame({"fold": [0, 1], "a": [1, 0], "b": [1, 1]})
+    frame.write_parquet(tmp_path / "parts", partition_by="fold")
+    assert read_data(tmp_path / "parts", drop_columns="").columns == ("fold", "a", "b")
+    assert not caplog.text
+    assert read_data(tmp_path / "parts").columns == ("a", "b")
+    assert "set aside as keys in folder names: 'fold'" in caplog.text
+    assert read_data(tmp_path / "parts", drop_columns="fold").columns == ("a", "b")
+    assert read_data(tmp_path / "parts", weight_column="fold").weights.tolist() == [0, 1]

@@ -44,6 +44,14 @@ def read(source: Source, options: Options) -> Table:
                 f"{part} {'has' if odd[0] in names else 'lacks'} the column {odd[0]!r}, unlike "
                 f"{parts[0]}; give a folder whose parts all have the same columns"
             )
+    folders = (f"{part.parent.relative_to(source.stored)}/" for part in parts)
+    keys = {key for folder in folders for key in re.findall(r"([^/=]+)=[^/]*/", folder)}
+    # Polars also keeps the keys as columns, which stay for options that may refer to them.
+    if options.drop_columns is None and not isinstance(options.weight_column, int):
+        wanted = [name for name in wanted if name not in keys or name == options.weight_column]
+    if aside := sorted(keys.difference(wanted)):
+        notice = "%s: set aside as keys in folder names: %s"
+        logger.warning(notice, source.name, listed(aside, repr))
 
     def batches() -> Iterator[pa.RecordBatch]:
         for part, (names, _) in columns.items():
@@ -84,8 +92,6 @@ def _parts(source: Source) -> list[Path]:
         raise InputError(f"{name} is a folder with no Parquet files; give the path of one file")
     if others := sorted(every - parts):
         logger.warning("%s: set aside as not Parquet: %s", name, listed(others, repr))
-    if keys := sorted({key for part in parts for key in re.findall(r"([^/=]+)=[^/]*/", part)}):
-        logger.warning("%s: set aside as keys in folder names: %s", name, listed(keys, repr))
 
     def natural(part: str) -> tuple[list[str], str]:
         return re.sub(r"[0-9]+", lambda digits: "\0" + digits[0].zfill(255), part).split("/"), part

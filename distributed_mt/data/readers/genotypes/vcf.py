@@ -94,6 +94,8 @@ def _parse_text(library: Any, source: Source) -> tuple[list[str], Iterator[Any]]
     samples = header.split("\t")[_N_FIXED:]
     if not header.startswith("#CHROM\t") or len(set(samples)) < len(samples):
         raise source.damaged("it needs a #CHROM line, with tabs between distinct samples")
+    if not samples:
+        return samples, iter(())
     parser = library.Writer.from_string(os.devnull, f"##fileformat=VCFv4.4\n{header}\n")
 
     def sites() -> Iterator[Any]:
@@ -102,7 +104,7 @@ def _parse_text(library: Any, source: Source) -> tuple[list[str], Iterator[Any]]
                 raise source.damaged(f"line {number} has {n_fields} fields, unlike its header")
             yield parser.variant_from_string(line)
 
-    return samples, sites() if samples else iter(())
+    return samples, sites()
 
 
 def _spool(samples: list[str], vcf: Iterator[Any], folder: Path, source: Source) -> _Survey:

@@ -32,15 +32,20 @@ def read_stockholm(source: Source, options: Options) -> Table:
     found = _parse(source, banner + text[:-1].replace("\n//\n", f"\n//\n{banner}"), "stockholm")
     letters = np.array([bytes(record.seq) for record in found])[:, None].view(np.uint8)
     # Biopython writes every gap as "-", so those among insertions get their dots back.
-    is_gap, is_lower = letters == ord("-"), letters >= ord("a")
     reference = found.column_annotations.get("reference_annotation", "x" * letters.shape[1])
-    inserted = is_lower.any(axis=0) | np.isin(list(reference), list(".-~"))
+    inserted = np.isin(list(reference), list(".-~"))
+    if not inserted.all():  # jackhmmer marks insertions in the line RF alone, not by their case
+        letters[inserted & (letters >= ord("A")) & (letters <= ord("Z"))] += ord("a") - ord("A")
+    is_gap, is_lower = letters == ord("-"), letters >= ord("a")
+    inserted |= is_lower.any(axis=0)
     letters[is_gap & inserted & (is_gap | is_lower).all(axis=0)] = ord(".")
     return _table(zip([record.id for record in found], letters, strict=True), source, options)
 
 
 def read_clustal(source: Source, options: Options) -> Table:
     body = re.sub(r"(?m)^[ \t.:*]+\n", "\n", _text(source).partition("\n")[2])
+    if not body.strip():  # Biopython would look for them for ever
+        raise InputError(f"{source.name} has no sequences; give at least one")
     return _table(_rows(_parse(source, f"CLUSTAL\n\n{body}", "clustal")), source, options)
 
 
