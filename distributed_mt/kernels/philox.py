@@ -37,6 +37,7 @@ LANDING = 13
 RESERVOIR = 14
 GROUPING = 15
 HIDDEN = 16
+SLIDE = 17
 
 # Branches of `derived_seed`, never renumbered either. One that ends in S is the first of a series.
 PACKING = 0

@@ -69,6 +69,10 @@ class Coordinates:
         """Whether either layer is continuous."""
         return self.coding.is_continuous or self.hidden.is_continuous
 
+    def standardised(self, rows: Array) -> Array:
+        """The values of packed Gaussian rows, as they are learnt."""
+        return (self.coding.unpack(rows) - self.centres) / self.scales
+
     def split(self, shapes: Array) -> tuple[Array, Array]:
         """Views of the visible precisions, and of the hidden shapes as (shape, unit)."""
         count = len(self.scales)
@@ -96,7 +100,7 @@ class Coordinates:
         """The inverse of `parameters_of`."""
         weights, visible, hidden, *shapes = parameters
         precision, above = self.split(shapes[0] if shapes else np.empty(0))
-        extras = {k: x for k, x in self._by_name(hidden, above).items() if k != "bias"}
+        extras = {k: x for k, x in self.by_name(hidden, above).items() if k != "bias"}
         form = BitForm(self.coding, weights, visible, hidden, 0.0, type(self.hidden), extras)
         if self.coding.is_continuous:
             weights, precision = weights / self.scales[:, None], precision / np.square(self.scales)
@@ -130,9 +134,10 @@ class Coordinates:
             table = np.array([self.centres + self.scales * centres, self.scales * spreads])
             hidden = hidden + (weights * panels.by_row(centres)).sum(axis=1).ravel()[: len(hidden)]
             weights = weights * panels.by_row(spreads)
-        units = hidden_units(self.hidden.kind, self._by_name(hidden, above))
+        units = hidden_units(self.hidden.kind, self.by_name(hidden, above))
         return DenseRBM(reference, weights, table, units)
 
-    def _by_name(self, bias: Array, shapes: Array) -> Parameters:
+    def by_name(self, bias: Array, shapes: Array) -> Parameters:
+        """The hidden layer's parameters, from its bias and its shapes."""
         named = zip(self.hidden.parameter_names, (bias, *shapes), strict=True)
         return {name: bias - x if name == "negative_bias" else x for name, x in named}

@@ -17,6 +17,7 @@ from .batches import Batches, TrainingRows
 from .coordinates import Coordinates
 from .dense_optimiser import DenseOptimiser
 from .learner import DataTermPlace, LearnerReport
+from .leverage import damped_weights, stretched_means
 from .monitor import Probe
 from .optimiser import OptimiserState
 from .principal_directions import ROWS_FOR_HIDDEN, are_due
@@ -35,7 +36,8 @@ class DenseLearner:
         self.overflowed, self._preconditions = False, settings.optimiser == "preconditioned"
         self._coordinates, self._reference, self._probes = coordinates, reference, probes
         self._batches, self._threads = Batches(rows, settings), threads
-        self._is_shared = place is DataTermPlace.ON_THE_WORKERS
+        self._damps = self._preconditions and coordinates.coding.is_continuous
+        self._is_shared = place is DataTermPlace.ON_THE_WORKERS and not self._damps
         self._optimiser = DenseOptimiser(state, settings, coordinates, rates, threads)
         self._statistics = DenseStatistics(threads)
         self._refresh_target()
@@ -57,14 +59,19 @@ class DenseLearner:
         self, step: int, chains: Sequence[WeightedChains], sums: Sequence[GradientSums]
     ) -> None:
         batch = self._batches.at(step).visible
-        rows = range(0 if self._is_shared else len(batch))
+        rows = range(0 if self._is_shared or self._damps else len(batch))
+        if self._damps:
+            weights = damped_weights(*self._both_layers(batch))
+            chains = [*chains, WeightedChains(batch, weights, np.full(len(batch), 0.5))]
         total = self._statistics.sums(self._target, WeightedChains.join(chains, batch), batch, rows)
         for part in sums:
             for ours, theirs in zip(total, part, strict=True):
                 ours += theirs.reshape(ours.shape)
         if self._preconditions and are_due(step):
-            moments = self._target.moments(self._probes[0].some_rows(ROWS_FOR_HIDDEN, 0))
-            self._optimiser.refresh_directions(np.ascontiguousarray(moments[:, 0]))
+            some = self._probes[0].some_rows(ROWS_FOR_HIDDEN, 0)
+            self._optimiser.refresh_directions(
+                stretched_means(*self._both_layers(some)) if self._damps else self._means(some)
+            )
         with np.errstate(all="ignore"):
             self._optimiser.ascend(total, step // self._batches.per_epoch)
         others = (self._optimiser.parameters.units, self._optimiser.shapes)
@@ -81,6 +88,12 @@ class DenseLearner:
         )
         fits, rates = zip(*(x.measure(target, self._threads) for x in self._probes), strict=True)
         return LearnerReport(state, False, fits, rates[0])
+
+    def _means(self, rows: Array) -> Array:
+        return np.ascontiguousarray(self._target.moments(rows)[:, 0])
+
+    def _both_layers(self, rows: Array) -> tuple[Array, Array]:
+        return self._coordinates.standardised(rows), self._means(rows)
 
     def _refresh_target(self) -> None:
         parameters, shapes = self._optimiser.parameters, self._optimiser.shapes

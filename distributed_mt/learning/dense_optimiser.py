@@ -16,6 +16,7 @@ from ..models.parameters import Panels, padded_units
 from ..models.target import GradientSums
 from ..settings.training import TrainSettings
 from .coordinates import Coordinates
+from .gain import excess_gain
 from .optimiser import Optimiser, OptimiserState
 
 MAX_PRECISION = 400.0
@@ -23,11 +24,8 @@ MAX_PRECISION = 400.0
 
 _MAX_SLOPE = 1.0  # a larger gradient is clipped, and then fits the optimiser's integers
 _MAX_SHAPE_STEP = 0.05
-_PRECISION_RATE, _SIDE_RATE, _GAUGE_RATE = 0.5, 0.1, 0.05
-_ALPHA = 1
+_PRECISION_RATE, _SIDE_RATE, _GAUGE_RATE = 0.3, 0.1, 0.05
 _MAX_ASYMMETRY = 16.0  # of the precisions on the two sides
-_MAX_GAIN = 0.995
-_POWER_ITERATIONS = 2
 
 
 class DenseOptimiser(Optimiser):
@@ -35,6 +33,8 @@ class DenseOptimiser(Optimiser):
 
     A continuous hidden unit's scale is a gauge, and is kept where its variance on the data is 1.
     """
+
+    _max_hidden_scale = 8.0  # units that are seldom on vary little, and need longer steps
 
     def __init__(
         self, state: OptimiserState, settings: TrainSettings, coordinates: Coordinates,
@@ -109,14 +109,16 @@ class DenseOptimiser(Optimiser):
         by_column = (PAIR_UNIT * hidden).astype(np.float32).reshape(len(pairs), 1, -1)
         pairs = pairs.astype(np.float32) * by_row(spreads) + by_column * by_row(centres)
         coupling = (pairs * parameters.pairs).sum(axis=2).sum(axis=0)[:count] / PAIR_UNIT
-        own = bias * spreads * first
-        return pairs, spreads * first, _ALPHA * (coupling + own) - own - second / 2
+        return pairs, spreads * first, (coupling - bias * spreads * first - second) / 2
 
     def _sharpen(self, factors: Array) -> None:
-        """Multiply the visible precisions, and leave the units' conditional means as they are."""
+        """Multiply the visible precisions, by shrinking the units about their columns' means.
+
+        That leaves p(h) as it is, which any other way would change steeply.
+        """
         factors = np.minimum(factors, MAX_PRECISION / self._precision)
         self._precision *= factors
-        factors = factors ** np.float32(_ALPHA)
+        factors = np.sqrt(factors)
         self.parameters.pairs[...] *= self.parameters.by_row(factors)
         self.parameters.biases()[0][...] *= factors
 
@@ -148,21 +150,14 @@ class DenseOptimiser(Optimiser):
 
         A rectified unit is counted as if it were always on, so the bound is safe but not tight.
         """
-        parameters = self.parameters
+        parameters, (n_panels, n_rows, _) = self.parameters, self.parameters.pairs.shape
         rows = parameters.by_row(1 / np.sqrt(self._precision))
-        columns = parameters.by_column(1 / np.sqrt(self._hidden_shapes[::2].min(axis=0)))
-        weights = parameters.pairs * rows * columns
-        # The small constant lets it turn to whichever direction has come to lead.
-        vector = 1e-3 if self._stretched is None else self._stretched + np.float32(1e-3)
-        for _ in range(_POWER_ITERATIONS):
-            image = (weights * vector).sum(axis=1, keepdims=True)
-            image /= np.sqrt(np.square(image).sum()) + np.float32(1e-30)
-            vector = (weights * image).sum(axis=2, keepdims=True).sum(axis=0)
-        gain = np.sqrt(np.square(vector).sum()) + np.float32(1e-30)
-        self._stretched = vector / gain
-        if gain > _MAX_GAIN:
-            excess = np.float32(gain - _MAX_GAIN) * self._stretched * image
-            parameters.pairs[...] -= excess / np.where(rows * columns > 0, rows * columns, 1)
+        scales = rows * parameters.by_column(1 / np.sqrt(self._hidden_shapes[::2].min(axis=0)))
+        weights = (parameters.pairs * scales).swapaxes(0, 1).reshape(n_rows, -1)
+        excess, self._stretched = excess_gain(weights, self._stretched, self._threads)
+        if excess is not None:
+            excess = excess.reshape(n_rows, n_panels, -1).swapaxes(0, 1)
+            parameters.pairs[...] -= excess / np.where(scales > 0, scales, 1)
 
 
 def _factors(steps: Array) -> Array:

@@ -23,6 +23,7 @@ from .dense_conditionals import log_conditionals
 
 _MAX_ROWS = 5000
 _MIN_ROWS = 1000
+_DENSE_ROWS = 256  # each needs a cumulant for every state of a unit, or point of a grid
 _UNITS_PER_SCORED_UNIT = 32
 _COLLAPSE = 5.0  # nats for each Gaussian unit
 _ROWS_PER_SCORED_ROW = 4  # a step spends six products on a row, and scoring spends one
@@ -64,7 +65,8 @@ class Probe:
         """How well a model fits the sample, and the hidden units' means on its first rows."""
         if isinstance(target, DenseRBM):
             rows = self._visible[:_MIN_ROWS]
-            logs = log_conditionals(target, rows, self._units.ravel()[: len(rows)])
+            scored = rows[:_DENSE_ROWS]
+            logs = log_conditionals(target, scored, self._units.ravel()[: len(scored)])
             fit = Fit(
                 self._n_units * float(logs.mean()),
                 float(target.free_energies(rows, threads).mean()),

@@ -50,7 +50,7 @@ class OptimiserState:
         fast: The `FastWeights`.
         directions: The principal directions of the visible and of the hidden layer.
         rate_factor: The share of the scheduled rate that is used, after any backing off.
-        stretched: Between continuous layers, the visible direction that a sweep shrinks least.
+        stretched: Between continuous layers, the hidden directions that a sweep shrinks least.
     """
 
     parameters: Arrays
@@ -81,6 +81,8 @@ class Optimiser:
     A centred step is the same step in a model whose units have their means subtracted (Montavon
     and Müller). There, a change of the weights leaves the units' mean inputs as they are.
     """
+
+    _max_hidden_scale = 1.0
 
     def __init__(
         self,
@@ -115,7 +117,9 @@ class Optimiser:
         """Fit the preconditioner to the hidden units' `means` on some rows, which it uses up."""
         assert self._directions is not None
         visible, previous = self._directions
-        hidden = directions_of(means, MAX_VARIANCE, previous, self._settings.seed, self._threads)
+        seed, most = self._settings.seed, self._max_hidden_scale
+        hidden = directions_of(means, MAX_VARIANCE / most, previous, seed, self._threads)
+        hidden = Directions(hidden.vectors, most * hidden.scales)
         self._directions = visible, hidden
         self._preconditioner = Preconditioner(visible, hidden, self._threads)
 

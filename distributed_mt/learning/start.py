@@ -31,17 +31,16 @@ from .principal_directions import MAX_VARIANCE, Directions, directions_of, visib
 
 _ROWS_FOR_DIRECTIONS = 4000
 
-_TAU = 0.8
-_DS = 0.3
 _WEIGHT_SPREAD = 0.01
 _INPUT_SPREAD = 1.5  # of a unit's input from the other layer, at most
 _MIN_INPUT_SPREAD, _SPREAD_TIMES_LEARNING = 0.4, 160.0
-# Each kind's mean, standard deviation and shapes, with no input.
-_HIDDEN_AT_REST = {
-    "binary": (0.5, 0.5, []),
-    "gaussian": (0.0, 1.0, [1.0]),
-    "relu": (1.324, 1.0, [0.3634]),
-    "drelu": (0.0, 1.0, [1.0, 0.0, 1.0]),
+# For each kind of hidden unit: the spread of its input, the lowest of the biases, and the shapes
+# that give it a variance of 1.
+_DENSE_STARTS = {
+    "binary": (2.0, -6.0, []),
+    "gaussian": (0.3, 0.0, [1.0]),
+    "relu": (0.2, -2.0, [0.3634]),
+    "drelu": (0.3, 0.0, [1.0, 0.0, 1.0]),
 }
 _MIN_VARIANCE = 36.0  # so that in a small model the weights' own spread is at most 0.25
 
@@ -84,10 +83,9 @@ def first_directions(
     rows = epoch_of(data, seed, philox.MONITOR, 0)[:_ROWS_FOR_DIRECTIONS]
     packed = binarise(data, rows, seed, philox.MONITOR, 1)
     if data.coding.is_continuous:
-        coordinates = Coordinates.of(data, settings)
-        values = (data.coding.unpack(packed) - coordinates.centres) / coordinates.scales
+        values = Coordinates.of(data, settings).standardised(packed)
         values = np.pad(values, ((0, 0), (0, -data.n_units % WORD))).astype(np.float32)
-        visible = directions_of(values, _TAU, Directions.none(data.n_units), seed, threads)
+        visible = directions_of(values, MAX_VARIANCE, Directions.none(data.n_units), seed, threads)
     else:
         visible = visible_directions(packed, data.coding.n_bits, MAX_VARIANCE, seed, threads)
     return visible, Directions.none(settings.n_hidden)
@@ -165,20 +163,25 @@ def _random_form(coding: Layer, rates: Array, settings: TrainSettings, spread: f
 
 
 def _random_dense(coordinates: Coordinates, rates: Array, settings: TrainSettings) -> Arrays:
-    """Weights too weak to order the units, whose inputs are 0 on average."""
+    """Weights too weak to order the units, and biases that leave the means as they are."""
     coding, layer, n_hidden = coordinates.coding, coordinates.hidden, settings.n_hidden
     if coding.is_continuous:
         rates, biases, variance = 0 * rates, 0 * rates, float(coding.n_units)
     else:
         biases, variance = visible_logits(coding, rates), float((rates * (1 - rates)).sum())
-    mean, spread, shapes = _HIDDEN_AT_REST[layer.kind]
+    spread, lowest, shapes = _DENSE_STARTS[layer.kind]
     noise = philox.long_uniforms(settings.seed, philox.WEIGHTS, 0, coding.n_bits * n_hidden) - 0.5
-    weights = noise.reshape(-1, n_hidden) * _DS / spread * (12 / max(variance, n_hidden)) ** 0.5
+    size = spread * (12 / max(variance, n_hidden)) ** 0.5
+    weights, own = size * noise.reshape(-1, n_hidden), np.repeat(shapes, n_hidden)
+    # Units that are seldom on pick up the data's skew at once. Even ones wait for its kurtosis.
+    offsets = lowest * (np.arange(n_hidden) + 0.5) / n_hidden
+    parameters = coordinates.by_name(offsets, own.reshape(-1, n_hidden))
+    means = layer.conditional_mean(np.zeros(n_hidden), parameters).astype(np.float32)
     return (
         weights,
-        biases - mean * weights.sum(axis=1),
-        -deterministic_dot(rates, weights),
-        np.concatenate([np.ones(len(coordinates.scales)), np.repeat(shapes, n_hidden)]),
+        biases - (weights * means).sum(axis=1),
+        offsets - deterministic_dot(rates, weights),
+        np.concatenate([np.ones(len(coordinates.scales)), own]),
     )
 
 

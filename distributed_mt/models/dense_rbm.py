@@ -25,6 +25,7 @@ from .reference import Reference
 from .target import Sweeps, Workspace
 
 _VALUES_PER_BLOCK, _MIN_BLOCK = 1 << 17, 32
+_SLIDE_EVERY, _SLIDE_LENGTH, _MAX_SLIDE = 2, 6.0, 200.0  # sweeps, and the units' own spreads
 
 
 @dataclass(eq=False)
@@ -210,22 +211,46 @@ class DenseRBM:
 
     def _swept(self, states: Array, inputs: Array, order: Sweeps) -> tuple[Array, Array | None]:
         """Sweep in place. Returns the hidden units' new inputs, and their last draw if any."""
-        hidden, is_heated = None, (order.betas != 1).any()
+        hidden = None
         for tick in order.ticks:
             if self.power != 1:
                 self.side.sweep_sites(states, self.hidden, self.weights, self.power, order, tick)
             else:
-                if is_heated:  # so written that β = 1 changes no bit
-                    means = self._hot_hidden[0][self.reference.clamps_of(order.streams)]
-                    inputs = inputs + (1 - order.betas[:, None]).astype(np.float32) * (
-                        means - inputs
-                    )
+                inputs = self._heated(inputs, order)
+                if isinstance(self.side, GaussianSide) and tick % _SLIDE_EVERY == 0:
+                    inputs = self._slid(self.side, states, inputs, order, tick)
                 hidden = np.zeros_like(inputs)
                 noise = units.Noise(order.seed, philox.HIDDEN, tick, order.streams)
                 units.draw(self.hidden, inputs, noise, hidden)
                 self.draw_visible(states, hidden, order, tick)
             inputs = self.side.inputs(states, self.weights)
         return inputs, hidden
+
+    def _heated(self, inputs: Array, order: Sweeps) -> Array:
+        """The hidden units' inputs at each chain's β, so written that β = 1 changes no bit."""
+        if (order.betas == 1).all():
+            return inputs
+        means = self._hot_hidden[0][self.reference.clamps_of(order.streams)]
+        return inputs + (1 - order.betas[:, None]).astype(np.float32) * (means - inputs)
+
+    def _slid(
+        self, side: GaussianSide, states: Array, inputs: Array, order: Sweeps, tick: int
+    ) -> Array:
+        """A Metropolis move along a random hidden unit's weights, with the hidden layer summed out.
+
+        Sweeps move real values by about their noise, which may be tiny beside their range. These
+        steps have a heavy tail, so they cross that range and reach the modes in its tails.
+        """
+        unit, across, below, test = philox.uniforms(
+            order.seed, philox.SLIDE, tick, order.streams, 4
+        ).T
+        lengths = _SLIDE_LENGTH * (2 * across - 1) / (below + _SLIDE_LENGTH / _MAX_SLIDE)
+        steps = lengths[:, None] * self._directions[(unit * self.n_hidden).astype(np.int64)]
+        moved, gains = side.shifted(states, steps, order)
+        there = self._heated(side.inputs(moved, self.weights), order)
+        accepted = np.log1p(-test) < gains + self.cumulants(there) - self.cumulants(inputs)
+        states[accepted] = moved[accepted]
+        return np.where(accepted[:, None], there, inputs)
 
     def _free_energies(self, states: Array, inputs: Array) -> Array:
         return self.offset - self.power * (self.side.own_terms(states) + self.cumulants(inputs))
@@ -251,6 +276,13 @@ class DenseRBM:
         out = aligned((source.shape[1] // LINE, len(source) * WORD, LINE), np.int32)
         panels.transpose(source, 0, len(source), out)
         return out.view(np.float32)
+
+    @cached_property
+    def _directions(self) -> Array:
+        """(hidden, visible): each unit's weights, with a length of 1."""
+        rows = self.weights[:, : self.visible_table.shape[1]].swapaxes(1, 2)
+        rows = rows.reshape(-1, rows.shape[2]).astype(np.float64, order="C")
+        return rows / np.sqrt(np.square(rows).sum(axis=1, keepdims=True)).clip(min=1e-30)
 
     @cached_property
     def _hot_hidden(self) -> tuple[Array, Array]:

@@ -162,6 +162,15 @@ class GaussianSide:
         single_site.sweep_values(hidden, panels, own, chains, scratch, values)
         self._store(states, values, order)
 
+    def shifted(self, states: Array, steps: Array, order: Sweeps) -> tuple[Array, Array]:
+        """The states with `steps` added to their free features, and the gains in log density that
+        they would have without the hidden units."""
+        (bias, precision), moved = self._tempered(order, 1.0), np.empty_like(states)
+        before = self._standardised(self._values(states))
+        self._store(moved, before + steps, order)
+        after = self._standardised(self._values(moved))
+        return moved, ((after - before) * (bias - precision * (after + before) / 2)).sum(axis=1)
+
     def add_sums(self, states: Array, weights: Array, groups: Array, sums: Array) -> None:
         """Add the weighted features, in units of `SUMS_SPREAD`, and after them their squares."""
         values = np.zeros((len(states), 2, self.n_sums // 2), np.float32)
