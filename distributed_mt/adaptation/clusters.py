@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,19 +23,30 @@ _MIN_SHORTFALL = 5.0  # how many times fewer draws than chains a cluster must ho
 class Clusters:
     """The Voronoi cells of some packed `centres`, and the data's `shares` of them.
 
-    Gaussian units count as bits, which are on above their `cuts`.
     They need not be the model's modes. A mode that is cut in two is none the worse for it.
+
+    Attributes:
+        scales: The columns' spreads, if the units are Gaussian. The centres are then values / these.
     """
 
     centres: Array
     shares: Array
-    cuts: Array | None = None
+    scales: Array | None = None
 
     @classmethod
     def of_values(cls, values: Array) -> Clusters:
-        """`of`, for rows of real numbers."""
-        cuts = np.median(values, axis=0)
-        return replace(cls.of(bits.pack(values > cuts)), cuts=cuts)
+        """By k-means. Half the first centres are the farthest rows, to find small clusters."""
+        scales = values.std(axis=0, dtype=np.float64)
+        scales = np.where(scales > 0, scales, np.inf)
+        points = values / scales
+        centres = points[: _N_CLUSTERS // 2]
+        for _ in range(_N_CLUSTERS // 2):
+            centres = np.vstack([centres, points[_squares(points, centres).min(axis=0).argmax()]])
+        for _ in range(_N_ITERATIONS):
+            labels = _squares(points, centres).argmin(axis=0)
+            centres = np.array([points[labels == x].mean(axis=0) for x in np.unique(labels)])
+        counts = np.bincount(_squares(points, centres).argmin(axis=0), minlength=len(centres))
+        return cls(centres, counts / len(points), scales)
 
     @classmethod
     def of(cls, rows: Array) -> Clusters:
@@ -77,9 +88,14 @@ class Clusters:
         return float(expected[(expected >= _MIN_SHARE) & (_MIN_SHORTFALL * found < expected)].sum())
 
     def _labels(self, states: Array) -> Array:
-        if self.cuts is not None:
-            states = bits.pack(Gaussian(len(self.cuts)).unpack(states) > self.cuts)
-        return _nearest(states, self.centres)
+        if self.scales is None:
+            return _nearest(states, self.centres)
+        points = Gaussian(len(self.scales)).unpack(states) / self.scales
+        return _squares(points, self.centres).argmin(axis=0)
+
+
+def _squares(points: Array, centres: Array) -> Array:
+    return np.array([np.square(points - centre).sum(axis=1) for centre in centres])
 
 
 def _distances(states: Array, centres: Array) -> Array:

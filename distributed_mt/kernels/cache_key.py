@@ -31,6 +31,9 @@ _LIBRARIES = frozenset({"llvmlite", "numba", "numpy", *sys.stdlib_module_names})
 _PLAIN_VALUES = (type(None), bool, int, float, complex, str, bytes, range, np.generic, np.dtype)
 _OPERATORS = "operators and casts"  # extensions that code can use without naming them
 
+SIGNATURE = "kernel_signature"
+"""The attribute that marks a kernel. Compiled code cannot call one, but may share its name."""
+
 
 def cache_key(*roots: Any) -> str:
     """A hash of `roots`, of all that they refer to, and of the compiler and the processor."""
@@ -94,7 +97,7 @@ def _describe(value: Any, extensions: dict[Any, list[Any]]) -> tuple[str, list[A
         return "method", [value.__func__, getattr(value, "__self__", None)]
     if hasattr(value, "__qualname__"):
         name = f"{getattr(value, '__module__', '')}.{value.__qualname__}"
-        if _is_from_library(value):
+        if _is_from_library(value) or hasattr(value, SIGNATURE):
             return name, []
         if isinstance(value, type):
             return name, _class_contents(value)

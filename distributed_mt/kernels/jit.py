@@ -24,7 +24,7 @@ import numpy as np
 from numba.core import types
 
 from .cache import KernelCache
-from .cache_key import cache_key
+from .cache_key import SIGNATURE, cache_key
 
 Array: TypeAlias = np.ndarray[Any, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -68,6 +68,7 @@ def kernel(*signature: Any, preloaded: bool = True) -> Callable[[Function], Func
         wrapper = _unpacking(compiled, signature) if any(map(_is_tuple, signature)) else call
         if preloaded:
             _LOADERS.append(compiled)
+        vars(wrapper)[SIGNATURE] = signature
         return cast(Function, functools.wraps(function)(wrapper))
 
     return decorate
@@ -126,12 +127,16 @@ def _field_types(kind: Any) -> dict[str, Any]:
     return {field: hints[field].__metadata__[0] for field in kind._fields}
 
 
-def _compile(function: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
+def _entry(function: Any, signature: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]]:
+    """A new function for Numba to compile, and its argument types."""
     if any(map(_is_tuple, signature)):
-        entry, signature = _repacking(function, signature)
-    else:
-        code, defaults, closure = function.__code__, function.__defaults__, function.__closure__
-        entry = FunctionType(code, function.__globals__, None, defaults, closure)
+        return _repacking(function, signature)
+    code, defaults, closure = function.__code__, function.__defaults__, function.__closure__
+    return FunctionType(code, function.__globals__, None, defaults, closure), signature
+
+
+def _compile(function: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
+    entry, signature = _entry(function, signature)
     key = cache_key(entry, signature, _OPTIONS)
     # Machine code is linked by name, so two versions of a function must not share one.
     entry.__qualname__ = f"{function.__qualname__}_{key}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -23,7 +24,7 @@ MAX_PRECISION = 400.0
 """A visible unit's variance given the hidden ones stays above 1 / this of its column's."""
 
 _MAX_SLOPE = 1.0  # a larger gradient is clipped, and then fits the optimiser's integers
-_MAX_SHAPE_STEP = 0.05
+_MAX_SHAPE_STEP, _MAX_INPUT_CHANGE = 0.05, 3.0
 _PRECISION_RATE, _SIDE_RATE, _GAUGE_RATE = 0.3, 0.1, 0.05
 _MAX_ASYMMETRY = 16.0  # of the precisions on the two sides
 
@@ -48,6 +49,8 @@ class DenseOptimiser(Optimiser):
         self._precision, self._hidden_shapes = coordinates.split(self.shapes)
         self._mean_shapes = None if state.average is None else state.average[3].copy()
         self._stretched = state.stretched
+        variance = coding.n_units if coding.is_continuous else (rates * (1 - rates)).sum()
+        self._row_length = math.sqrt(variance)
         self._gradient = Panels.zeros(coding.n_bits, settings.n_hidden, np.int32)
 
     @property
@@ -65,6 +68,10 @@ class DenseOptimiser(Optimiser):
         slopes, growth = (visible[1] - visible[0]) / SHARE, None
         if self._coding.is_continuous:
             pairs, slopes, growth = self._standardised(pairs, slopes, moments[0])
+        if len(self._hidden_shapes):
+            share = self._trusted_share(pairs, settings.rate_in(epoch) * self._rate_factor)
+            if share < 1:
+                pairs, slopes, moments = (share * x for x in (pairs, slopes, moments))
         limit = int(_MAX_SLOPE * PAIR_UNIT)
         np.clip(pairs, -limit, limit, out=self._gradient.pairs, casting="unsafe")
         self._gradient.pairs[...] *= ONE // PAIR_UNIT
@@ -94,6 +101,16 @@ class DenseOptimiser(Optimiser):
             average=state.average and (*state.average, self.result_shapes.copy()),
             stretched=self._stretched,
         )
+
+    def _trusted_share(self, pairs: Array, rate: float) -> float:
+        """The share of a step that changes no hidden unit's input by too much.
+
+        A continuous unit's gradient has no bound, so one step that overshoots would feed the next.
+        """
+        longest = np.sqrt(np.square(pairs, dtype=np.float32).sum(axis=1).max()) / PAIR_UNIT
+        rate *= 1 if self._directions is None else self._max_hidden_scale
+        change = rate * float(longest) * self._row_length
+        return _MAX_INPUT_CHANGE / max(change, _MAX_INPUT_CHANGE)
 
     def _standardised(
         self, pairs: Array, slopes: Array, hidden: Array

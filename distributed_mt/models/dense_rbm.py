@@ -22,10 +22,11 @@ from .dense_visible import DiscreteSide, GaussianSide, centres_and_spreads, prod
 from .parameters import Panels
 from .real_reference import RealReference
 from .reference import Reference
+from .slides import N_UNIFORMS, Slides
 from .target import Sweeps, Workspace
 
 _VALUES_PER_BLOCK, _MIN_BLOCK = 1 << 17, 32
-_SLIDE_EVERY, _SLIDE_LENGTH, _MAX_SLIDE = 2, 6.0, 200.0  # sweeps, and the units' own spreads
+_SWEEPS_PER_SLIDE = 2
 
 
 @dataclass(eq=False)
@@ -70,15 +71,40 @@ class DenseRBM:
         return {entry.name: getattr(self, entry.name) for entry in fields(self)}  # without caches
 
     def towards(self, other: DenseRBM, share: float) -> Self:
-        """The model that lies a `share` of the way to another."""
+        """The model that lies a `share` of the way to another, in the natural parameters.
+
+        Its energy is then a mean of the two, so it has no mode that both of them lack.
+        """
 
         def between(a: Any, b: Any) -> Any:
             return a + float(share) * (b - a)
 
-        names = ("weights", "visible_table", "power", "offset")
-        hidden = self.hidden._replace(table=between(self.hidden.table, other.hidden.table))
-        moved = {name: between(getattr(self, name), getattr(other, name)) for name in names}
-        return replace(self, hidden=hidden, **moved)
+        def spreads_between(a: Array, b: Array) -> Array:
+            return 1 / np.sqrt(between(1 / np.square(a), 1 / np.square(b)))
+
+        ours, theirs = self.visible_table, other.visible_table
+        table, first, last = between(ours, theirs), self, other
+        if isinstance(self.side, GaussianSide):
+            table[1] = spreads_between(ours[1], theirs[1])
+            table[0] = ours[0] + (table[0] - ours[0]) * np.square(table[1] / theirs[1])
+            first, last = self._coupled_to(table), other._coupled_to(table)
+        hidden = between(first.hidden.table, last.hidden.table)
+        hidden[1::2] = spreads_between(first.hidden.table[1::2], last.hidden.table[1::2])
+        names = ("weights", "power", "offset")
+        moved = {name: between(getattr(first, name), getattr(last, name)) for name in names}
+        return replace(
+            self, visible_table=table, hidden=self.hidden._replace(table=hidden), **moved
+        )
+
+    def _coupled_to(self, table: Array) -> DenseRBM:
+        """With the same p(h | v), written for the features of another table of Gaussian units."""
+        (centres, spreads), hidden = self.visible_table, self.hidden.table.copy()
+        changes = np.zeros((2, self.weights.shape[1], 1), np.float32)
+        changes[:, : len(centres), 0] = (table[0] - centres) / spreads, table[1] / spreads
+        hidden[::2] += (self.weights * changes[0]).sum(axis=1).ravel()
+        return replace(
+            self, weights=self.weights * changes[1], hidden=self.hidden._replace(table=hidden)
+        )
 
     @cached_property
     def side(self) -> DiscreteSide | GaussianSide:
@@ -171,7 +197,18 @@ class DenseRBM:
         """(row, hidden), for rows of values or of their bits' chances."""
         if isinstance(self.side, GaussianSide):
             rows = (rows - self.visible_table[0]) / self.visible_table[1]
-        rows = np.ascontiguousarray(rows, np.float32)
+        return self._means_given(rows)
+
+    def mean_field_step(self, features: Array) -> Array:
+        """The mean features of Gaussian units, given the hidden means that these features give."""
+        hidden = np.ascontiguousarray(self._means_given(features))
+        return self._visible_inputs(hidden)[:, : features.shape[1]]
+
+    def _visible_inputs(self, hidden: Array) -> Array:
+        return product(hidden, self.n_hidden, self._transposed, self.weights.shape[1] + WORD)
+
+    def _means_given(self, features: Array) -> Array:
+        rows = np.ascontiguousarray(features, np.float32)
         inputs = product(rows, rows.shape[1], self.weights, WORD * len(self.weights))
         return self._moments(inputs)[:, 0, : self.n_hidden]
 
@@ -182,8 +219,7 @@ class DenseRBM:
 
     def draw_visible(self, states: Array, hidden: Array, order: Sweeps, tick: int) -> None:
         """Draw `states` given float32 hidden units."""
-        inputs = product(hidden, self.n_hidden, self._transposed, self.weights.shape[1] + WORD)
-        self.side.draw(states, inputs, order, tick)
+        self.side.draw(states, self._visible_inputs(hidden), order, tick)
 
     def parameters(self) -> list[Array]:
         return [self.weights, self.visible_table, self.hidden.table]
@@ -217,7 +253,7 @@ class DenseRBM:
                 self.side.sweep_sites(states, self.hidden, self.weights, self.power, order, tick)
             else:
                 inputs = self._heated(inputs, order)
-                if isinstance(self.side, GaussianSide) and tick % _SLIDE_EVERY == 0:
+                if isinstance(self.side, GaussianSide) and tick % _SWEEPS_PER_SLIDE == 0:
                     inputs = self._slid(self.side, states, inputs, order, tick)
                 hidden = np.zeros_like(inputs)
                 noise = units.Noise(order.seed, philox.HIDDEN, tick, order.streams)
@@ -236,16 +272,9 @@ class DenseRBM:
     def _slid(
         self, side: GaussianSide, states: Array, inputs: Array, order: Sweeps, tick: int
     ) -> Array:
-        """A Metropolis move along a random hidden unit's weights, with the hidden layer summed out.
-
-        Sweeps move real values by about their noise, which may be tiny beside their range. These
-        steps have a heavy tail, so they cross that range and reach the modes in its tails.
-        """
-        unit, across, below, test = philox.uniforms(
-            order.seed, philox.SLIDE, tick, order.streams, 4
-        ).T
-        lengths = _SLIDE_LENGTH * (2 * across - 1) / (below + _SLIDE_LENGTH / _MAX_SLIDE)
-        steps = lengths[:, None] * self._directions[(unit * self.n_hidden).astype(np.int64)]
+        """A Metropolis move by one of the `Slides`, with the hidden layer summed out."""
+        noise = philox.uniforms(order.seed, philox.SLIDE, tick, order.streams, N_UNIFORMS + 1)
+        steps, test = self._slides.steps(noise[:, :-1]), noise[:, -1]
         moved, gains = side.shifted(states, steps, order)
         there = self._heated(side.inputs(moved, self.weights), order)
         accepted = np.log1p(-test) < gains + self.cumulants(there) - self.cumulants(inputs)
@@ -278,11 +307,8 @@ class DenseRBM:
         return out.view(np.float32)
 
     @cached_property
-    def _directions(self) -> Array:
-        """(hidden, visible): each unit's weights, with a length of 1."""
-        rows = self.weights[:, : self.visible_table.shape[1]].swapaxes(1, 2)
-        rows = rows.reshape(-1, rows.shape[2]).astype(np.float64, order="C")
-        return rows / np.sqrt(np.square(rows).sum(axis=1, keepdims=True)).clip(min=1e-30)
+    def _slides(self) -> Slides:
+        return Slides.of(self)
 
     @cached_property
     def _hot_hidden(self) -> tuple[Array, Array]:

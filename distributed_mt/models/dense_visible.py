@@ -62,7 +62,7 @@ class DiscreteSide:
     def own_terms(self, states: Array) -> Array:
         """Each state's log weight without the hidden units: (chain,)."""
         out = np.empty(len(states))
-        bits.dot(states, np.zeros(len(states), np.int64), self._padded(self.table), out)
+        bits.dot(states, np.zeros(len(states), np.int64), self._own, out)
         return out
 
     def draw(self, states: Array, inputs: Array, order: Sweeps, tick: int) -> None:
@@ -107,9 +107,13 @@ class DiscreteSide:
         return np.pad(rows, ((0, 0), (0, self.n_sums + WORD - rows.shape[1]))).astype(np.float32)
 
     @cached_property
+    def _own(self) -> Array:
+        return self._padded(self.table)
+
+    @cached_property
     def _bits(self) -> dense.Bits:
         reference, coding = self.reference, self.reference.coding
-        bias = self._padded(self.table) - self._padded(reference.free_table)
+        bias = self._own - self._padded(reference.free_table)
         return dense.Bits(self._padded(reference.table), bias, coding.n_units, coding.n_bits)
 
 

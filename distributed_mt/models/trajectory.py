@@ -24,12 +24,11 @@ Rung: TypeAlias = TrainableRBM | DenseRBM
 
 
 def uniform_reference(model: Model) -> Reference:
-    """The uniform distribution. Gaussian units have none, and are as they would be alone."""
+    """The uniform distribution. Gaussian units have none, and get their noise about their means."""
     if isinstance(model, RBM) and model.visible_precision is not None:
         precision = model.visible_precision
-        return RealReference.of(
-            model.coding, model.visible_bias / precision, 1 / np.sqrt(precision)
-        )
+        means = model.visible_bias / precision if model.base_rates is None else model.base_rates
+        return RealReference.of(model.coding, means, 1 / np.sqrt(precision))
     return Reference.uniform(model.coding, model._n_hidden_bits)
 
 

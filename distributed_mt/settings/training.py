@@ -20,7 +20,9 @@ from .options.training import (
     DEFAULT_RATES,
     DEFAULT_SCHEDULE,
     DEFAULT_WEIGHINGS,
+    MAX_REAL_EPOCHS,
     MAX_TRAJECTORY_BATCH_SIZE,
+    REAL_UPDATES,
     TRAJECTORY_UPDATES,
     LearningOptions,
     TrainOptions,
@@ -34,6 +36,8 @@ _MAX_SMALL_EPOCH = 2e9  # rows × weights: a second or so
 _MAX_SMALL_MODEL = 2e6  # weights: likewise for a rung, which costs as much however few the rows
 _FALL = 0.85  # at 5,300 bits of aligned proteins, steps twice as long as this gives lose modes
 _RATE_TIMES_VARIANCE, _MIN_VARIANCE = 3.0, 2.0
+_COLUMNS_AT_DEFAULT_RATE = 16  # of real values
+_CONTINUOUS_HIDDEN_SHARE, _PLAIN_DENSE_SHARE = 1 / 3, 0.25  # of the rate that bits would get
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,8 +104,10 @@ def resolve_training(
     _require_consistent(options, init_hidden)
     options = with_preset(options, n_rows, coding, init_hidden)
     hidden = options.hidden or (init_hidden.kind if init_hidden else "binary")
-    options = replace(options, hidden=hidden, epochs=(epochs := options.epochs or DEFAULT_EPOCHS))
-    if options.method in ("tt", "fpcd") and (coding.is_continuous or hidden != "binary"):
+    epochs = options.epochs or _default_epochs(n_rows, coding)
+    options = replace(options, hidden=hidden, epochs=epochs)
+    is_dense = coding.is_continuous or hidden != "binary"
+    if options.method in ("tt", "fpcd") and is_dense:
         raise InputError(f"method={options.method!r} is only for discrete units; use method='mtw'")
     chains = resolve_chains(
         options, default_beta_min=DEFAULT_BETA_MIN, default_weighings=DEFAULT_WEIGHINGS
@@ -112,16 +118,23 @@ def resolve_training(
     # stray chain in it is more noise, so wide data gets shorter steps and more chains.
     width = coding.n_bits / BITS_AT_DEFAULT_RATE
     if _is_on_trajectory(options, n_rows, coding, n_hidden, is_clustered):
-        batch_size = n_rows * epochs // TRAJECTORY_UPDATES
+        n_updates = REAL_UPDATES if coding.is_continuous else TRAJECTORY_UPDATES
+        batch_size = n_rows * epochs // n_updates
         batch_size = min(MAX_TRAJECTORY_BATCH_SIZE, max(DEFAULT_BATCH_SIZE, batch_size))
         more_ladders = min(2.0, max(1.0, math.sqrt(width)))
         chains = resolve_on_trajectory(options, 2, round(more_ladders * batch_size))
         optimiser, average = "preconditioned", 0.0
+    elif is_dense:
+        optimiser = "preconditioned"
     batch_size, optimiser = options.batch_size or batch_size, options.optimiser or optimiser
     rate = options.learning_rate or DEFAULT_RATES[optimiser]
-    if optimiser == "preconditioned" and options.learning_rate is None:
-        n_terms = min(batch_size, chains.n_ladders) if chains.is_on_trajectory else batch_size
-        rate = _preconditioned_rate(width, variance(), n_terms)
+    if options.learning_rate is None:
+        if optimiser == "preconditioned":
+            n_terms = min(batch_size, chains.n_ladders) if chains.is_on_trajectory else batch_size
+            rate = _preconditioned_rate(coding, variance(), n_terms)
+        elif is_dense:
+            rate *= _PLAIN_DENSE_SHARE
+        rate = float(f"{rate * (1 if hidden == 'binary' else _CONTINUOUS_HIDDEN_SHARE):.2g}")
     fast_rate = options.fast_learning_rate
     if options.method == "fpcd" and fast_rate is None:
         fast_rate = rate if optimiser == "sgd" else DEFAULT_RATES["sgd"]
@@ -148,14 +161,24 @@ def resolve_training(
     )
 
 
-def _preconditioned_rate(width: float, variance: float, n_terms: int) -> float:
+def _default_epochs(n_rows: int, coding: Layer) -> int:
+    """Real values take more updates, since their noise shrinks only as the weights explain it."""
+    needed = REAL_UPDATES * DEFAULT_BATCH_SIZE // n_rows if coding.is_continuous else 0
+    return min(MAX_REAL_EPOCHS, max(DEFAULT_EPOCHS, needed))
+
+
+def _preconditioned_rate(coding: Layer, variance: float, n_terms: int) -> float:
     """The default, where the gradient's noisier term is a mean of `n_terms`.
 
     No direction varies more than all the bits together, so sparse data bears long steps.
     """
-    by_width = DEFAULT_RATES["preconditioned"] / max(1 / 3, math.sqrt(width), width**_FALL)
-    rate = max(by_width, _RATE_TIMES_VARIANCE / max(variance, _MIN_VARIANCE))
-    return float(f"{rate * math.sqrt(min(1.0, n_terms / DEFAULT_BATCH_SIZE)):.2g}")
+    rate, width = DEFAULT_RATES["preconditioned"], coding.n_bits / BITS_AT_DEFAULT_RATE
+    if coding.is_continuous:
+        rate /= math.sqrt(max(1.0, coding.n_units / _COLUMNS_AT_DEFAULT_RATE))
+    else:
+        rate /= max(1 / 3, math.sqrt(width), width**_FALL)
+        rate = max(rate, _RATE_TIMES_VARIANCE / max(variance, _MIN_VARIANCE))
+    return rate * math.sqrt(min(1.0, n_terms / DEFAULT_BATCH_SIZE))
 
 
 def _is_on_trajectory(

@@ -130,3 +130,23 @@ def test_closures_are_told_apart_and_only_the_latest_versions_stay(cache_folder,
     monkeypatch.setattr(cache, "MAX_VERSIONS", 2)
     assert [adding(amount)(1) for amount in (1, 2, 3, 2)] == [2, 3, 4, 3]
     assert len(list(cache_folder.rglob("*.nb[ic]"))) == 4
+
+
+PRINT_KEYS = """
+import importlib, pkgutil
+from distributed_mt import kernels
+from distributed_mt.kernels import jit
+
+names = [f"{kernels.__name__}.{x.name}" for x in pkgutil.iter_modules(kernels.__path__)]
+for module in list(map(importlib.import_module, names)):
+    for name, each in vars(module).items():
+        if signature := getattr(each, jit.SIGNATURE, None):
+            print(name, jit.cache_key(*jit._entry(each.__wrapped__, signature)))
+"""
+
+
+def test_every_kernel_has_the_same_key_in_every_process():
+    command = [sys.executable, "-c", PRINT_KEYS]
+    first, second = (subprocess.check_output(command, text=True).splitlines() for _ in range(2))
+    assert len(first) > 50
+    assert first == second

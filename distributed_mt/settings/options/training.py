@@ -27,6 +27,8 @@ DEFAULT_RATES = {"adam": 0.01, "sgd": 0.2, "preconditioned": 0.2}
 BITS_AT_DEFAULT_RATE = 800
 TRAJECTORY_UPDATES, MAX_TRAJECTORY_BATCH_SIZE = 2000, 400
 """On the trajectory, batches grow beyond the default for as long as a run has this many updates."""
+REAL_UPDATES, MAX_REAL_EPOCHS = 6000, 150
+"""Real values get more epochs than the default, up to this many, to reach that many updates."""
 DEFAULT_SCHEDULE = "linear"
 DEFAULT_AVERAGE = 0.25
 DEFAULT_BETA_MIN = 0.95
@@ -149,7 +151,10 @@ class LearningOptions(Options):
         when_left_out="those of `init`, or else inferred", metavar="SYMBOLS",
         flag_help="The symbols of categorical units, as ACGT or low,mid,high (default: inferred).",
     )  # fmt: skip
-    epochs: int | None = option(None, whole(), "Passes over the data", when_left_out=DEFAULT_EPOCHS)
+    epochs: int | None = option(
+        None, whole(), "Passes over the data",
+        when_left_out=f"{DEFAULT_EPOCHS}, or up to {MAX_REAL_EPOCHS} for few rows of real values",
+    )  # fmt: skip
     batch_size: int | None = option(
         None, whole(), "Rows per update",
         when_left_out=f"{DEFAULT_BATCH_SIZE}, or up to {MAX_TRAJECTORY_BATCH_SIZE} in a long run "
@@ -157,12 +162,13 @@ class LearningOptions(Options):
     )  # fmt: skip
     optimiser: str | None = option(
         None, one_of(DEFAULT_RATES), " or ".join(f'"{name}"' for name in DEFAULT_RATES),
-        when_left_out=f'"preconditioned" on the trajectory, and else "{DEFAULT_OPTIMISER}"',
+        when_left_out='"preconditioned" on the trajectory or with continuous units, and else '
+        f'"{DEFAULT_OPTIMISER}"',
     )  # fmt: skip
     learning_rate: float | None = option(
         None, real(positive=True), "The learning rate of the first epoch",
         when_left_out=", ".join(f'{rate} for "{name}"' for name, rate in DEFAULT_RATES.items())
-        + f" at {BITS_AT_DEFAULT_RATE} visible bits, and less with more",
+        + f" at {BITS_AT_DEFAULT_RATE} visible bits, and less with more or with continuous units",
     )  # fmt: skip
     fast_learning_rate: float | None = option(
         None, real(positive=True), 'For "fpcd": the constant rate of the fast weights',
