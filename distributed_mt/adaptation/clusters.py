@@ -26,7 +26,7 @@ class Clusters:
     They need not be the model's modes. A mode that is cut in two is none the worse for it.
 
     Attributes:
-        scales: The columns' spreads, if the units are Gaussian. The centres are then values / these.
+        scales: The columns' spreads, if the units are Gaussian. The centres are in these units.
     """
 
     centres: Array

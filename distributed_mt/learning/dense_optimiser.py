@@ -69,9 +69,9 @@ class DenseOptimiser(Optimiser):
         if self._coding.is_continuous:
             pairs, slopes, growth = self._standardised(pairs, slopes, moments[0])
         if len(self._hidden_shapes):
-            share = self._trusted_share(pairs, settings.rate_in(epoch) * self._rate_factor)
-            if share < 1:
-                pairs, slopes, moments = (share * x for x in (pairs, slopes, moments))
+            trusted = self._trusted_share(pairs, settings.rate_in(epoch) * self._rate_factor)
+            if trusted < 1:
+                pairs, slopes, moments = (trusted * x for x in (pairs, slopes, moments))
         limit = int(_MAX_SLOPE * PAIR_UNIT)
         np.clip(pairs, -limit, limit, out=self._gradient.pairs, casting="unsafe")
         self._gradient.pairs[...] *= ONE // PAIR_UNIT
@@ -86,7 +86,7 @@ class DenseOptimiser(Optimiser):
             variances = (on_data[1] - np.square(on_data[0]))[:n_hidden]
             self._rescale(_factors(_GAUGE_RATE * pace * (variances - 1) / (variances + 1)))
             if self._coding.is_continuous:
-                self._keep_normalisable()
+                self._keep_normalisable(on_data[0, :n_hidden])
         if (share := self._update_average(epoch)) is None:
             self._mean_shapes = None
         else:
@@ -162,10 +162,11 @@ class DenseOptimiser(Optimiser):
         self._hidden_shapes[:] *= factors
         self._hidden_shapes[::2] *= factors
 
-    def _keep_normalisable(self) -> None:
+    def _keep_normalisable(self, means: Array) -> None:
         """Shrink the weights if a sweep would stretch some direction, as Z is then infinite.
 
         A rectified unit is counted as if it were always on, so the bound is safe but not tight.
+        The visible units keep the inputs that they get from the hidden units' `means`.
         """
         parameters, (n_panels, n_rows, _) = self.parameters, self.parameters.pairs.shape
         rows = parameters.by_row(1 / np.sqrt(self._precision))
@@ -174,7 +175,10 @@ class DenseOptimiser(Optimiser):
         excess, self._stretched = excess_gain(weights, self._stretched, self._threads)
         if excess is not None:
             excess = excess.reshape(n_rows, n_panels, -1).swapaxes(0, 1)
-            parameters.pairs[...] -= excess / np.where(scales > 0, scales, 1)
+            excess /= np.where(scales > 0, scales, 1)
+            parameters.pairs[...] -= excess
+            inputs = (excess * parameters.by_column(means)).sum(axis=2).sum(axis=0)
+            parameters.biases()[0][...] += inputs[: len(self._precision)]
 
 
 def _factors(steps: Array) -> Array:

@@ -42,6 +42,7 @@ _DENSE_STARTS = {
     "relu": (0.2, -2.0, [0.3634]),
     "drelu": (0.3, 0.0, [1.0, 0.0, 1.0]),
 }
+_RELU_START_ON_VALUES = (0.3, 6.0, [0.9])  # mostly on, as the bound on the gain counts them
 _MIN_VARIANCE = 36.0  # so that in a small model the weights' own spread is at most 0.25
 
 
@@ -170,6 +171,8 @@ def _random_dense(coordinates: Coordinates, rates: Array, settings: TrainSetting
     else:
         biases, variance = visible_logits(coding, rates), float((rates * (1 - rates)).sum())
     spread, lowest, shapes = _DENSE_STARTS[layer.kind]
+    if coding.is_continuous and layer.kind == "relu":
+        spread, lowest, shapes = _RELU_START_ON_VALUES
     noise = philox.long_uniforms(settings.seed, philox.WEIGHTS, 0, coding.n_bits * n_hidden) - 0.5
     size = spread * (12 / max(variance, n_hidden)) ** 0.5
     weights, own = size * noise.reshape(-1, n_hidden), np.repeat(shapes, n_hidden)

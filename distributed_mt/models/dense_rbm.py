@@ -83,7 +83,8 @@ class DenseRBM:
             return 1 / np.sqrt(between(1 / np.square(a), 1 / np.square(b)))
 
         ours, theirs = self.visible_table, other.visible_table
-        table, first, last = between(ours, theirs), self, other
+        first: DenseRBM = self
+        table, last = between(ours, theirs), other
         if isinstance(self.side, GaussianSide):
             table[1] = spreads_between(ours[1], theirs[1])
             table[0] = ours[0] + (table[0] - ours[0]) * np.square(table[1] / theirs[1])

@@ -13,7 +13,7 @@ from .archive import open_archive, write_archive
 from .files import DAMAGE, Format
 from .store import Store
 
-FORMAT = Format("distributed_mt checkpoint", 4)
+FORMAT = Format("distributed_mt checkpoint", 5)
 FOLDER = "checkpoints"
 _NAME = re.compile(rf"{FOLDER}/step-\d{{12,}}\.npz")
 

@@ -86,4 +86,5 @@ _CHECKPOINT_UPGRADES: dict[int, Callable[[Checkpoint, Mapping[str, Any]], Checkp
     1: _checkpoint_1_to_2,
     2: _checkpoint_2_to_3,
     3: _checkpoint_3_to_4,
+    4: lambda checkpoint, _: checkpoint,  # version 5 only adds arrays, for continuous units
 }

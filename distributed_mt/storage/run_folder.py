@@ -16,7 +16,7 @@ from .model_file import Contents
 from .store import Store
 from .writer_lock import locked_for_writing, writer_status
 
-FORMAT = Format("distributed_mt run", 4)
+FORMAT = Format("distributed_mt run", 5)
 SETTINGS = "settings.json"
 MODEL = "model.npz"
 METRICS = "metrics.parquet"

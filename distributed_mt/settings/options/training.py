@@ -27,7 +27,7 @@ DEFAULT_RATES = {"adam": 0.01, "sgd": 0.2, "preconditioned": 0.2}
 BITS_AT_DEFAULT_RATE = 800
 TRAJECTORY_UPDATES, MAX_TRAJECTORY_BATCH_SIZE = 2000, 400
 """On the trajectory, batches grow beyond the default for as long as a run has this many updates."""
-REAL_UPDATES, MAX_REAL_EPOCHS = 6000, 150
+REAL_UPDATES, MAX_REAL_EPOCHS = 6000, 600
 """Real values get more epochs than the default, up to this many, to reach that many updates."""
 DEFAULT_SCHEDULE = "linear"
 DEFAULT_AVERAGE = 0.25
