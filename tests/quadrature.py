@@ -99,6 +99,15 @@ def solved(model, clamp=None):
     )
 
 
+def exact_draws(model, count):
+    """Independent draws. Real values are spread over their grid point's square."""
+    rng, solution = np.random.default_rng(0), solved(model)
+    states = rng.choice(solution.states, count, p=solution.chances)
+    if model.visible != "gaussian":
+        return states
+    return states + _STEP * SCALE * (rng.random(states.shape) - 0.5)
+
+
 def fits(model, draws, clamp=None):
     """Whether independent draws pass a χ² test. Real values are counted in square cells."""
     solution = solved(model, clamp)

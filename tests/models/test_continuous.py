@@ -11,6 +11,7 @@ from distributed_mt.kernels.bits import SHARE
 from distributed_mt.kernels.dense import PAIR_UNIT
 from distributed_mt.kernels.threads import Threads
 from distributed_mt.models.kinds import target_of
+from distributed_mt.models.slides import Slides
 from distributed_mt.models.target import Sweeps, WeightedChains, Workspace
 from distributed_mt.models.trajectory import between, uniform_reference, without_weights
 from tests.quadrature import ORIGIN, PAIRINGS, SCALE, fits, small_rbm, solved
@@ -54,6 +55,35 @@ def test_that_check_rejects_hidden_units_that_get_too_little_input(kinds, monkey
     model, draw = small_rbm(*kinds), units.draw
     monkeypatch.setattr(units, "draw", lambda a, inputs, *b: draw(a, inputs / 2, *b))
     assert not fits(model, independent_draws(model).states[:, 0])
+
+
+def far_apart():
+    """Two modes 40 spreads apart, of which the second has a fifth of the mass."""
+    bias = np.log(0.25) - 800
+    model = dmt.RBM([[40.0], [0.0]], [0, 0], [bias], visible="gaussian")
+    draws = dmt.sample(model, method="gibbs", n_chains=4000, n_draws=1, warmup=200, **QUIET)
+    return (draws.states[..., 0] > 20).mean()
+
+
+def test_slides_weigh_modes_that_no_sweep_leads_between():
+    assert far_apart() == pytest.approx(0.2, abs=0.02)
+
+
+def test_that_check_rejects_slides_that_go_one_way_more_often(monkeypatch):
+    steps = Slides.steps
+    monkeypatch.setattr(Slides, "steps", lambda self, u: steps(self, u ** [1, 1, 1, 0.5]))
+    assert far_apart() != pytest.approx(0.2, abs=0.05)
+
+
+@pytest.mark.parametrize("kinds", [("gaussian", "binary"), ("spin", "drelu")], ids="-".join)
+def test_a_target_between_two_has_the_mean_of_their_parameters(kinds):
+    last = small_rbm(*kinds)
+    first = replace(last, **{k: 0.5 * x for k, x in last._arrays().items() if "rates" not in k})
+    reference, states = uniform_reference(last), last.coding.pack(solved(last).states[::7])
+    ends = (target_of(x, reference) for x in (first, last))
+    mean = replace(last, **{k: 0.75 * x for k, x in last._arrays().items() if "rates" not in k})
+    found = next(ends).towards(next(ends), 0.5).free_energies(states, Threads())
+    assert np.ptp(found - target_of(mean, reference).free_energies(states, Threads())) < 1e-2
 
 
 @every_pairing
