@@ -44,8 +44,10 @@ def designed(
     if clamps is not None and len(clamps.bits) == 1:
         reference = reference.clamped(clamps.bits)
     annealer = PopulationAnnealer(reference, philox.derived_seed(seed, philox.DESIGNING), threads)
-    stops = [*(_given(bare(rung), held) for rung in (*model.trajectory, model)), bare(goal)]
-    rungs = Rungs.of(annealer.along(stops, _POPULATION), annealer)
+    first, *stops = (_given(bare(rung), held) for rung in (*model.trajectory, model))
+    rungs = Rungs.of([annealer.start(first, _POPULATION)], annealer)
+    for stop in (*stops, bare(goal)):
+        rungs = rungs.towards(stop, annealer)
     return replace(goal, trajectory=rungs.models[:-1])
 
 

@@ -155,6 +155,16 @@ def test_draws_at_a_temperature_follow_that_power_and_not_the_model(kinds, tempe
         assert not fits(model, draws.states[:, 0])
 
 
+@pytest.mark.parametrize("design", [{"temperature": 0.2}, {"clamp_hidden": {0: 4}}], ids=str)
+def test_a_design_far_from_the_model_gets_the_rungs_that_lead_to_it(design):
+    rng = np.random.default_rng(0)
+    arrays = 0.2 * rng.normal(size=(200, 2)), rng.normal(size=200), np.zeros(2)
+    model = dmt.RBM(*arrays, hidden="gaussian", hidden_precision=[20, 20])
+    model = replace(model, trajectory=[without_weights(model)])
+    draws = dmt.sample(model, n_chains=200, n_draws=300, warmup=100, **design, **QUIET)
+    assert not draws.doubts
+
+
 @pytest.mark.parametrize("kinds", [("categorical", "drelu"), ("gaussian", "relu")], ids="-".join)
 def test_clamped_units_stay_put_at_a_temperature(kinds):
     value = 104.5 if kinds[0] == "gaussian" else 1
