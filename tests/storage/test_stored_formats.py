@@ -27,6 +27,7 @@ PINNED_3 = {
 }
 # These are the bits of runs that were never interrupted.
 PINNED_4 = json.loads((FIXTURES / "version-4" / "pinned.json").read_text())
+PINNED_5 = json.loads((FIXTURES / "version-5" / "pinned.json").read_text())
 
 
 @pytest.fixture
@@ -47,6 +48,11 @@ def version_3(tmp_path):
 @pytest.fixture
 def version_4(tmp_path):
     return shutil.copytree(FIXTURES / "version-4", tmp_path / "copy")
+
+
+@pytest.fixture
+def version_5(tmp_path):
+    return shutil.copytree(FIXTURES / "version-5", tmp_path / "copy")
 
 
 def fingerprints(model):
@@ -181,6 +187,34 @@ def test_version_4_draws_open_and_go_on_to_the_same_bits(version_4, name, temper
     np.testing.assert_allclose(draws.expectation(lambda v: v), draws.mean(), atol=1e-8)
     longer = dmt.resume(version_4 / name, n_draws=8)
     assert (longer.states[0] @ [1, 2, 4, 8]).tolist() == PINNED_4[name]
+
+
+def test_a_version_5_model_opens_with_its_continuous_units_and_its_temperatures(version_5):
+    model = dmt.load(version_5 / "model.npz")
+    assert (model.visible, model.hidden) == ("gaussian", "drelu")
+    assert [x.temperature for x in (*model.trajectory, model)] == [1, 0.75, 0.5]
+    np.testing.assert_allclose(model.visible_precision, [0.04, 2500])
+    assert fingerprints(model) == PINNED_5["model"]
+
+
+@pytest.mark.parametrize("name", ["train", "trajectory-train"])
+def test_a_version_5_training_run_opens_and_goes_on_to_the_same_bits(version_5, name):
+    run, values = dmt.load(version_5 / name), 10 * ROWS + np.arange(48).reshape(12, 4) % 7 / 4
+    assert (run.status, run.settings.hidden, run.settings.l1_squared) == (
+        "interrupted",
+        "drelu",
+        0.1,
+    )
+    assert fingerprints(run.model)[-1] == PINNED_5[name]["kept"]
+    resumed = dmt.resume(version_5 / name, data=values)
+    assert fingerprints(resumed.model)[-1] == PINNED_5[name]["finished"]
+
+
+def test_version_5_draws_open_and_go_on_to_the_same_bits(version_5):
+    draws = dmt.load(version_5 / "sample")
+    assert (draws.all_states.shape, draws.all_states.dtype) == ((2, 5, 3, 2), np.float32)
+    longer = dmt.resume(version_5 / "sample", n_draws=8)
+    assert longer.states[0, :, 0].tolist() == PINNED_5["sample"]
 
 
 def test_a_run_from_a_later_release_is_refused(version_1):
