@@ -29,7 +29,7 @@ from .order_parameters import order_parameters, tilt_terms
 from .population import Population, PopulationAnnealer
 from .rungs import Rungs
 
-_N_CHAINS_FROM_DATA, _SWEEPS_FROM_DATA = 4096, 16
+N_CHAINS_FROM_DATA, _SWEEPS_FROM_DATA = 4096, 16
 _POPULATION = 2048
 _MIN_STRIDE, _MAX_STRIDE, _GROWTH = 1 / 128, 1 / 16, 1.5  # in β
 _EASY_EFFECTIVE_SHARE = 0.55
@@ -42,8 +42,16 @@ def with_trajectory(
 ) -> RBM:
     """The model, with as many rungs of its `MomentPath` as it needs. `on_step` is told each β."""
     seed = philox.derived_seed(seed, philox.BUILDING)
-    chosen = np.resize(epoch_of(data, seed, philox.START, 0), _N_CHAINS_FROM_DATA)
+    chosen = np.resize(epoch_of(data, seed, philox.START, 0), N_CHAINS_FROM_DATA)
     rows = binarise(data, chosen, seed, philox.START, 1)
+    return with_trajectory_from_rows(model, rows, seed, threads, on_step)
+
+
+def with_trajectory_from_rows(
+    model: RBM, rows: Array, seed: int, threads: Threads,
+    on_step: Callable[[float], None] = lambda _: None,
+) -> RBM:  # fmt: skip
+    """`with_trajectory`, given `N_CHAINS_FROM_DATA` packed rows."""
     uniform = Reference.uniform(model.coding, model.n_hidden)
     annealer = PopulationAnnealer(uniform, seed, threads, Clusters.of(rows[:N_ROWS]))
     from_data = np.pad(rows, ((0, 0), (0, bits.words(model.n_hidden))))

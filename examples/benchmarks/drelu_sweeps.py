@@ -1,7 +1,7 @@
 """Sweeps of 100 chains with dReLU hidden units on one core, beside careful NumPy.
 
 Ours are timed through `dmt.sample`, which also computes energies, means and diagnostics at every
-draw. NumPy only sweeps. The models are random, with the shapes of two protein families and of images.
+draw. NumPy only sweeps. The models are random, shaped like two protein families and like images.
 """
 
 import argparse

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ...adaptation import clusters, newton, on_trajectory
+from ...adaptation import clusters, moment_path, newton, on_trajectory
 from ...adaptation.calibration import calibrated
 from ...adaptation.in_training import Ladder, follow_model, next_tuning
 from ...adaptation.on_trajectory import Trail
@@ -95,10 +95,15 @@ class TemperatureFollower:
     ) -> tuple[TrainingState, RBM, float | None]:
         if self.settings.is_tuned and self.settings.reference == "fitted" and model._is_tuned:
             model = replace(model, reference_rates=state.reference.visible_means())
-        return state, model, None
+        return state, replace(model, trajectory=()), None  # an extended run's would be stale
 
     def finished_model(self, state: TrainingState, threads: Threads) -> RBM:
-        return state.model
+        """A preset's model gets a trajectory, since heat seldom leads between a family's modes."""
+        if self.settings.preset is None or not state.model._is_tuned:
+            return state.model
+        rows = self.probe.some_rows(moment_path.N_CHAINS_FROM_DATA, 0)
+        seed = philox.derived_seed(self.settings.seed, philox.BUILDING)
+        return moment_path.with_trajectory_from_rows(state.model, rows, seed, threads)
 
 
 @dataclass(frozen=True)

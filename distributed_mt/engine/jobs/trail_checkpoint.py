@@ -15,8 +15,10 @@ from ...storage.checkpoint import Checkpoint
 _COUNTS = ("frozen_at", "restarted_at", "drift", "missed_share")
 
 
-def with_trail(checkpoint: Checkpoint, trail: Trail, kept: Sequence[RBM]) -> Checkpoint:
+def with_trail(checkpoint: Checkpoint, trail: Trail | None, kept: Sequence[RBM]) -> Checkpoint:
     """`checkpoint` with the trail, and the trajectory of the `kept` model. They share rungs."""
+    if trail is None:
+        return checkpoint.extended(arrays=rung_arrays(kept))
     rungs = trail.rungs
     numbers = {model: at for at, model in enumerate(dict.fromkeys([*rungs.models, *kept]))}
     facts: dict[str, Any] = {name: getattr(trail, name) for name in _COUNTS}
@@ -38,10 +40,10 @@ def units_in(checkpoint: Checkpoint) -> dict[str, Any]:
 
 def trail_in(checkpoint: Checkpoint) -> tuple[Trail | None, tuple[RBM, ...]]:
     """The inverse of `with_trail`."""
-    if (facts := checkpoint.facts.get("trail")) is None:
-        return None, ()
     arrays = checkpoint.arrays
     stored = rungs_in(arrays, **units_in(checkpoint))
+    if (facts := checkpoint.facts.get("trail")) is None:
+        return None, stored
     models = stored[: facts["n_rungs"]]
     reservoir, *previous = (
         Population(

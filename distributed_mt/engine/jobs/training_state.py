@@ -71,7 +71,7 @@ class TrainingState(RunState):
         for layer, directions in zip(_LAYERS, optimiser.directions or (), strict=False):
             arrays |= {f"{layer}_{name}": x for name, x in vars(directions).items()}
         stored = self._as_checkpoint(facts, arrays)
-        return stored if self.trail is None else with_trail(stored, self.trail, model.trajectory)
+        return with_trail(stored, self.trail, model.trajectory)
 
     @classmethod
     def from_checkpoint(cls, stored: Checkpoint) -> TrainingState:
