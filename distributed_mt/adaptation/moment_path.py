@@ -34,6 +34,7 @@ _POPULATION = 2048
 _MIN_STRIDE, _MAX_STRIDE, _GROWTH = 1 / 128, 1 / 16, 1.5  # in β
 _EASY_EFFECTIVE_SHARE = 0.55
 _MAX_STEPS = 160  # after which the rest of the way is straight
+_MAX_CORRECTION = 300.0  # likewise: a population that needs more has collapsed into one state
 _PREDICTION = 0.5  # the share of the tilt's last slope that the next step starts from
 
 
@@ -90,6 +91,8 @@ class MomentPath:
             step = min(stride, 1 - beta)
             guess = _PREDICTION * step * slope
             correction, gains = self._correction(population, beta + step, tilt + guess)
+            if not np.abs(correction).max() <= _MAX_CORRECTION:
+                return
             part, slope = shortened(population.weights, gains), (guess + correction) / step
             beta, tilt = beta + part * step, tilt + part * step * slope
             slope *= part  # one that went too far must not be built on, or the tilt runs away

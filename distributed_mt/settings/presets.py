@@ -11,7 +11,9 @@ from ..layers import Layer
 from .chains import allows_trajectory
 from .options.training import DEFAULT_BATCH_SIZE, TrainOptions
 
-_MAX_SHORT_BITS = 2100  # 100 sites of amino acids
+MAX_SHORT_BITS = 2100
+"""100 sites of amino acids. A trajectory that is built for a longer protein tends to collapse."""
+
 _UPDATES, _MIN_EPOCHS, _MAX_EPOCHS = 3000, 5, 200
 _PENALTY, _CHAINS = 0.0027, 400
 _SHORT_RATE, _LONG_RATE, _BITS_AT_LONG_RATE = 0.5, 0.7, 5500
@@ -40,7 +42,7 @@ def _protein_values(
     The penalty is in proportion to the bits, which it is divided by, and to the gradient's noise.
     A value that suits only the others is left out when one of those is overridden.
     """
-    is_short = n_bits <= _MAX_SHORT_BITS
+    is_short = n_bits <= MAX_SHORT_BITS
     epochs = math.ceil(_UPDATES * (options.batch_size or DEFAULT_BATCH_SIZE) / n_rows)
     values: dict[str, Any] = {
         "reweight": 0.8,
@@ -52,9 +54,10 @@ def _protein_values(
     if init_hidden is None:
         values["n_hidden"] = 256 if is_short else 384
     hidden = options.hidden or (init_hidden.kind if init_hidden else "binary")
-    if hidden == "binary" and options.optimiser in (None, "preconditioned") and options.centred:
+    is_preconditioned = options.optimiser in (None, "preconditioned") and options.centred
+    if hidden == "binary" and is_preconditioned and options.tempering != "trajectory":
         rate = _SHORT_RATE if is_short else _LONG_RATE * min(1, _BITS_AT_LONG_RATE / n_bits)
         values["learning_rate"] = float(f"{rate:.2g}")
-        if allows_trajectory(options) and options.tempering is None:
+        if allows_trajectory(options):
             values |= {"tempering": "temperature", "n_chains": _CHAINS}
     return values

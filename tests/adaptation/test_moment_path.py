@@ -61,6 +61,13 @@ def test_draws_and_log_z_are_the_model_s_and_not_the_data_s(kind):
         assert found.lower < log_z < found.upper < found.lower + 1.5
 
 
+def test_a_tilt_that_runs_away_is_given_up_for_the_straight_way(monkeypatch):
+    model, rows = foreign("binary")
+    monkeypatch.setattr(MomentMatcher, "tilt_for", lambda _, target, *__: 1e7 * target)
+    draws = dmt.sample(model, data=rows, tempering="trajectory", **SHORT | {"n_draws": 10})
+    assert max(np.abs(x.weights).max() for x in draws.model.trajectory) < model.weights.max()
+
+
 def test_a_built_trajectory_has_the_same_bits_on_any_threads_and_through_a_resume(tmp_path):
     model, rows = foreign("binary")
     options = {"data": rows, "tempering": "trajectory", **SHORT, "n_draws": 100, "warmup": 20}

@@ -21,6 +21,7 @@ from ...learning.monitor import Probe
 from ...learning.optimiser import OptimiserState
 from ...models.rbm import RBM
 from ...models.trajectory import Rung, rung_target
+from ...settings.presets import MAX_SHORT_BITS
 from ...settings.training import TrainSettings
 from ...tempering.gaps import Gaps
 from ...tempering.paths.linear import linear_path
@@ -98,8 +99,9 @@ class TemperatureFollower:
         return state, replace(model, trajectory=()), None  # an extended run's would be stale
 
     def finished_model(self, state: TrainingState, threads: Threads) -> RBM:
-        """A preset's model gets a trajectory, since heat seldom leads between a family's modes."""
-        if self.settings.preset is None or not state.model._is_tuned:
+        """A preset's model of a domain gets a trajectory, since heat does not mix its modes."""
+        is_short = state.model.coding.n_bits <= MAX_SHORT_BITS
+        if self.settings.preset is None or not is_short or not state.model._is_tuned:
             return state.model
         rows = self.probe.some_rows(moment_path.N_CHAINS_FROM_DATA, 0)
         seed = philox.derived_seed(self.settings.seed, philox.BUILDING)
