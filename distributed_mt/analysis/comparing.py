@@ -207,7 +207,10 @@ class _Basis:
 
     def measure(self, ours: _Rows, theirs: _Rows, rates: tuple[Array, Array]) -> _Measures:
         count = min(ours.n_distinct, theirs.n_distinct)
-        first, second = (self._scaled(x.values[_evenly(x.weights, count)]) for x in (ours, theirs))
+        # A row that was picked twice would be its own nearest neighbour.
+        picks = [x.values[np.unique(_evenly(x.weights, count))] for x in (ours, theirs)]
+        count = min(map(len, picks))
+        first, second = (self._scaled(x[_evenly(np.ones(len(x)), count)]) for x in picks)
         return _Measures(
             tuple(self._scaled(self.coding.means(x)).ravel() for x in rates),
             (self._pairs(ours), self._pairs(theirs)),

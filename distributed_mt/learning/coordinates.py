@@ -65,6 +65,11 @@ class Coordinates:
         return cls(coding, KINDS[settings.hidden](settings.n_hidden), centres, scales)
 
     @property
+    def blurred(self) -> Array:
+        """The Gaussian units that vary too little beside their means for float32 to follow."""
+        return np.flatnonzero(self.scales <= _MIN_RELATIVE_SPREAD * np.abs(self.centres))
+
+    @property
     def is_dense(self) -> bool:
         """Whether either layer is continuous."""
         return self.coding.is_continuous or self.hidden.is_continuous

@@ -49,6 +49,15 @@ _MIN_VARIANCE = 36.0  # so that in a small model the weights' own spread is at m
 def starting_model(data: Data, settings: TrainSettings, init: RBM | None) -> RBM:
     """`init`, or else nearly independent units at the data's rates."""
     coding, rates, coordinates = data.coding, data.unit_means(), Coordinates.of(data, settings)
+    if len(blurred := coordinates.blurred):
+        names = ", ".join(repr(data.columns[k] if data.columns else int(k)) for k in blurred[:5])
+        warnings.warn(
+            f"{len(blurred)} of the columns ({names}) vary by under 1e-5 of their mean, which "
+            "float32 cannot follow, so the model will spread them far too widely; subtract that "
+            "mean first, or drop them if they are constant",
+            ReliabilityWarning,
+            stacklevel=3,
+        )
     random_form = partial(_random_form, coding, rates, settings, _input_spread(data, settings))
     if not coordinates.is_dense:
         form = random_form() if init is None else _set_apart(init._in_bits(), random_form, settings)

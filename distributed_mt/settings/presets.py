@@ -15,6 +15,7 @@ MAX_SHORT_BITS = 2100
 """100 sites of amino acids. A trajectory that is built for a longer protein tends to collapse."""
 
 _UPDATES, _MIN_EPOCHS, _MAX_EPOCHS = 3000, 5, 200
+_FEW_ROWS = 100  # below this, the penalty grows faster, or the model would learn them by heart
 _PENALTY, _CHAINS = 0.0027, 400
 _SHORT_RATE, _LONG_RATE, _BITS_AT_LONG_RATE = 0.5, 0.7, 5500
 
@@ -44,9 +45,10 @@ def _protein_values(
     """
     is_short = n_bits <= MAX_SHORT_BITS
     epochs = math.ceil(_UPDATES * (options.batch_size or DEFAULT_BATCH_SIZE) / n_rows)
+    penalty = _PENALTY * n_bits / math.sqrt(n_rows) * max(1, _FEW_ROWS / n_rows)
     values: dict[str, Any] = {
         "reweight": 0.8,
-        "l1_squared": float(f"{_PENALTY * n_bits / math.sqrt(n_rows):.2g}"),
+        "l1_squared": float(f"{penalty:.2g}"),
         "epochs": min(_MAX_EPOCHS, max(_MIN_EPOCHS, epochs)),
         "optimiser": "preconditioned",
         "average": 0.4,

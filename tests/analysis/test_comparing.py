@@ -128,3 +128,13 @@ def test_rows_that_never_vary_leave_correlations_undefined():
 def test_draws_unlike_the_data_are_refused(draws, message):
     with pytest.raises(dmt.InputError, match=message):
         compare(dmt.Data.from_array(np.ones((9, 3)), columns=list("abc")), draws)
+
+
+def test_a_few_rows_of_uneven_weight_are_not_their_own_neighbours():
+    rng = np.random.default_rng(0)
+    rows, others = rng.random((2, 380, 60)) < 0.5
+    found = dmt.analysis.compare(
+        dmt.Data.from_array(rows).with_weights(rng.random(380) ** 3), others
+    )
+    for agreement in (found.split, found.draws):
+        assert agreement.adversarial_accuracy == pytest.approx(0.5, abs=0.1)

@@ -66,6 +66,13 @@ def test_constant_and_tied_columns_keep_a_variance(hidden):
     assert np.corrcoef(states.T)[0, 2] > 0.6
 
 
+@pytest.mark.parametrize("offset", [1e7, 1.7e9])
+def test_a_column_that_float32_cannot_follow_is_named(offset):
+    rows = 10 * np.random.default_rng(0).normal(size=(100, 3)) + [1e5, offset, 0]
+    with pytest.warns(dmt.ReliabilityWarning, match=r"1 of the columns \(1\).*subtract"):
+        train(rows, visible="gaussian", epochs=1)
+
+
 @some_pairings
 @both_paths
 def test_threads_workers_and_a_resume_give_the_same_bits(kinds, tempering, monkeypatch, tmp_path):

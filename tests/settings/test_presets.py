@@ -30,6 +30,7 @@ def test_the_penalty_grows_with_the_sites_and_falls_with_the_rows():
     penalty = resolved(50).l1_squared
     assert resolved(200).l1_squared == pytest.approx(4 * penalty, rel=0.05)
     assert resolved(50, 2500).l1_squared == pytest.approx(2 * penalty, rel=0.05)
+    assert resolved(50, 25).l1_squared == pytest.approx(80 * penalty, rel=0.05)
 
 
 @both_lengths

@@ -65,7 +65,8 @@ class ChainOptions(SeedOptions):
     )  # fmt: skip
     n_chains: int | None = option(
         None, whole(most=2**29), "All chains, over all temperatures",
-        when_left_out=f"about {DEFAULT_CHAINS}, or more for a ladder that tunes its length",
+        when_left_out=f"about {DEFAULT_CHAINS}, or more for a ladder that tunes its length or "
+        "follows a trajectory",
     )  # fmt: skip
     n_temperatures: int | None = option(
         None, whole(most=MAX_TEMPERATURES), "The length of a ladder, which must divide `n_chains`",
