@@ -10,6 +10,7 @@ from distributed_mt.kernels import philox, units
 from distributed_mt.kernels.bits import SHARE
 from distributed_mt.kernels.dense import PAIR_UNIT
 from distributed_mt.kernels.threads import Threads
+from distributed_mt.models import dense_rbm
 from distributed_mt.models.kinds import target_of
 from distributed_mt.models.slides import Slides
 from distributed_mt.models.target import Sweeps, WeightedChains, Workspace
@@ -53,7 +54,10 @@ def test_draws_on_both_paths_follow_the_distribution(kinds):
 @every_pairing
 def test_that_check_rejects_hidden_units_that_get_too_little_input(kinds, monkeypatch):
     model, draw = small_rbm(*kinds), units.draw
-    monkeypatch.setattr(units, "draw", lambda a, inputs, *b: draw(a, inputs / 2, *b))
+    if kinds[0] == "gaussian":  # slides, which are exact, would hide a wrong sweep
+        monkeypatch.setattr(dense_rbm, "_SWEEPS_PER_SLIDE", 10**6)
+        assert fits(model, independent_draws(model).states[:, 0])
+    monkeypatch.setattr(units, "draw", lambda a, inputs, *b: draw(a, inputs / 4, *b))
     assert not fits(model, independent_draws(model).states[:, 0])
 
 
