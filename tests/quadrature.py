@@ -22,11 +22,11 @@ _NODES, _WIDTHS = np.polynomial.legendre.leggauss(90)
 
 
 @cache
-def small_rbm(visible, hidden, temperature=1.0):
+def small_rbm(visible, hidden, temperature=1.0, strength=1.0):
     rng = np.random.default_rng(7)
     shape = {"categorical": (2, 3), "gaussian": (2,)}.get(visible, (4,))
     size = {"binary": 1.0, "spin": 0.5, "categorical": 0.9, "gaussian": 0.55}[visible]
-    weights = size * rng.normal(size=(*shape, 3)) * (3 if hidden == "binary" else 1)
+    weights = strength * size * rng.normal(size=(*shape, 3)) * (3 if hidden == "binary" else 1)
     bias, above = 0.5 * rng.normal(size=shape), {"hidden_bias": 0.4 * rng.normal(size=3)}
     others = {}
     if hidden != "binary":

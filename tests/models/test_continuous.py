@@ -55,9 +55,10 @@ def test_draws_on_both_paths_follow_the_distribution(kinds):
 def test_that_check_rejects_hidden_units_that_get_too_little_input(kinds, monkeypatch):
     model, draw = small_rbm(*kinds), units.draw
     if kinds[0] == "gaussian":  # slides, which are exact, would hide a wrong sweep
+        model = small_rbm(*kinds, strength=1.4 if kinds[1] == "drelu" else 1.0)
         monkeypatch.setattr(dense_rbm, "_SWEEPS_PER_SLIDE", 10**6)
         assert fits(model, independent_draws(model).states[:, 0])
-    monkeypatch.setattr(units, "draw", lambda a, inputs, *b: draw(a, inputs / 4, *b))
+    monkeypatch.setattr(units, "draw", lambda a, inputs, *b: draw(a, inputs / 2, *b))
     assert not fits(model, independent_draws(model).states[:, 0])
 
 
