@@ -127,8 +127,6 @@ def _value_of(coding: Layer, key: Any, value: Any) -> float | None:
 
 def hidden_clamps_for(model: RBM, given: Any) -> dict[int, float]:
     """Check the option `clamp_hidden`: a mapping from hidden units' numbers to their values."""
-    if given is not None and not isinstance(given, Mapping):
-        raise InputError("clamp_hidden is not a mapping; give units' numbers and values, as {3: 1}")
     layer, held = model.hidden_layer, {}
     for key, value in (given or {}).items():
         unit = int(key) if isinstance(key, str) and key.isdecimal() else key

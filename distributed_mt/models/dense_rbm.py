@@ -200,7 +200,7 @@ class DenseRBM:
             rows = (rows - self.visible_table[0]) / self.visible_table[1]
         return self._means_given(rows)
 
-    def mean_field_step(self, features: Array) -> Array:
+    def _mean_field_step(self, features: Array) -> Array:
         """The mean features of Gaussian units, given the hidden means that these features give."""
         hidden = np.ascontiguousarray(self._means_given(features))
         return self._visible_inputs(hidden)[:, : features.shape[1]]
@@ -309,7 +309,10 @@ class DenseRBM:
 
     @cached_property
     def _slides(self) -> Slides:
-        return Slides.of(self)
+        count, n_hidden = self.visible_table.shape[1], self.n_hidden
+        rows = self.weights[:, :count].swapaxes(1, 2).reshape(-1, count)[:n_hidden]
+        biases, centre = self.hidden.table[0, :n_hidden], self.side.mean_features()[0]
+        return Slides.of(rows, biases, centre, self._mean_field_step)
 
     @cached_property
     def _hot_hidden(self) -> tuple[Array, Array]:

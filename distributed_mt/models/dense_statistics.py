@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -13,15 +13,12 @@ from ..kernels.memory import aligned
 from ..kernels.threads import Threads
 from .target import GradientSums, WeightedChains
 
-if TYPE_CHECKING:
-    from .dense_rbm import DenseRBM
-
 _MIN_WEIGHT = 2.0**-30  # a chain that weighs less adds next to nothing, and is skipped
 _ROWS_PER_THREAD = 512  # each needs sums of its own
 
 
 class DenseStatistics:
-    """Implements `Statistics`.
+    """Implements `Statistics`, for a target that is a `DenseRBM`.
 
     Its sums are the pairs, in int32 panels; and in int64, each with a row for the chains and one
     for the data, the visible sums and the hidden units' four moments.
@@ -32,7 +29,7 @@ class DenseStatistics:
         self._sums: dict[int, list[Array]] = {}
 
     def sums(
-        self, target: DenseRBM, chains: WeightedChains, batch: Array | None, rows: range
+        self, target: Any, chains: WeightedChains, batch: Array | None, rows: range
     ) -> GradientSums:
         counts = np.abs(chains.weights) > _MIN_WEIGHT
         parts = [(chains.states[counts], chains.weights[counts], chains.dither[counts])]
@@ -63,7 +60,7 @@ class DenseStatistics:
                 total += part
         return self._sums[0]
 
-    def _cleared(self, thread: int, target: DenseRBM) -> list[Array]:
+    def _cleared(self, thread: int, target: Any) -> list[Array]:
         if thread not in self._sums:
             widths = target.side.n_sums, 4 * WORD * len(target.weights)
             others = (np.empty((2, width), np.int64) for width in widths)

@@ -7,15 +7,12 @@ as its opposite.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..kernels.jit import Array
-
-if TYPE_CHECKING:
-    from .dense_rbm import DenseRBM
 
 N_UNIFORMS = 4
 """The random numbers that a step takes."""
@@ -38,19 +35,22 @@ class Slides:
     places: Array
 
     @classmethod
-    def of(cls, target: DenseRBM) -> Slides:
-        """A unit that switches far from the mean marks a mode about twice as far out."""
-        count, n_hidden = target.visible_table.shape[1], target.n_hidden
-        rows = target.weights[:, :count].swapaxes(1, 2).reshape(-1, count)[:n_hidden]
+    def of(
+        cls, rows: Array, biases: Array, centre: Array, mean_field_step: Callable[[Array], Array]
+    ) -> Slides:
+        """A unit that switches far from the `centre` marks a mode about twice as far out.
+
+        `rows` are the weights, (hidden, visible), and `biases` are the hidden units'.
+        """
         rows = rows.astype(np.float64, order="C")
         lengths = np.sqrt(np.square(rows).sum(axis=1)).clip(min=1e-30)
-        directions, centre = rows / lengths[:, None], target.side.mean_features()[0]
-        inputs = (rows * centre).sum(axis=1) + target.hidden.table[0, :n_hidden]
+        directions = rows / lengths[:, None]
+        inputs = (rows * centre).sum(axis=1) + biases
         distances = (-inputs / lengths).clip(-_MAX_LENGTH, _MAX_LENGTH)
         far = np.argsort(-np.abs(distances), kind="stable")[:_N_PLACES]
         places = np.vstack([centre, centre + 2 * distances[far, None] * directions[far]])
         for _ in range(_N_ITERATIONS):
-            places = target.mean_field_step(places)
+            places = mean_field_step(places)
         return cls(directions, places)
 
     def steps(self, uniforms: Array) -> Array:

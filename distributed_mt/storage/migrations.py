@@ -82,9 +82,15 @@ def _checkpoint_3_to_4(checkpoint: Checkpoint, description: Mapping[str, Any]) -
     return replace(checkpoint, facts=facts)
 
 
+def _checkpoint_4_to_5(checkpoint: Checkpoint, description: Mapping[str, Any]) -> Checkpoint:
+    """Version 4 has only binary hidden units, and no focus sequence."""
+    added = {"hidden": "binary", "focus": None} if description["kind"] == "train" else {}
+    return replace(checkpoint, facts=added | checkpoint.facts)
+
+
 _CHECKPOINT_UPGRADES: dict[int, Callable[[Checkpoint, Mapping[str, Any]], Checkpoint]] = {
     1: _checkpoint_1_to_2,
     2: _checkpoint_2_to_3,
     3: _checkpoint_3_to_4,
-    4: lambda checkpoint, _: checkpoint,  # version 5 only adds arrays, for continuous units
+    4: _checkpoint_4_to_5,
 }

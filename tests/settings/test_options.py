@@ -154,7 +154,7 @@ def test_defaults_fill_only_what_was_left_out():
 WHERE_AND_HOW = {
     "cluster", "n_workers", "layout", "ports", "worker_options", "startup_timeout", "out",
     "overwrite", "checkpoint_every", "progress", "callback", "init", "clamp", "validation",
-    "row_weights", "data",
+    "row_weights", "data", "temperature", "clamp_hidden",  # the last two are part of draws.model
 }  # fmt: skip
 
 

@@ -8,15 +8,16 @@ from distributed_mt.storage.run_folder import RunFolder
 from tests.storage.test_stored_formats import FIXTURES
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
-@pytest.mark.parametrize("current", ["mtw", "sample"])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
+@pytest.mark.parametrize("current", ["train", "sample"])
 def test_an_upgraded_checkpoint_has_the_facts_of_a_current_one(version, current):
-    old = "train" if current == "mtw" and version < 3 else current
+    old = "mtw" if current == "train" and version >= 3 else current
     folder = RunFolder(FIXTURES / f"version-{version}" / old)
     assert checkpoint.read_checkpoint(folder.store).version == version
     upgraded = folder.read_checkpoint()
-    expected = checkpoint.read_checkpoint(RunFolder(FIXTURES / "version-4" / current).store)
-    assert (upgraded.version, set(upgraded.facts)) == (expected.version, set(expected.facts))
+    expected = checkpoint.read_checkpoint(RunFolder(FIXTURES / "version-5" / current).store)
+    assert upgraded.version == expected.version
+    assert {*upgraded.facts, "n_hidden"} == set(expected.facts)  # which the model can supply
 
 
 def test_version_1_sums_beyond_64_bits_are_split_exactly():

@@ -4,15 +4,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ...errors import InputError
 from .chains import ChainOptions
 from .common import OutputOptions, PlacementOptions, ProgressOptions, SeedOptions
 from .declaring import Options, checked_when_read, one_of, option, real, same_as, whole
 
 DEFAULT_IMPUTING_TEMPERATURES, DEFAULT_CHECKING_TEMPERATURES = 8, 4
 DEFAULT_TRAJECTORY_CHAINS, MIN_TRAJECTORY_LADDERS = 1280, 16
+
+
+def _held_units(name: str, value: Any) -> Any:
+    if value is not None and not isinstance(value, Mapping):
+        raise InputError(f"{name} is not a mapping; give units' numbers and values, as {{3: 1}}")
+    return value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +61,7 @@ class SamplingInputs(Options):
         flag_help="Units to hold fixed, as a=1,b=0, or a file of rows with gaps.", metavar="UNITS",
     )  # fmt: skip
     clamp_hidden: Any = option(
-        None, checked_when_read,
+        None, _held_units,
         "An RBM's hidden units to hold fixed: a mapping from their numbers, from 0, to values",
         flag_help="Hidden units to hold fixed, as 3=1,7=0.", metavar="UNITS",
     )  # fmt: skip

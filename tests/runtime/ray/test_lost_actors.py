@@ -54,7 +54,7 @@ def test_stored_sampling_outlives_a_worker(tmp_path, monkeypatch, caplog):
 
 def test_an_error_in_building_a_role_is_raised_as_itself(monkeypatch):
     monkeypatch.setattr("distributed_mt.engine.ensemble.FIELD_CACHE_BYTES", "plenty")
-    with pytest.raises(TypeError, match="'<=' not supported"):
+    with pytest.raises(TypeError, match=r"unsupported operand.*'str' and 'int'"):
         dmt.sample(oracles.random_rbm(3, 2), cluster="local", n_workers=1)
 
 
