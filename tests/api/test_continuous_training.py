@@ -34,7 +34,11 @@ def clusters():
     return 1000 * scales + values * scales, np.log(np.dot([0.7, 0.3], densities)).mean()
 
 
-@pytest.mark.parametrize("kinds", PAIRINGS, ids="-".join)
+@pytest.mark.parametrize(
+    "kinds",
+    [pytest.param(x, marks=[] if x in SOME else pytest.mark.slow) for x in PAIRINGS],
+    ids="-".join,
+)
 def test_training_finds_the_model_that_made_the_rows_and_knows_its_likelihood(kinds):
     truth, rows = small_rbm(*kinds), rows_of(kinds, 2000)
     run = train(rows, hidden=kinds[1], epochs=20)
@@ -53,7 +57,9 @@ def test_clusters_of_real_values_are_learnt_in_their_own_units(tempering):
     assert (draws.states[..., 0] > 100_250).mean() == pytest.approx(0.3, abs=0.05)
 
 
-@pytest.mark.parametrize("hidden", HIDDEN)
+@pytest.mark.parametrize(
+    "hidden", ["binary", *(pytest.param(x, marks=pytest.mark.slow) for x in HIDDEN[1:])]
+)
 def test_constant_and_tied_columns_keep_a_variance(hidden):
     values = np.random.default_rng(0).normal(size=(400, 2))
     rows = np.column_stack([values, 3 * values[:, 0], np.full(400, 7.0)])

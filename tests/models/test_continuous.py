@@ -160,7 +160,11 @@ def test_draws_at_a_temperature_follow_that_power_and_not_the_model(kinds, tempe
         assert not fits(model, draws.states[:, 0])
 
 
-@pytest.mark.parametrize("design", [{"temperature": 0.2}, {"clamp_hidden": {0: 4}}], ids=str)
+@pytest.mark.parametrize(
+    "design",
+    [pytest.param({"temperature": 0.2}, marks=pytest.mark.slow), {"clamp_hidden": {0: 4}}],
+    ids=str,
+)
 def test_a_design_far_from_the_model_gets_the_rungs_that_lead_to_it(design):
     rng = np.random.default_rng(0)
     arrays = 0.2 * rng.normal(size=(200, 2)), rng.normal(size=200), np.zeros(2)

@@ -6,7 +6,7 @@ With `transpose=True` the rows are on the last axis: (units, rows) or (height, w
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
@@ -15,12 +15,11 @@ from numpy.typing import NDArray
 
 from ....errors import InputError
 from ....layers import takes_symbols
-from ... import row_chunks
 from ...arrays import refuse_one_hot
 from ...storage import require_memory
-from ...values import Block
-from ..columns import Columns, Units, choose_units
+from ..columns import Columns, choose_units
 from ..options import Options
+from ..runs import blocks_of, runs_of
 from ..table import Table
 
 Shape = tuple[int, ...]
@@ -45,11 +44,6 @@ def table_shape(stored: Shape, options: Options, name: str) -> Shape:
 def rows_first(array: NDArray[Any], options: Options) -> NDArray[Any]:
     """A view of the array in its `table_shape`."""
     return np.moveaxis(array, -1, 0) if options.transpose else array
-
-
-def runs_of(shape: Shape) -> Iterator[slice]:
-    """The runs of rows that are read at a time."""
-    return row_chunks(shape[0], math.prod(shape[1:]))
 
 
 def from_array(array: NDArray[Any], options: Options, name: str) -> Table:
@@ -84,15 +78,3 @@ def from_runs(
     whole = len(units.positions) == columns.count
     image_shape = shape[1:] if len(shape) == 3 and whole else None
     return Table(units, blocks_of(runs, units), image_shape, n_rows=shape[0])
-
-
-def blocks_of(runs: Iterable[NDArray[Any]], units: Units) -> Iterator[Block]:
-    """The units' columns of consecutive runs of rows."""
-    start = 0
-    for run in runs:
-        values = run.reshape(len(run), units.columns.count)
-        weights = None if units.weight is None else values[:, units.weight]
-        if len(units.positions) < units.columns.count:
-            values = values[:, units.positions]
-        yield Block(values, range(start, start + len(run)), weights)
-        start += len(run)

@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from ....errors import InputError
 from ...storage import require_memory
 from ..options import Options
+from ..runs import runs_of
 from ..source import Source
 from ..table import Table
-from .dense import from_runs, rows_first, runs_of, table_shape
+from .dense import from_runs, rows_first, table_shape
 from .variables import Variable, choose_variable, unusable_matlab_class
 
 _BAND_VALUES = 1 << 21

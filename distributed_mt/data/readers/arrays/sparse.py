@@ -11,9 +11,10 @@ from ....errors import InputError
 from ...storage import require_memory
 from ..isolating import isolated
 from ..options import Options
+from ..runs import runs_of
 from ..source import Source
 from ..table import Table
-from .dense import from_array, from_runs, runs_of, table_shape
+from .dense import from_array, from_runs, table_shape
 
 _BYTES_PER_ROW = 16  # of offsets
 _ALWAYS_CREDIBLE, _MAX_LENGTH_PER_VALUE = 1 << 20, 1000

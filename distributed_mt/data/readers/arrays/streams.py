@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from ....errors import InputError
 from ...storage import require_memory
 from ..options import Options
+from ..runs import runs_of
 from ..source import Source
 from ..table import Table
-from .dense import Shape, from_array, from_runs, runs_of, table_shape
+from .dense import Shape, from_array, from_runs, table_shape
 
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 

@@ -18,9 +18,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ....errors import InputError
-from ..arrays.dense import blocks_of, runs_of
 from ..columns import Columns, choose_units, logger
 from ..options import Options
+from ..runs import blocks_of, runs_of
 from ..table import Table
 from .batches import BATCH_ROWS, read_batches
 

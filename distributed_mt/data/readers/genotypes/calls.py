@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays.dense import from_runs, runs_of, table_shape
+from ..arrays.dense import from_runs, table_shape
 from ..options import Options
+from ..runs import runs_of
 from ..table import Table
 
 MISSING = -127
