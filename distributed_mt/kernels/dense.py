@@ -19,8 +19,8 @@ from .simd import convert, load, repeat, select, store
 from .units import Noise
 from .vector import Vector
 
-TILE = 4
-"""The rows of a product that share each load of weights."""
+TILE = 6
+"""The rows of a product that share each load of weights. Their sums fit AVX2's registers."""
 PAIR_UNIT = 2**24
 """The integer that stands for 1 in the sums of pairs, which leaves room for values up to 128."""
 
@@ -34,15 +34,17 @@ def multiply(rows: Array, n_inner: int, panels: Array, out: Array) -> None:
     for column in range(0, min(out.shape[1], len(panels) * width), LANES):
         panel, at = panels[column // width], column % width
         for row in range(0, len(rows), TILE):
-            w, x = rows[row], rows[min(row + 1, last)]
-            y, z = rows[min(row + 2, last)], rows[min(row + 3, last)]
-            a = b = c = d = repeat(0.0, float32, LANES)
+            u, v = rows[row], rows[min(row + 1, last)]
+            w, x = rows[min(row + 2, last)], rows[min(row + 3, last)]
+            y, z = rows[min(row + 4, last)], rows[min(row + 5, last)]
+            a = b = c = d = e = f = repeat(0.0, float32, LANES)
             for signed in range(n_inner):
                 inner = uint64(signed)
                 line = load(panel, (inner, at), LANES)
-                a, b = a + line * w[inner], b + line * x[inner]
-                c, d = c + line * y[inner], d + line * z[inner]
-            for offset, sums in enumerate((a, b, c, d)):
+                a, b = a + line * u[inner], b + line * v[inner]
+                c, d = c + line * w[inner], d + line * x[inner]
+                e, f = e + line * y[inner], f + line * z[inner]
+            for offset, sums in enumerate((a, b, c, d, e, f)):
                 store(out, (row + offset, column), sums)
 
 
@@ -57,9 +59,9 @@ def _list_on(state: Array, n_words: int, listed: Array) -> int:
 @kernel(reads(uint64, 2), reads(float32, 3), writes(uint32, 1), writes(float32, 2), preloaded=False)
 def add_up_rows(states: Array, panels: Array, listed: Array, out: Array) -> None:
     """Write the sum of the weights of each state's bits that are on. `listed` is scratch."""
-    for row in range(len(states)):
-        end = _list_on(states[row], panels.shape[1] // WORD, listed)
-        for index in range(len(panels)):
+    for index in range(len(panels)):  # a panel stays in the cache, which repays listing again
+        for row in range(len(states)):
+            end = _list_on(states[row], panels.shape[1] // WORD, listed)
             sums = add_rows(repeat(0.0, float32, WORD), panels[index], listed, 0, end, WORD)
             store(out, (row, WORD * index), sums)
 

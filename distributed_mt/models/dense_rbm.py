@@ -25,7 +25,8 @@ from .reference import Reference
 from .slides import N_UNIFORMS, Slides
 from .target import Sweeps, Workspace
 
-_VALUES_PER_BLOCK, _MIN_BLOCK = 1 << 17, 32
+_VALUES_PER_BLOCK = 1 << 17
+_MIN_BLOCK = 108  # each block reads all the weights, which a long protein has megabytes of
 _SWEEPS_PER_SLIDE = 2
 
 

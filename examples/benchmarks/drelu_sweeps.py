@@ -75,15 +75,18 @@ def compare(shape: tuple[int, ...], rounds: int) -> None:
     advance = with_numpy(model)
     timers = {
         "ours": lambda: sample(model, n_draws=N_SWEEPS).timing.stepping,
+        "thinned": lambda: sample(model, n_draws=N_SWEEPS // 20, n_sweeps=20).timing.stepping,
         "NumPy": lambda: seconds(advance),
     }
     with threadpool_limits(1):
         times = in_turn(timers, rounds)
     theirs = np.mean([advance().mean(axis=0).T.ravel() for _ in range(5)], axis=0)
     agreement = np.corrcoef(sample(model, n_draws=500).mean().ravel(), theirs)[0, 1]
+    each = statistics.median(times["NumPy"]) / N_SWEEPS / CHAINS
+    ratios = " and ".join(ratio(times["NumPy"], times[name]) for name in ("ours", "thinned"))
     print(
-        f"{shape}: ours {statistics.median(times['ours']) / N_SWEEPS / CHAINS * 1e6:.1f} µs, NumPy "
-        f"{ratio(times['NumPy'], times['ours'])} times that; their means agree at {agreement:.3f}"
+        f"{shape}: NumPy takes {each * 1e6:.1f} µs, which is {ratios} times ours at 1 and at 20 "
+        f"sweeps a draw; the means agree at {agreement:.3f}"
     )
 
 
