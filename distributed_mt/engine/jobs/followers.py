@@ -96,7 +96,9 @@ class TemperatureFollower:
     ) -> tuple[TrainingState, RBM, float | None]:
         if self.settings.is_tuned and self.settings.reference == "fitted" and model._is_tuned:
             model = replace(model, reference_rates=state.reference.visible_means())
-        return state, replace(model, trajectory=()), None  # an extended run's would be stale
+        if model.trajectory:  # that of a finished run, which is now being extended
+            model = replace(model, trajectory=())
+        return state, model, None
 
     def finished_model(self, state: TrainingState, threads: Threads) -> RBM:
         """A preset's model of a domain gets a trajectory, since heat does not mix its modes."""
