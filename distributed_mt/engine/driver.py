@@ -70,9 +70,12 @@ class Job(Protocol):
         """Store what can be stored of the job, which `error` has ended."""
 
 
-def segment_seconds(n_chains: int, n_workers: int) -> float:
-    """How long a segment should take, for the calls and the fetched state to be a small part."""
-    return 1.0 + n_chains / 100_000 + (n_workers - 1) / 20
+def segment_seconds(n_chains: int, n_actors: int) -> float:
+    """How long a segment should take, for the calls and the fetched state to be a small part.
+
+    `n_actors` counts the workers in other processes.
+    """
+    return (3.0 + n_actors / 20 if n_actors else 1.0) + n_chains / 100_000
 
 
 def drive(job: Job, placement: Placement, *, progress: bool) -> None:
@@ -121,8 +124,8 @@ class _Driver:
         if self._progress is None:
             done = job.step - job.steps.start
             self._progress = Progress(job.label, done, len(job.steps), shown=self._shows_progress)
-        length, n_workers = 1, len(self._runtime.worker_nodes)
-        seconds = min(segment_seconds(job.n_chains, n_workers), job.checkpoint_every)
+        length, n_actors = 1, len(self._runtime.worker_nodes) if self._runtime.remote else 0
+        seconds = min(segment_seconds(job.n_chains, n_actors), job.checkpoint_every)
         while job.step < (stop := job.next_stop()):
             steps, began = range(job.step, min(stop, job.step + length)), time.monotonic()
             is_outdated = job.advance(steps)

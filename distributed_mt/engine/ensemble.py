@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, Protocol
 
 from ..learning.learner import DataTermPlace, Learner
@@ -22,7 +23,8 @@ from .roles.parameter_server import ParameterServer
 from .roles.whole_ladders import WholeLadders
 from .stations import CoordinatorStation, GroupStation, LaddersStation, ServerStation
 from .step import run_steps
-from .topology import Seat, seats, worker_name
+from .topology import Seat, coordinator_name, gathering_tree, seats, worker_name
+from .tree import Branch
 
 # Up to this many chains, or rows, the parameter server sums their statistics sooner than sums can
 # be sent.
@@ -112,15 +114,17 @@ class ResidentEnsemble:
         self._coordinators: list[Any] = []
         self._servers: list[Any] = []
         self._seats: list[Seat] = []
+        self._gathering: dict[str, Branch] = {}
+        sets = plan(settings, self.layout, nodes)
         if learner is not None:
             assert isinstance(settings, TrainSettings)
-            self._host_servers(settings, learner, state.step, nodes)
-        for groups in plan(settings, self.layout, nodes):
+            self._host_servers(settings, learner, state.step, nodes, sets)
+        for groups in sets:
             if self.layout == "ladders":
                 ladders = state.of_ladders(groups[0].ladders)
                 self._host_worker(LaddersStation, (), groups[0], ladders)
             else:
-                self._host_temperatures(in_shifts(groups, settings), state)
+                self._host_temperatures(in_shifts(groups, overlaps=not self._gathering), state)
 
     def run(self, steps: range, end_of_epoch: bool = False) -> Outcome:
         promises = [role.run(steps) for role in (*self._workers, *self._coordinators)]
@@ -135,15 +139,18 @@ class ResidentEnsemble:
         )
 
     def _host_servers(
-        self, settings: TrainSettings, learner: LearnerRecipe, step: int, nodes: Sequence[str]
-    ) -> None:
+        self, settings: TrainSettings, learner: LearnerRecipe, step: int, nodes: Sequence[str],
+        sets: list[list[Slots]],
+    ) -> None:  # fmt: skip
         runtime = self._runtime
         # A server has the time of a worker's sweeps for its rows. Fast weights are not theirs.
         n_rows = max(MAX_CHAINS_SENT_WHOLE, settings.n_chains * settings.n_sweeps // len(nodes))
         shares_rows = settings.batch_size > n_rows and settings.fast_learning_rate is None
-        servers, self._seats = seats(
-            nodes, shares_rows or settings.n_chains > MAX_CHAINS_SENT_WHOLE
-        )
+        if not shares_rows and settings.n_chains <= MAX_CHAINS_SENT_WHOLE:
+            name_of = worker_name if self.layout == "ladders" else coordinator_name
+            firsts = accumulate(map(len, sets[:-1]), initial=0)
+            self._gathering = gathering_tree({name_of(k): nodes[x] for k, x in enumerate(firsts)})
+        servers, self._seats = seats(nodes, self._gathering)
         place = DataTermPlace.ON_THE_WORKERS if shares_rows else DataTermPlace.DURING_THE_SWEEPS
         arguments = step, settings, runtime.helper_threads, learner.kind, *learner.arguments, place
         for seat in servers:
@@ -152,13 +159,15 @@ class ResidentEnsemble:
 
     def _host_temperatures(self, groups: list[list[Slots]], state: ChainState) -> None:
         runtime, first = self._runtime, len(self._workers)
-        name = f"coordinator {len(self._coordinators)}"
+        name = coordinator_name(len(self._coordinators))
         by_name = {worker_name(first + k): shifts for k, shifts in enumerate(groups)}
         for shifts in groups:
             self._host_worker(GroupStation, (name,), shifts, name)
-        post = Post(name, node=runtime.worker_nodes[first], peers=tuple(by_name))
+        gathering = self._gathering.get(name)
+        peers = *by_name, *(gathering.peers if gathering else ())
+        post = Post(name, node=runtime.worker_nodes[first], peers=peers)
         states = [state.of_ladders(slots.ladders) for slots in groups[0]]
-        arguments = by_name, self._sampler, states, runtime.helper_threads
+        arguments = by_name, gathering, self._sampler, states, runtime.helper_threads
         self._coordinators.append(runtime.host(post, CoordinatorStation, *arguments))
 
     def _host_worker(self, role: Any, peers: tuple[str, ...], slots: Any, own: Any) -> None:

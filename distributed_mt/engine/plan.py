@@ -77,12 +77,13 @@ def plan(settings: ChainSettings, layout: str, worker_nodes: Sequence[str]) -> l
     ]
 
 
-def in_shifts(groups: list[Slots], settings: ChainSettings) -> list[list[Slots]]:
-    """Each group of a set, in two halves if their sweeps can hide each other's exchanges.
+def in_shifts(groups: list[Slots], *, overlaps: bool) -> list[list[Slots]]:
+    """Each group of a set, in two halves if the work on one can hide the other's exchanges.
 
-    In training they cannot, since every step waits for the update.
+    It `overlaps` them if it has work that does not wait for the update: the next sweep in sampling,
+    or its own sums in training.
     """
     ladders, is_large = groups[0].ladders, min(map(len, groups)) >= 2 * _MIN_CHAINS_IN_SHIFT
-    is_halved = isinstance(settings, SampleSettings) and is_large and len(ladders) > 1
+    is_halved = overlaps and is_large and len(ladders) > 1
     halves = [ladders[x.start : x.stop] for x in shares(len(ladders), 1 + is_halved)]
     return [[Slots(half, slots.temperatures) for half in halves] for slots in groups]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,11 @@ from .roles.replica_group import ReplicaGroup
 from .roles.whole_ladders import WholeLadders
 from .step import run_steps
 from .topology import Seat
-from .tree import Tree
+from .tree import Branch, Tree
+
+
+def _gather(tree: Tree, chains: WeightedChains) -> None:
+    tree.gather([chains.states, chains.weights, chains.dither])
 
 
 class _RemoteServer:
@@ -34,6 +39,7 @@ class _RemoteServer:
 
     def __init__(self, links: Links, seat: Seat, group: ReplicaGroup, sampler: Sampler) -> None:
         self._links, self._seat, self._tree = links, seat, Tree(links, seat.branch)
+        self._gathering = seat.gathering and Tree(links, seat.gathering)
         self._group, self._settings = group, sampler.settings
         self._template: Any = sampler.path.target  # in training, a `TrainableTarget`
 
@@ -41,15 +47,16 @@ class _RemoteServer:
         *parameters, rows, self._batch = self._tree.relay()
         return Broadcast(self._template.with_parameters(parameters), rows, self._batch)
 
-    def update(self, step: int, *model_term: Any) -> None:
-        seat, batch, (chains,) = self._seat, self._batch, model_term
-        if not seat.transfers:
-            weighted = chains.weighted(step, self._settings)
-            self._tree.gather([weighted.states, weighted.weights, weighted.dither])
-            return
-        rows = range(0) if batch is None else shares(len(batch), seat.n_workers)[seat.number]
-        sums = self._group.statistics(step, chains, batch, rows)
-        take_part(seat.name, seat.transfers, self._links, sums)
+    def update(self, step: int, *model_term: Callable[[], Exchanged]) -> None:
+        """Each part of the model term waits for some chains, and returns them."""
+        seat, batch = self._seat, self._batch
+        if self._gathering:
+            _gather(self._gathering, model_term[0]().weighted(step, self._settings))
+        elif seat.transfers:
+            rows = range(0) if batch is None else shares(len(batch), seat.n_workers)[seat.number]
+            for shift, chains in enumerate(model_term):
+                self._group.add_statistics(step, chains(), None if shift else batch, rows)
+            take_part(seat.name, seat.transfers, self._links, self._group.collect_statistics())
 
 
 class LaddersStation:
@@ -76,13 +83,13 @@ class LaddersStation:
         return self._ladders.exchange(step, swept)
 
     def weigh(self, step: int, exchanged: Exchanged) -> list[Any]:
-        return [exchanged]
+        return [lambda: exchanged]
 
 
 class GroupStation:
     """Implements `Ladders` for a replica group whose `coordinator` is another actor.
 
-    Its chains may come in several `shifts`, so that it sweeps one while another is exchanged.
+    Its chains may come in several `shifts`, so that it works on one while another is exchanged.
     """
 
     title = "ReplicaGroup"
@@ -100,7 +107,8 @@ class GroupStation:
     def run(self, steps: range) -> Outcome:
         """Take part in some steps."""
         run_steps(steps, self, self._server)
-        self.weigh(steps.stop, None)  # so that no message is left for a later role
+        for shift in range(len(self._shifts)):
+            self._chains(shift)  # so that no message is left for a later role
         return Outcome(sum((group.busy() for group in self._groups), Timing()))
 
     def sweep(self, step: int, model: Broadcast | None) -> None:
@@ -116,7 +124,7 @@ class GroupStation:
         pass
 
     def weigh(self, step: int, exchanged: None) -> list[Any]:
-        return [self._chains(shift) for shift in range(len(self._shifts))]
+        return [partial(self._chains, shift) for shift in range(len(self._shifts))]
 
     def _chains(self, shift: int) -> Exchanged:
         if shift not in self._at_hand:
@@ -126,21 +134,25 @@ class GroupStation:
 
 
 class CoordinatorStation:
-    """Implements `Ladders` for the coordinator of some groups, given each one's shifts by name."""
+    """Implements `Ladders` for the coordinator of some groups, given each one's shifts by name.
+
+    With a place in the `gathering` tree, it sends the weighted chains to the server.
+    """
 
     title = "Coordinator"
 
     def __init__(
-        self, links: Links, groups: dict[str, Sequence[Slots]], sampler: Sampler,
-        states: Sequence[ChainState], threads: Threads,
+        self, links: Links, groups: dict[str, Sequence[Slots]], gathering: Branch | None,
+        sampler: Sampler, states: Sequence[ChainState], threads: Threads,
     ) -> None:  # fmt: skip
-        self._links, self._names = links, list(groups)
+        self._links, self._names, self._settings = links, list(groups), sampler.settings
+        self._gathering = gathering and Tree(links, gathering)
         self._coordinators = [
             Coordinator(slots, sampler, state, threads)
             for state, *slots in zip(states, *groups.values(), strict=True)
         ]
         for shift, coordinator in enumerate(self._coordinators):
-            self._send(shift, coordinator.distribute())
+            self._send(shift, coordinator.distribute(coordinator.unexchanged()))
 
     def run(self, steps: range) -> Outcome:
         """Take part in some steps."""
@@ -155,7 +167,10 @@ class CoordinatorStation:
         for shift, coordinator in enumerate(self._coordinators):
             messages = map(self._links.receive, self._names)
             parts = [Swept(a, b, None if count is None else int(count)) for a, b, count in messages]
-            self._send(shift, coordinator.exchange(step, *parts))
+            chains = coordinator.exchange(step, *parts)
+            if self._gathering:  # first, since the groups have until the update is made
+                _gather(self._gathering, chains.weighted(step, self._settings))
+            self._send(shift, coordinator.distribute(chains))
 
     def weigh(self, step: int, exchanged: None) -> list[Any]:
         return []
@@ -175,8 +190,10 @@ class ServerStation:
         learner: Callable[..., Learner], *arguments: Any,
     ) -> None:  # fmt: skip
         self._tree, self._is_first = Tree(links, seat.branch), seat.number == 0
-        self._total = Total(seat.transfers, links) if seat.transfers else None
+        self._total = Total(seat.transfers, links)
+        self._gathering = seat.gathering and Tree(links, seat.gathering)
         self._server = ParameterServer(settings, threads, learner, *arguments)
+        self._server.keep_model_in(links.shared_zeros)
         self._model: Broadcast | None = self._server.broadcast(step)
 
     def run(self, steps: range, end_of_epoch: bool) -> Outcome:
@@ -193,6 +210,6 @@ class ServerStation:
         pass
 
     def weigh(self, step: int, exchanged: None) -> list[Any]:
-        if self._total is not None:
-            return [self._total.receive()]
-        return [WeightedChains(*term) for term in self._tree.collect()]
+        if self._gathering:
+            return [WeightedChains(*term) for term in self._gathering.collect()]
+        return [self._total.receive()]

@@ -1,4 +1,4 @@
-"""The tree along which the model goes out to the workers, and their chains come back.
+"""The trees along which the model goes out to the workers, and the weighted chains come back.
 
 No role has more than a few neighbours, and the model enters each node once.
 """

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -46,6 +46,9 @@ class DenseLearner:
     def sampled(self) -> DenseRBM:
         return self._target
 
+    def keep_model_in(self, zeros_like: Callable[[Array], Array]) -> None:
+        pass  # each step's model is new
+
     def begin(self, step: int) -> None:
         pass
 
@@ -63,7 +66,8 @@ class DenseLearner:
         if self._damps:
             weights = damped_weights(*self._both_layers(batch))
             chains = [*chains, WeightedChains(batch, weights, np.full(len(batch), 0.5))]
-        total = self._statistics.sums(self._target, WeightedChains.join(chains, batch), batch, rows)
+        self._statistics.add(self._target, WeightedChains.join(chains, batch), batch, rows)
+        total = self._statistics.collect()
         for part in sums:
             for ours, theirs in zip(total, part, strict=True):
                 ours += theirs.reshape(ours.shape)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
@@ -45,6 +45,9 @@ class Learner(Protocol):
     @property
     def sampled(self) -> TrainableTarget:
         """The model that the chains are to follow."""
+
+    def keep_model_in(self, zeros_like: Callable[[Array], Array]) -> None:
+        """Offer the memory for the largest array of `sampled`, if each update writes over that."""
 
     def begin(self, step: int) -> None:
         """Start on a step's data term, which needs no chains."""

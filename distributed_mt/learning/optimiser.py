@@ -102,7 +102,7 @@ class Optimiser:
         hidden = np.zeros(self.parameters.n_hidden)
         hidden = hidden if state.hidden_centres is None else state.hidden_centres
         self._centres = padded_units(visible_centres, hidden, 0.0)
-        self._rounded = aligned(self.parameters.pairs.shape, np.int32, zeroed=True)
+        self.rounded = aligned(self.parameters.pairs.shape, np.int32, zeroed=True)
         self._row_sums, row_shifts = np.zeros((2, n_panels, self._split), np.float32)
         self._column_sums, column_shifts = np.zeros((2, n_panels, WORD), np.float32)
         self._bias_gradient = np.zeros_like(self.parameters.units)
@@ -127,7 +127,7 @@ class Optimiser:
         """Move the parameters along the int32 `gradient`, which is left at zero.
 
         `on_data` is the data's part of the hidden biases' gradient. Returns the new weights
-        rounded at `scale`. The next step writes over them.
+        rounded at `scale`, in the array `rounded`.
         """
         rounded = self.move(gradient, on_data, epoch, scale)
         self._update_average(epoch)
@@ -147,7 +147,7 @@ class Optimiser:
             centres = self._centres if settings.centred else np.zeros_like(self._centres)
             self._preconditioner.apply(gradient, centres)
         take_gradient(gradient.units, slopes)
-        rounded = RoundedWeights(self._rounded, scale, self._row_sums, self._column_sums)
+        rounded = RoundedWeights(self.rounded, scale, self._row_sums, self._column_sums)
         threshold, centring = rule.l1_threshold, self._centring
         if coding.is_one_hot:  # the penalty is applied along with the gauge
             rule, unrounded = rule._replace(l1_threshold=0.0), rounded._replace(scale=0.0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -57,6 +57,9 @@ class RBMLearner:
     @property
     def sampled(self) -> TrainableRBM:
         return self._sampled
+
+    def keep_model_in(self, zeros_like: Callable[[Array], Array]) -> None:
+        self._optimiser.rounded = zeros_like(self._optimiser.rounded)
 
     def begin(self, step: int) -> None:
         self._terms.begin(step, self._target)

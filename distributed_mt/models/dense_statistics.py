@@ -27,21 +27,22 @@ class DenseStatistics:
     def __init__(self, threads: Threads) -> None:
         self._threads = threads
         self._sums: dict[int, list[Array]] = {}
+        self._used: set[int] = set()
 
-    def sums(
-        self, target: Any, chains: WeightedChains, batch: Array | None, rows: range
-    ) -> GradientSums:
+    def add(self, target: Any, chains: WeightedChains, batch: Array | None, rows: range) -> None:
         counts = np.abs(chains.weights) > _MIN_WEIGHT
         parts = [(chains.states[counts], chains.weights[counts], chains.dither[counts])]
         if batch is not None:
             even = np.ones(len(rows))
             parts.append((batch[rows.start : rows.stop], even / len(batch), even / 2))
         states, weights, dither = map(np.concatenate, zip(*parts, strict=True))
-        groups, used = (weights > 0).astype(np.int64), set()
+        groups = (weights > 0).astype(np.int64)
 
         def add_share(thread: int, part: slice) -> None:
-            used.add(thread)
-            pairs, visible, hidden = self._cleared(thread, target)
+            if thread not in self._used:
+                self._clear(thread, target)
+                self._used.add(thread)
+            pairs, visible, hidden = self._sums[thread]
             for start in range(part.start, part.stop, target.block):
                 at = slice(start, min(start + target.block, part.stop))
                 moments = target.moments(states[at])
@@ -55,16 +56,18 @@ class DenseStatistics:
 
         cost = min(target.chain_cost // 2, 1_500_000 // _ROWS_PER_THREAD)
         self._threads.split(len(states), add_share, cost=cost)
+
+    def collect(self) -> GradientSums:
+        used, self._used = self._used, set()
         for thread in used - {0}:
             for total, part in zip(self._sums[0], self._sums[thread], strict=True):
                 total += part
         return self._sums[0]
 
-    def _cleared(self, thread: int, target: Any) -> list[Array]:
+    def _clear(self, thread: int, target: Any) -> None:
         if thread not in self._sums:
             widths = target.side.n_sums, 4 * WORD * len(target.weights)
             others = (np.empty((2, width), np.int64) for width in widths)
             self._sums[thread] = [aligned(target.weights.shape, np.int32), *others]
         for sums in self._sums[thread]:
             sums.fill(0)
-        return self._sums[thread]

@@ -65,26 +65,32 @@ class TrainableRBM(RBMTarget):
         return RBMStatistics(self.n_visible, self.n_hidden, threads)
 
 
-class RBMStatistics(Accumulator):
+class RBMStatistics:
     """Implements `Statistics`.
 
     Its sums are the `pairs` and `units` of int32 `Panels`, and the hidden units' sums on the data.
     """
 
-    _sums: Panels | None = None
-
-    def sums(
-        self, target: RBMTarget, chains: WeightedChains, batch: Array | None, rows: range
-    ) -> GradientSums:
+    def __init__(self, n_visible: int, n_hidden: int, threads: Threads) -> None:
+        self._accumulator = Accumulator(n_visible, n_hidden, threads)
         # Memory that is new to the process takes far longer to clear.
-        sums = self._sums = self._sums or Panels.zeros(target.n_visible, target.n_hidden, np.int32)
-        sums.pairs.fill(0)
-        sums.units.fill(0)
+        self._sums, self._is_collected = Panels.zeros(n_visible, n_hidden, np.int32), False
+
+    def add(
+        self, target: RBMTarget, chains: WeightedChains, batch: Array | None, rows: range
+    ) -> None:
+        if self._is_collected:
+            self._sums.pairs.fill(0)
+            self._sums.units.fill(0)
+            self._is_collected = False
         parts = weighted_states(target, [chains])
         if batch is not None:
             parts.insert(0, WeightedStates.evenly(batch).of_rows(slice(rows.start, rows.stop)))
-        self.add(target, WeightedStates.join(parts), sums, after_sweep=True)
-        return [sums.pairs, sums.units, self.collect_positive()]
+        self._accumulator.add(target, WeightedStates.join(parts), self._sums, after_sweep=True)
+
+    def collect(self) -> GradientSums:
+        self._is_collected = True
+        return [self._sums.pairs, self._sums.units, self._accumulator.collect_positive()]
 
 
 def weighted_states(target: RBMTarget, parts: Sequence[WeightedChains]) -> list[WeightedStates]:

@@ -118,13 +118,11 @@ GradientSums: TypeAlias = Sequence[Array]
 class Statistics(Protocol):
     """Sums the sufficient statistics of chains, under any target of one shape."""
 
-    def sums(
-        self, target: Any, chains: WeightedChains, batch: Array | None, rows: range
-    ) -> GradientSums:
-        """Those of `chains`, plus some `rows`' share of their mean over any `batch` of data.
+    def add(self, target: Any, chains: WeightedChains, batch: Array | None, rows: range) -> None:
+        """Add those of `chains`, and some `rows`' share of their mean over any `batch` of data."""
 
-        The next call may write over them.
-        """
+    def collect(self) -> GradientSums:
+        """The sums of the one or more calls to `add` since the last. The next writes over them."""
 
 
 class TrainableTarget(Target[Space], Protocol):

@@ -43,8 +43,14 @@ class Timing:
         return self.sweeps + self.exchange + self.update + self.waiting
 
     def within(self, elapsed: float) -> Timing:
-        """With `waiting` set to what the work leaves of `elapsed`."""
-        return replace(self, waiting=max(0.0, elapsed - self.stepping))
+        """With `waiting` set to what the work leaves of `elapsed`.
+
+        Exchanges that ran during other work count only for the time that it leaves.
+        """
+        spare = elapsed - self.stepping
+        return replace(
+            self, exchange=max(0.0, self.exchange + min(0.0, spare)), waiting=max(0.0, spare)
+        )
 
     def __add__(self, other: Timing) -> Timing:
         return Timing(*(a + b for a, b in zip(_seconds(self), _seconds(other), strict=True)))

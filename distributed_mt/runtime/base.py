@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from ..errors import ClusterError
+from ..kernels.jit import Array
 from ..kernels.threads import Threads
 
 T = TypeVar("T")
@@ -75,6 +76,9 @@ class Links(Protocol):
 
         A message may take the memory of the last one in its `slot`, which must have been read.
         """
+
+    def shared_zeros(self, like: Array) -> Array:
+        """An array that peers on this machine read in place. It may take the last one's memory."""
 
     def receive(self, peer: str) -> Message:
         """The peer's next message, read-only. Raises `BrokenLinkError` if none can come."""

@@ -20,6 +20,7 @@ from zmq.auth.thread import ThreadAuthenticator
 from zmq.utils.monitor import recv_monitor_message
 
 from ..errors import ClusterError
+from ..kernels.jit import Array
 from ..kernels.memory import aligned
 from .base import BrokenLinkError, Message, WorkerLostError
 from .shared_memory import SharedMemory, is_within_reach
@@ -82,6 +83,12 @@ class TcpLinks:
                 frames = self._frames(arrays, slot if is_near else None)
                 for outbox in outboxes:
                     outbox.send(frames)
+
+    def shared_zeros(self, like: Array) -> Array:
+        if not self._shared.proof:
+            return aligned(like.shape, like.dtype, zeroed=True)
+        (zeros := self._shared.empty_like("zeros", like)).fill(0)
+        return zeros
 
     def receive(self, peer: str) -> Message:
         while not self._arrived[peer]:

@@ -1,4 +1,4 @@
-"""Large arrays between processes of one user on one Linux machine, with a single copy.
+"""Large arrays between processes of one user on one Linux machine, with one copy or none.
 
 A TCP connection makes three copies for each receiver, which takes longer than a step of 100 chains.
 """
@@ -44,18 +44,20 @@ class SharedMemory:
             token = secrets.token_bytes(_TOKEN_BYTES)
             self.proof = f"{self.put('proof', np.frombuffer(token, np.uint8))}={token.hex()}"
 
-    def put(self, slot: Hashable, array: Array) -> str:
-        """Copy an array over the last one in its `slot`, and return the path to it.
+    def empty_like(self, slot: Hashable, like: Array) -> Array:
+        """An array that peers can map, over the last one in its `slot`."""
+        if slot not in self._latest or len(self._latest[slot].memory) < like.nbytes:
+            buffer = self._latest[slot] = _Buffer(2 * like.nbytes)  # unwritten, it takes no memory
+            self._buffers.append(buffer)
+            self._paths[id(buffer.memory)] = buffer.path
+        return np.ndarray(like.shape, like.dtype, self._latest[slot].memory)
 
-        A `view` is passed on where it lies.
-        """
-        if path := self._paths.get(id(array.base)):
-            return path
-        if slot not in self._latest or len(self._latest[slot].memory) < array.nbytes:
-            self._latest[slot] = _Buffer(2 * array.nbytes)  # what is never written takes no memory
-            self._buffers.append(self._latest[slot])
-        np.ndarray(array.shape, array.dtype, self._latest[slot].memory)[...] = array
-        return self._latest[slot].path
+    def put(self, slot: Hashable, array: Array) -> str:
+        """Copy an array to its `slot`, unless it is shared already, and return the path to it."""
+        if id(array.base) not in self._paths:
+            source, array = array, self.empty_like(slot, array)
+            array[...] = source
+        return self._paths[id(array.base)]
 
     def view(self, path: str, kind: np.dtype[Any], shape: tuple[int, ...]) -> Array:
         """What another process has `put`, read-only."""

@@ -37,12 +37,12 @@ class Action(NamedTuple):
 
 
 def script(seat: Seat) -> Iterator[Action]:
-    """A role's step. Within a node, the model is copied once and then passed on where it lies."""
+    """A role's step. Within a node, the model is passed on where it lies."""
     parent = seat.branch.parent
     if parent:
         yield Action("receive", parent)
-    for index, child in enumerate(seat.branch.children):
-        yield Action("send", child, not parent and not index)
+    for child in seat.branch.children:
+        yield Action("send", child)
     if parent:
         yield Action("work")
     for sender, receiver, (start, stop), _ in seat.transfers:
@@ -54,7 +54,7 @@ def script(seat: Seat) -> Iterator[Action]:
 
 def traffic(worker_nodes: list[str], n_bytes: int) -> list[float]:
     """A step's messages, and the bytes that they carry within nodes and between them."""
-    roles = {seat.name: seat for kind in seats(worker_nodes, True) for seat in kind}
+    roles = {seat.name: seat for kind in seats(worker_nodes, {}) for seat in kind}
     totals = [0.0, 0.0, 0.0]
     for seat in roles.values():
         for action in filter(lambda x: x.peer, script(seat)):
@@ -65,7 +65,7 @@ def traffic(worker_nodes: list[str], n_bytes: int) -> list[float]:
 
 def step_time(worker_nodes: list[str], n_bytes: int, costs: Costs) -> float:
     """From one broadcast to the next."""
-    roles = {seat.name: seat for kind in seats(worker_nodes, True) for seat in kind}
+    roles = {seat.name: seat for kind in seats(worker_nodes, {}) for seat in kind}
     scripts, order = {name: script(seat) for name, seat in roles.items()}, count()
     due = [(0.0, next(order), name, None) for name in roles]
     arrivals, blocked, cards = defaultdict(list), {}, defaultdict(float)

@@ -33,6 +33,7 @@ class Meter:
 
     def __init__(self, links, delay: float) -> None:
         self._links, self._delay, self.counts = links, delay, Counter()
+        self.shared_zeros = links.shared_zeros
         self._node = int(links.address.split(":")[0].split(".")[-1])
 
     def send(self, peers, message, **options) -> None:

@@ -65,8 +65,8 @@ def gradient_error(**options):
     statistics, terms = path.target.statistics(Threads()), []
 
     def update(step, chains):
-        sums = statistics.sums(path.target, chains, None, range(0))
-        terms.append(Panels(*model.weights.shape, *sums[:2]).to_arrays())
+        statistics.add(path.target, chains, None, range(0))
+        terms.append(Panels(*model.weights.shape, *statistics.collect()[:2]).to_arrays())
 
     run_steps(range(300), ladders)
     run_steps(range(300, 900), ladders, SimpleNamespace(update=update))

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from distributed_mt.engine.all_reduce import Total, take_part
-from distributed_mt.engine.topology import seats
+from distributed_mt.engine.topology import gathering_tree, seats, worker_name
 
 
 def nodes_of(sizes):
@@ -20,7 +20,7 @@ def nodes_of(sizes):
 @settings(max_examples=40, deadline=None)
 @given(st.integers(1, 9), st.lists(st.integers(0, 10), min_size=1, max_size=7), st.integers(1, 99))
 def test_every_server_gets_the_total_on_nodes_of_any_sizes(least, extra, length):
-    servers, workers = seats(nodes_of([least + x for x in extra]), True)
+    servers, workers = seats(nodes_of([least + x for x in extra]), {})
     queues = {(x.name, peer): Queue() for x in servers + workers for peer in x.peers}
     sums = np.random.default_rng(0).integers(-99, 99, (len(workers), length + 3))
     total = sums.sum(axis=0)
@@ -45,14 +45,17 @@ SHAPES = [(1, 2), (1, 100), (32, 32), (1000, 1)]
 
 @pytest.mark.parametrize(("n_nodes", "per_node"), SHAPES)
 def test_messages_grow_with_the_logarithm_of_the_workers_and_bytes_not_at_all(n_nodes, per_node):
-    for seat in chain(*seats(nodes_of([per_node] * n_nodes), True)):
+    for seat in chain(*seats(nodes_of([per_node] * n_nodes), {})):
         assert len(seat.transfers) <= 4 * (n_nodes * per_node).bit_length()
         assert sum(x.part.stop - x.part.start for x in seat.transfers) <= 7
 
 
 @pytest.mark.parametrize(("n_nodes", "per_node"), SHAPES)
 def test_the_tree_reaches_every_worker_and_enters_each_node_once(n_nodes, per_node):
-    (server,), workers = seats(nodes_of([per_node] * n_nodes), False)
+    nodes = nodes_of([per_node] * n_nodes)
+    gathering = gathering_tree({worker_name(k): node for k, node in enumerate(nodes)})
+    (server,), workers = seats(nodes, gathering)
+    assert all(seat.gathering == seat.branch for seat in workers)
     by_name = {seat.name: seat for seat in (server, *workers)}
     level, depths = [server], defaultdict(int)
     while level := [by_name[child] for seat in level for child in seat.branch.children]:

@@ -49,7 +49,8 @@ class OneStep:
         dither = np.random.default_rng(0).random(len(exact.chances))
         chains = WeightedChains(model.coding.pack(exact.states), -exact.chances, dither)
         batch = model.coding.pack(self.rows)
-        optimiser.ascend(target.statistics(threads).sums(target, chains, batch, range(200)), 0)
+        (statistics := target.statistics(threads)).add(target, chains, batch, range(200))
+        optimiser.ascend(statistics.collect(), 0)
         self.after = optimiser.state().parameters
 
     def likelihood(self, parameters):

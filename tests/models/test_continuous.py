@@ -113,7 +113,8 @@ def test_the_gradient_s_sums_are_the_exact_expectations(kinds):
     target = target_of(model, uniform_reference(model))
     dither = np.random.default_rng(0).random(len(exact.chances))
     chains = WeightedChains(model.coding.pack(exact.states), -exact.chances, dither)
-    pairs, _, hidden = target.statistics(Threads(2)).sums(target, chains, None, range(0))
+    (statistics := target.statistics(Threads(2))).add(target, chains, None, range(0))
+    pairs, _, hidden = statistics.collect()
     features = model.coding.to_bits(exact.states)
     if kinds[0] == "gaussian":
         features = (features - target.visible_table[0]) / target.visible_table[1]

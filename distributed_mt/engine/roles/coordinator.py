@@ -21,8 +21,7 @@ from .recorder import Recorder
 class Coordinator:
     """Exchanges and weighs the chains of some whole ladders, and records their draws.
 
-    `groups` are the slots of the replica groups that serve it, coldest first. `distribute` and
-    `exchange` return one message per group.
+    `groups` are the slots of the replica groups that serve it, coldest first.
     """
 
     def __init__(
@@ -36,6 +35,7 @@ class Coordinator:
         self._states, self._step = state.packed, state.step
         self._first = replace(state, packed=state.packed[:0].copy())
         settings, path, ladders = sampler.settings, sampler.path, groups[0].ladders
+        self._slots = Slots(ladders, range(state.from_hot.shape[1]))
         self._exchanger = Exchanger(
             path, method_named(settings.method, settings.pairing), ladders, state.from_hot, threads,
             seed=settings.seed, n_attempts=settings.n_exchanges, n_weighings=settings.n_weighings,
@@ -50,12 +50,13 @@ class Coordinator:
         self._transitions = np.zeros(2, np.int64)
         self._exchanging = Stopwatch()
 
-    def distribute(self) -> list[Exchanged]:
-        """Hand out the chains as they stand, before any step."""
+    def unexchanged(self) -> Exchanged:
+        """The chains as they stand, before any step."""
         shape = self._states.shape[:2]
-        return self._distribute(np.broadcast_to(np.arange(shape[1]), shape), np.zeros(shape))
+        sources = np.tile(np.arange(shape[1], dtype=np.int16), (shape[0], 1))
+        return Exchanged(self._slots, self._states, sources, np.zeros(shape))
 
-    def exchange(self, step: int, *swept: Swept) -> list[Exchanged]:
+    def exchange(self, step: int, *swept: Swept) -> Exchanged:
         """Make a step's exchanges, given every group's sweeps."""
         with self._exchanging:
             scores = _side_by_side([part.scores for part in swept])
@@ -69,7 +70,15 @@ class Coordinator:
             self._states, self._step = states, step + 1
             if self._recorder is not None:
                 self._recorder.record(step, self._states, after.scores, after.weights)
-            return self._distribute(after.sources, after.weights)
+            return Exchanged(self._slots, states, after.sources.astype(np.int16), after.weights)
+
+    def distribute(self, chains: Exchanged) -> list[Exchanged]:
+        """Each group's part of the chains."""
+        arrays, parts = (chains.states, chains.sources, chains.weights), []
+        for slots in self._groups:
+            columns = slice(slots.temperatures.start, slots.temperatures.stop)
+            parts.append(Exchanged(slots, *(x[:, columns] for x in arrays)))
+        return parts
 
     def report(self) -> LadderReport:
         """The ladders now, and what they did since the last report."""
@@ -88,17 +97,6 @@ class Coordinator:
     def busy(self) -> Timing:
         """The time spent working since the last call."""
         return Timing(exchange=self._exchanging.collect())
-
-    def _distribute(self, sources: Array, weights: Array) -> list[Exchanged]:
-        arrays, messages = (self._states, sources.astype(np.int16), weights), []
-        if len(self._groups) == 1:
-            return [Exchanged(self._groups[0], *arrays)]
-        for slots in self._groups:
-            columns = slice(slots.temperatures.start, slots.temperatures.stop)
-            messages.append(
-                Exchanged(slots, *(np.ascontiguousarray(x[:, columns]) for x in arrays))
-            )
-        return messages
 
 
 def _side_by_side(parts: list[Array]) -> Array:

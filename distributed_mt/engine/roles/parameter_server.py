@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from ...kernels.jit import Array
 from ...kernels.threads import Threads
 from ...learning.learner import Learner, LearnerReport
 from ...models.target import GradientSums, WeightedChains
@@ -32,6 +33,10 @@ class ParameterServer:
         self._learner = learner(settings, threads, *arguments)
         self._sends_rows = method_named(settings.method, settings.pairing).starts_from_data
         self._updating = Stopwatch()
+
+    def keep_model_in(self, zeros_like: Callable[[Array], Array]) -> None:
+        """Let each update write the model to memory from which it is sent without a copy."""
+        self._learner.keep_model_in(zeros_like)
 
     def broadcast(self, step: int) -> Broadcast:
         """Begin a step, and return what the chains need for it."""

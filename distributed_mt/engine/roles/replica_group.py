@@ -55,13 +55,18 @@ class ReplicaGroup:
             )
             return Swept(states, scores.reshape(states.shape[:2] + scores.shape[1:]), accepted)
 
-    def statistics(
+    def add_statistics(
         self, step: int, chains: Exchanged, batch: Array | None, rows: range
-    ) -> GradientSums:
-        """The chains' part of the model term, and any `rows`' part of a `batch`'s data term."""
+    ) -> None:
+        """Sum the chains' part of the model term, and any `rows`' part of a `batch`'s data term."""
         with self._summing:
             weighted = chains.weighted(step, self._settings)
-            return self._statistics.sums(self._path.target, weighted, batch, rows)
+            self._statistics.add(self._path.target, weighted, batch, rows)
+
+    def collect_statistics(self) -> GradientSums:
+        """The sums since the last call."""
+        with self._summing:
+            return self._statistics.collect()
 
     def busy(self) -> Timing:
         """The time spent working since the last call."""

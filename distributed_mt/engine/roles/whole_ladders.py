@@ -17,13 +17,13 @@ class WholeLadders:
     def __init__(self, slots: Slots, sampler: Sampler, state: ChainState, threads: Threads) -> None:
         self.group, self._settings = ReplicaGroup(slots, sampler, threads), sampler.settings
         self._coordinator = Coordinator([slots], sampler, state, threads)
-        (self._chains,) = self._coordinator.distribute()
+        self._chains = self._coordinator.unexchanged()
 
     def sweep(self, step: int, model: Broadcast | None) -> Swept:
         return self.group.sweep(step, self._chains, model)
 
     def exchange(self, step: int, swept: Swept) -> Exchanged:
-        (self._chains,) = self._coordinator.exchange(step, swept)
+        self._chains = self._coordinator.exchange(step, swept)
         return self._chains
 
     def weigh(self, step: int, exchanged: Exchanged) -> list[Any]:
