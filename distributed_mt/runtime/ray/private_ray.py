@@ -30,6 +30,8 @@ _SETTINGS = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_enable_metrics_collection": "0",
+    # With no dashboard, nothing reads the node's report, which would stall a worker every 5 s.
+    "REPORTER_UPDATE_INTERVAL_MS": str(24 * 3600 * 1000),
     # Workers start when an actor needs one, not one for every CPU in advance.
     "RAY_prestart_worker_first_driver": "0",
     # Workers stay in the head's process group, so that one signal ends them all.
