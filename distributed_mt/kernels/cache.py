@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 MAX_VERSIONS = 16
 """How many compiled versions of one function stay on disk, over all signatures and processors."""
@@ -67,7 +68,10 @@ class KernelCache(caching.FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The compiled kernel, or None if it has to be compiled."""
         try:
-            loaded = super().load_overload(signature, context)
+            # Numba's own method first readies its whole compiler, which takes each process a
+            # second. Machine code needs only the runtime's symbols.
+            rtsys.initialize(context)
+            loaded = self._load_overload(signature, context)
         except Exception:  # a damaged file can fail in any way, and compiling replaces it
             with contextlib.suppress(OSError):
                 self.flush()

@@ -11,37 +11,39 @@ from distributed_mt.kernels import bits
 from distributed_mt.kernels.jit import Array, kernel, reads, writes
 
 PROGRAM = """
-import logging, numpy as np
+import logging, sys, numpy as np
 from distributed_mt.kernels import bits
 logging.basicConfig(level=logging.INFO)
 out = np.empty(1)
 bits.dot(np.array([[5]], np.uint64), np.zeros(1, int), np.arange(64, dtype=np.float32)[None], out)
-print(out[0])
+print(out[0], "numba.np.arraymath" in sys.modules)
 """
 
 
 def compiles(cache, **variables):
+    """Whether a new process says that it fills the cache, and whether it loads Numba's compiler."""
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(cache), **variables}
     result = subprocess.run(
         [sys.executable, "-c", PROGRAM], env=environment, capture_output=True, text=True, check=True
     )
-    assert result.stdout == "2.0\n"
-    return "Compiling kernels" in result.stderr
+    value, has_compiler = result.stdout.split()
+    assert value == "2.0"
+    return "Compiling kernels" in result.stderr, has_compiler == "True"
 
 
 def test_a_kernel_is_compiled_once_and_again_only_if_its_cache_is_damaged(tmp_path):
-    assert compiles(tmp_path)
-    assert not compiles(tmp_path)
+    assert all(compiles(tmp_path))
+    assert not any(compiles(tmp_path))
     for file in tmp_path.rglob("*.nb[ic]"):
         file.write_bytes(file.read_bytes()[:50])
-    assert compiles(tmp_path)
-    assert not compiles(tmp_path)
+    assert all(compiles(tmp_path))
+    assert not any(compiles(tmp_path))
 
 
 def test_a_kernel_runs_with_nowhere_to_cache_it(tmp_path):
     (tmp_path / "file").touch()
     only_there = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
-    assert not compiles(tmp_path / "file" / "folder", **only_there)  # no cache to announce
+    assert compiles(tmp_path / "file" / "folder", **only_there) == (False, True)
 
 
 def test_a_kernel_takes_read_only_input_and_refuses_other_types():
