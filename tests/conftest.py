@@ -12,8 +12,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """In a parallel run, tests that start Ray take turns, and the rest run beside them."""
+    """Marks the slow cases. In a parallel run, tests that start Ray take turns."""
     for item in items:
+        if (quick := item.get_closest_marker("slow_except")) and item.callspec.id not in quick.args:
+            item.add_marker(pytest.mark.slow)
         if item.get_closest_marker("ray"):
             item.add_marker(pytest.mark.xdist_group("ray"))
 

@@ -13,7 +13,7 @@ class Timing:
 
     Attributes:
         sweeps: Gibbs sweeps.
-        exchange: Exchanges, weights and recording draws.
+        exchange: Exchanges, weights and recording draws, as far as other work did not hide them.
         update: Gradient statistics, the parameter update and per-epoch metrics.
         waiting: The rest of the steps' elapsed time: messages, and waiting for slower workers.
         startup: All that comes before the first step, in the first call and in any that resume it.

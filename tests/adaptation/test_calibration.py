@@ -57,6 +57,7 @@ def test_a_run_too_short_to_afford_it_is_left_alone():
     assert after is model
 
 
+@pytest.mark.slow
 def test_training_ends_with_the_data_s_means_even_at_a_noisy_rate():
     rows, errors = oracles.prototype_rows(400, 40), []
 

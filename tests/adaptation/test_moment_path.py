@@ -44,6 +44,7 @@ def foreign(kind):
     return model, np.vstack([rows, *[rows[nearest[:150]]] * 4])
 
 
+@pytest.mark.slow_except("spin")
 @pytest.mark.parametrize("kind", KINDS)
 def test_draws_and_log_z_are_the_model_s_and_not_the_data_s(kind):
     model, rows = foreign(kind)
@@ -101,6 +102,7 @@ def narrow_mode():
     return dmt.RBM(np.tile(signs[:, None] / 2, 17), np.zeros(60), hidden_bias), rows
 
 
+@pytest.mark.slow_except("0")
 @pytest.mark.parametrize("seed", range(3))
 def test_a_heavy_mode_of_few_rows_is_weighed_though_the_path_does_not_lead_to_it(seed):
     model, rows = narrow_mode()

@@ -33,6 +33,7 @@ def test_the_closed_forms_are_the_enumerated_sums():
     assert mean_field.potts_log_z(300, 10, 2.7) == pytest.approx(826.4, abs=0.05)
 
 
+@pytest.mark.slow_except("potts-scrambled")
 @pytest.mark.parametrize("scrambled", [False, True], ids=["plain", "scrambled"])
 @pytest.mark.parametrize("name", HIDDEN_PHASE)
 def test_a_log_z_that_misses_the_ordered_phase_is_not_reliable(name, scrambled):
@@ -45,6 +46,7 @@ def test_a_log_z_that_misses_the_ordered_phase_is_not_reliable(name, scrambled):
     assert found.lower < log_z(*numbers) < found.upper
 
 
+@pytest.mark.slow_except("magnet-plain")
 @pytest.mark.parametrize("scrambled", [False, True], ids=["plain", "scrambled"])
 @pytest.mark.parametrize("name", HIDDEN_PHASE)
 def test_draws_that_miss_it_are_doubted(name, scrambled):

@@ -34,11 +34,8 @@ def clusters():
     return 1000 * scales + values * scales, np.log(np.dot([0.7, 0.3], densities)).mean()
 
 
-@pytest.mark.parametrize(
-    "kinds",
-    [pytest.param(x, marks=[] if x in SOME else pytest.mark.slow) for x in PAIRINGS],
-    ids="-".join,
-)
+@pytest.mark.slow_except("gaussian-binary", "categorical-drelu")
+@pytest.mark.parametrize("kinds", PAIRINGS, ids="-".join)
 def test_training_finds_the_model_that_made_the_rows_and_knows_its_likelihood(kinds):
     truth, rows = small_rbm(*kinds), rows_of(kinds, 2000)
     run = train(rows, hidden=kinds[1], epochs=20)
@@ -48,6 +45,7 @@ def test_training_finds_the_model_that_made_the_rows_and_knows_its_likelihood(ki
     assert run.metrics["likelihood"][-1].as_py() == pytest.approx(found, abs=0.1)
 
 
+@pytest.mark.slow
 @both_paths
 def test_clusters_of_real_values_are_learnt_in_their_own_units(tempering):
     rows, truth = clusters()
@@ -57,9 +55,8 @@ def test_clusters_of_real_values_are_learnt_in_their_own_units(tempering):
     assert (draws.states[..., 0] > 100_250).mean() == pytest.approx(0.3, abs=0.05)
 
 
-@pytest.mark.parametrize(
-    "hidden", ["binary", *(pytest.param(x, marks=pytest.mark.slow) for x in HIDDEN[1:])]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("hidden", HIDDEN)
 def test_constant_and_tied_columns_keep_a_variance(hidden):
     values = np.random.default_rng(0).normal(size=(400, 2))
     rows = np.column_stack([values, 3 * values[:, 0], np.full(400, 7.0)])
@@ -79,6 +76,7 @@ def test_a_column_that_float32_cannot_follow_is_named(offset):
         train(rows, visible="gaussian", epochs=1)
 
 
+@pytest.mark.slow_except("temperature-gaussian-relu", "trajectory-categorical-drelu")
 @some_pairings
 @both_paths
 def test_threads_workers_and_a_resume_give_the_same_bits(kinds, tempering, monkeypatch, tmp_path):
@@ -100,6 +98,7 @@ def test_threads_workers_and_a_resume_give_the_same_bits(kinds, tempering, monke
     assert {run.model.fingerprint() for run in runs} == {expected.model.fingerprint()}
 
 
+@pytest.mark.slow_except("pcd")
 @pytest.mark.parametrize("method", ["pcd", "cd", "pt", "mt"])
 def test_the_other_methods_learn_too(method):
     kinds = "binary", "drelu"
@@ -109,6 +108,7 @@ def test_the_other_methods_learn_too(method):
     assert found == pytest.approx(best, abs=0.05)
 
 
+@pytest.mark.slow_except("preconditioned")
 @pytest.mark.parametrize("optimiser", ["sgd", "adam", "preconditioned"])
 def test_every_optimiser_ends_where_the_squared_l1_penalty_balances_the_gradient(optimiser):
     rows, strength = oracles.prototype_rows(n_units=8).astype(float), 0.01

@@ -30,6 +30,9 @@ def sharper(model):
     return replace(model, **{name: 1.15 * getattr(model, name)})
 
 
+@pytest.mark.slow_except(
+    "binary-False-fitted", "spin-True-uniform", "categorical-True-fitted", "ising-False-uniform"
+)
 @pytest.mark.parametrize("reference", ["uniform", "fitted"])
 @pytest.mark.parametrize("clamped", [False, True])
 def test_draws_follow_the_exact_distribution_and_not_a_sharper_one(model, reference, clamped):
@@ -76,6 +79,7 @@ def test_each_row_of_a_table_of_clamps_gets_its_own_estimates(model):
     assert (draws.all_states[0::3, :, :, 0] == clamps[0][0]).all()
 
 
+@pytest.mark.slow_except("categorical")
 def test_imputed_probabilities_are_the_exact_conditional_ones(model):
     clamp, complete = some_clamp(model), oracles.enumerated(model)[0][5]
     result = dmt.impute(model, [complete, as_row(model, clamp)], n_draws=10_000)

@@ -22,6 +22,7 @@ def moment_error(**options):
     )
 
 
+@pytest.mark.slow_except("fitted-mtw", "uniform-pt")
 @pytest.mark.parametrize("method", ["mtw", "mt", "pt"])
 @pytest.mark.parametrize("reference", ["uniform", "fitted"])
 def test_tempered_moments_of_a_multimodal_model_match_the_exact_ones(method, reference):

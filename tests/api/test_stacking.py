@@ -101,11 +101,12 @@ def test_a_layer_s_own_options_replace_the_common_ones():
         np.testing.assert_allclose(layer.weights, init.weights, atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "place",
     [
         {"n_workers": 2},
-        pytest.param({"cluster": "local"}, marks=[pytest.mark.ray, pytest.mark.slow]),
+        pytest.param({"cluster": "local"}, marks=pytest.mark.ray),
     ],
     ids=["2 threads", "Ray"],
 )

@@ -15,6 +15,7 @@ ROWS, HELD_OUT = oracles.prototype_rows(300), oracles.prototype_rows(200, seed=1
 SMALL = {"n_hidden": 6, "epochs": 4, "n_chains": 20, "n_temperatures": 5}
 
 
+@pytest.mark.slow_except("mtw", "pcd", "cd")
 @pytest.mark.parametrize("method", TRAINING_METHODS)
 def test_every_method_beats_independent_units_on_real_data(shared_data, method):
     train, test = (
@@ -56,6 +57,7 @@ def test_the_callback_and_the_metrics_follow_the_epochs():
     assert run.status == "finished"
 
 
+@pytest.mark.slow_except("12-None-likelihood", "40-temperature-pseudo_likelihood")
 @pytest.mark.parametrize(
     ("n_hidden", "tempering", "judge"),
     [(12, None, "likelihood"), (40, "temperature", "pseudo_likelihood"), (40, None, "likelihood")],

@@ -61,6 +61,7 @@ def test_the_pseudo_likelihood_of_categorical_units_is_the_exact_one():
     assert run.metrics["pseudo_likelihood"][-1].as_py() == pytest.approx(exact, abs=1e-4)
 
 
+@pytest.mark.slow_except("012")
 @pytest.mark.parametrize(
     "rows", [ROWS, dmt.read_data(STATES, visible="categorical")], ids=["01", "012"]
 )

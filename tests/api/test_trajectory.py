@@ -38,12 +38,14 @@ def draws_are_exact(model, clamp=None, **options):
     return oracles.follows(draws.states[:, 0], *oracles.enumerated(model, clamp)[:2])
 
 
+@pytest.mark.slow_except("mtw-binary", "pt-categorical")
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("method", ["mtw", "pt"])
 def test_draws_follow_the_model(kind, method):
     assert draws_are_exact(with_trajectory(kind), method=method)
 
 
+@pytest.mark.slow_except("binary")
 @pytest.mark.parametrize("kind", KINDS)
 def test_clamped_draws_follow_the_conditional(kind):
     assert draws_are_exact(with_trajectory(kind), {1: 1})
@@ -55,6 +57,7 @@ def test_that_check_rejects_free_energies_that_are_a_little_off(monkeypatch):
     assert not draws_are_exact(with_trajectory("binary"))
 
 
+@pytest.mark.slow_except("free-binary", "clamped-categorical")
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("clamp", [None, {1: 1}], ids=["free", "clamped"])
 def test_the_ladder_and_annealing_both_hold_log_z(kind, clamp):
@@ -131,6 +134,7 @@ def rows_of(kind):
     return {"binary": rows, "spin": 2 * rows - 1, "categorical": rows + rows[:, ::-1]}[kind]
 
 
+@pytest.mark.slow_except("binary")
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_epoch_s_likelihoods_are_the_exact_ones(kind):
     rows, weights, errors = rows_of(kind), np.arange(100) % 3, []
@@ -177,6 +181,7 @@ def test_training_resumes_to_the_same_bits_on_other_threads(method, tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.ray
 @pytest.mark.parametrize("layout", ["temperatures", "ladders"])
 def test_ray_gives_the_same_bits(layout):
@@ -200,6 +205,7 @@ def test_needless_rungs_are_pruned_and_training_goes_on_from_those_of_init():
     assert more.model.trajectory[0] is first.model.trajectory[0]
 
 
+@pytest.mark.slow
 def test_a_run_that_is_forced_to_lose_a_mode_says_so(monkeypatch):
     rows, resampled = oracles.prototype_rows(300, 60), PopulationAnnealer._resampled
     lost = np.packbits(np.pad(rows[0], (0, 4)), bitorder="little").view(np.uint64)

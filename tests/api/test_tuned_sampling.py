@@ -20,6 +20,7 @@ def on_or_off(n_visible, n_hidden):
 MASSES = [0.55, 0.25, 0.15, 0.05]
 
 
+@pytest.mark.slow_except("RBM(100 visible, 16 hidden)")
 @pytest.mark.parametrize(
     "model", [on_or_off(100, 16), oracles.planted_rbm(60, MASSES, 3.0)], ids=repr
 )
@@ -39,6 +40,7 @@ def wide_and_sharp():
     return dmt.RBM((sharp - wide)[:, None], wide, [np.log(0.7 / 0.3) + lead])
 
 
+@pytest.mark.slow_except("RBM(300 visible, 1 hidden)")
 @pytest.mark.parametrize(
     "model", [wide_and_sharp(), oracles.planted_rbm(120, MASSES, 3.0)], ids=repr
 )
@@ -102,6 +104,7 @@ def test_given_betas_are_honoured_and_tuning_ends_with_the_warm_up():
     np.testing.assert_array_equal(rest.states, long.states[:, 5:])
 
 
+@pytest.mark.slow_except("90")
 @pytest.mark.parametrize("step", [5, 30, 90, 140])
 def test_a_run_that_is_interrupted_while_it_tunes_goes_on_to_the_same_bits(
     tmp_path, ctrl_c_at, step
@@ -117,6 +120,7 @@ def test_a_run_that_is_interrupted_while_it_tunes_goes_on_to_the_same_bits(
     np.testing.assert_array_equal(resumed.lowest_state, whole.lowest_state)
 
 
+@pytest.mark.slow_except("4")
 @pytest.mark.parametrize("n_ladders", [1, 4, 40])
 def test_standard_errors_are_the_size_of_the_true_errors(n_ladders):
     model = oracles.random_rbm(30, 8, scale=0.6, visible="spin")

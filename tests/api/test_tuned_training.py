@@ -29,6 +29,7 @@ def test_what_is_given_stays():
     assert np.ptp(np.diff(spaced)) > 0.005
 
 
+@pytest.mark.slow_except("270")
 @pytest.mark.parametrize("step", [127, 270])
 def test_a_tuned_run_with_every_memory_goes_on_to_the_same_bits(tmp_path, ctrl_c_at, step):
     options = {**QUICK, "optimiser": "adam", "learning_rate": 0.03, "momentum": 0.5}

@@ -72,6 +72,7 @@ def test_nothing_outlives_an_owner_that_is_killed(namespaces):
     assert not folder.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.ray
 def test_ctrl_c_reaches_the_command_whose_status_comes_back_and_nothing_is_left(
     namespaces, tmp_path

@@ -14,7 +14,7 @@ from cluster.local_cluster import LocalCluster
 from ..runtime.watching import wait_for
 from .running import FLAGS, FOLDER, driver, python_without, run
 
-pytestmark = pytest.mark.ray
+pytestmark = [pytest.mark.ray, pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +49,6 @@ def test_a_driver_script_trains_on_every_node_to_the_same_bits(
     assert dmt.load(tmp_path).model.fingerprint() == fingerprint
 
 
-@pytest.mark.slow
 def test_a_submitted_job_trains_on_every_node_to_the_same_bits(
     cluster, data_file, fingerprint, tmp_path
 ):
@@ -82,7 +81,6 @@ def test_the_head_has_its_own_home_with_the_file_that_stops_metadata_requests(cl
     assert (home / "ray_bootstrap_config.yaml").is_file()
 
 
-@pytest.mark.slow
 def test_nodes_without_the_package_or_with_another_copy_get_the_drivers(
     cluster, data_file, fingerprint, tmp_path
 ):
@@ -102,7 +100,6 @@ def test_nodes_without_the_package_or_with_another_copy_get_the_drivers(
     assert dmt.load(tmp_path / "run").model.fingerprint() == fingerprint
 
 
-@pytest.mark.slow
 def test_a_node_without_numba_is_named_with_what_to_install(cluster, data_file, tmp_path):
     python, _ = python_without("numba", tmp_path / "python")
     program = (
@@ -115,7 +112,6 @@ def test_a_node_without_numba_is_named_with_what_to_install(cluster, data_file, 
     assert "pip install numba==" in outcome.output
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("nft"), reason="needs nftables")
 def test_blocked_ports_are_named_and_an_open_range_serves(cluster, data_file):
     program = (

@@ -48,11 +48,13 @@ def train(n_visible, n_hidden, **options):
     return dmt.train(rows, n_hidden=n_hidden, epochs=1, tempering="trajectory", **QUIET, **options)
 
 
+@pytest.mark.slow
 def test_sampling_counts_every_rung():
     sample(8, 4)  # kernels take memory to load
     assert 0.8 < estimate_over_peak(lambda: sample(512, 256)) < 1.3
 
 
+@pytest.mark.slow
 def test_training_counts_its_reservoir_and_its_rungs():
     train(8, 4)
     assert 0.8 < estimate_over_peak(lambda: train(512, 256, learning_rate=1e-3)) < 2

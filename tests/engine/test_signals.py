@@ -60,6 +60,7 @@ def signalled(out, number, moment, cluster=""):
     return result.stderr
 
 
+@pytest.mark.slow_except("15-between checkpoints", "9-within a checkpoint")
 @pytest.mark.parametrize("moment", ["between checkpoints", "within a checkpoint"])
 @pytest.mark.parametrize(
     "number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL], ids=str

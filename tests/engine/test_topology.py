@@ -50,6 +50,13 @@ def test_messages_grow_with_the_logarithm_of_the_workers_and_bytes_not_at_all(n_
         assert sum(x.part.stop - x.part.start for x in seat.transfers) <= 7
 
 
+def test_chains_that_coordinators_exchange_go_to_the_server_past_the_workers():
+    gathering = gathering_tree({"coordinator 0": "node 0", "coordinator 1": "node 1"})
+    (server,), workers = seats(nodes_of([3, 3]), gathering)
+    assert sorted(server.gathering.children) == ["coordinator 0", "coordinator 1"]
+    assert not any(seat.gathering or seat.transfers for seat in workers)
+
+
 @pytest.mark.parametrize(("n_nodes", "per_node"), SHAPES)
 def test_the_tree_reaches_every_worker_and_enters_each_node_once(n_nodes, per_node):
     nodes = nodes_of([per_node] * n_nodes)

@@ -28,6 +28,7 @@ def test_many_chunks_and_wide_layers_add_up_on_any_number_of_threads(shape):
     np.testing.assert_allclose(dmt.exact_expectations(model).pairs, pairs, atol=1e-11)
 
 
+@pytest.mark.slow
 def test_25_units_are_enumerated_and_26_are_not():
     rng = np.random.default_rng(0)
     biases = rng.normal(size=26), rng.normal(size=25)

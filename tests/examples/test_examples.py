@@ -29,6 +29,7 @@ def figure(text, label):
     return float(re.search(rf"^ *{label} +(-?\d+\.\d+)", text, re.MULTILINE)[1])
 
 
+@pytest.mark.slow
 @pytest.mark.ray
 def test_the_demo_beats_the_baseline_contacts_only_loopback_and_leaves_nothing(tmp_path):
     command = watching.traced([sys.executable, str(EXAMPLES / "digits.py")], tmp_path / "trace")
@@ -62,6 +63,7 @@ def test_one_actor_per_temperature_gives_the_same_bits():
     assert output_of("one_actor_per_temperature.py").endswith("All identical.\n")
 
 
+@pytest.mark.slow
 def test_tempering_finds_both_modes_and_gibbs_does_not():
     printed = output_of("two_modes.py")
     assert figure(printed, "mtw") == pytest.approx(figure(printed, "exact"), abs=0.05)

@@ -44,6 +44,7 @@ def test_free_energies_and_features_follow_the_energy(kinds):
     np.testing.assert_allclose(found[1], exact.hidden_means[rows], atol=1e-4)
 
 
+@pytest.mark.slow_except("spin-relu", "gaussian-binary")
 @every_pairing
 def test_draws_on_both_paths_follow_the_distribution(kinds):
     model = small_rbm(*kinds)
@@ -51,6 +52,7 @@ def test_draws_on_both_paths_follow_the_distribution(kinds):
     assert fits(model, independent_draws(with_trajectory(model)).states[:, 0])
 
 
+@pytest.mark.slow_except("spin-relu", "gaussian-binary")
 @every_pairing
 def test_that_check_rejects_hidden_units_that_get_too_little_input(kinds, monkeypatch):
     model, draw = small_rbm(*kinds), units.draw
@@ -91,6 +93,7 @@ def test_a_target_between_two_has_the_mean_of_their_parameters(kinds):
     assert np.ptp(found - target_of(mean, reference).free_energies(states, Threads())) < 1e-2
 
 
+@pytest.mark.slow_except("binary-gaussian", "categorical-drelu", "gaussian-relu")
 @every_pairing
 def test_log_z_is_bracketed_on_both_paths_and_exact_where_it_can_be(kinds):
     exact = solved(model := small_rbm(*kinds)).log_z
@@ -123,6 +126,7 @@ def test_the_gradient_s_sums_are_the_exact_expectations(kinds):
     np.testing.assert_allclose(hidden[0, :3] / SHARE, exact.chances @ exact.hidden_means, atol=1e-4)
 
 
+@pytest.mark.slow_except("gaussian-drelu")
 @some_pairings
 def test_mtw_s_means_lie_within_their_errors_and_the_ladder_finds_log_z(kinds):
     exact = solved(model := small_rbm(*kinds))
@@ -137,6 +141,7 @@ def test_mtw_s_means_lie_within_their_errors_and_the_ladder_finds_log_z(kinds):
     np.testing.assert_allclose(draws.energies[0], model.free_energy(draws.states[0]), atol=1e-4)
 
 
+@pytest.mark.slow_except("spin-relu")
 @some_pairings
 def test_a_clamp_gives_the_conditional_distribution_and_its_log_z(kinds):
     model, value = small_rbm(*kinds), 104.5 if kinds[0] == "gaussian" else 1
@@ -148,6 +153,7 @@ def test_a_clamp_gives_the_conditional_distribution_and_its_log_z(kinds):
         assert estimate.lower <= solved(model, value).log_z <= estimate.upper
 
 
+@pytest.mark.slow_except("0.4-binary-binary", "1.7-categorical-drelu")
 @pytest.mark.parametrize("kinds", [*SOME, ("binary", "binary")], ids="-".join)
 @pytest.mark.parametrize("temperature", [0.4, 1.7])
 def test_draws_at_a_temperature_follow_that_power_and_not_the_model(kinds, temperature):

@@ -101,3 +101,15 @@ def test_on_one_machine_a_message_lies_in_its_slot_and_is_passed_on_there(listen
     a.send(["b"], [np.full(100_000, 2)], slot=0)
     assert (passed_on.min(), copied.max()) == (2, 0)
     assert not shared_memory.is_within_reach(a.contact.split()[1][:-2])
+
+
+def test_shared_zeros_are_read_in_place_on_one_machine_and_copied_elsewhere(pair, request):
+    a, b = pair
+    a.shared_zeros(np.empty(100_000)).fill(7)
+    array = a.shared_zeros(np.empty(100_000))
+    a.send(["b"], [array], slot=0)
+    (received,) = b.receive("a")
+    assert not received.any()
+    array += 1
+    is_shared = request.node.callspec.id == "on one machine" and shared_memory.SharedMemory().proof
+    assert received.all() == bool(is_shared)

@@ -110,6 +110,7 @@ def test_a_missing_or_wrong_token_is_explained_and_can_be_corrected(tmp_path, he
     run(code, tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.ray
 def test_a_program_can_move_between_a_cluster_and_a_private_ray(tmp_path, head):
     code = f"""
@@ -142,6 +143,7 @@ def test_the_callers_own_ray_is_used_by_auto_and_never_closed(tmp_path, head):
     run(code, tmp_path, RAY_AUTH_TOKEN=TOKEN, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
 
 
+@pytest.mark.slow
 @pytest.mark.ray
 def test_joining_needs_no_private_name_and_no_start_touches_random(tmp_path, head):
     code = f"""

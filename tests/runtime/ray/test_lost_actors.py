@@ -73,6 +73,7 @@ def nan_if_all_on(state):
     return np.nan if state.all() else 0.0
 
 
+@pytest.mark.slow_except("nan_if_all_on-ladders")
 @pytest.mark.parametrize(
     ("energy", "layout"), [(raises_if_all_on, "temperatures"), (nan_if_all_on, "ladders")]
 )

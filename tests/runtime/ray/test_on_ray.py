@@ -25,6 +25,7 @@ def serial():
     return run, dmt.sample(run.model, n_workers=1, **SAMPLING)
 
 
+@pytest.mark.slow_except("2 threads", "a group per temperature")
 @pytest.mark.parametrize(
     ("place", "actors"),
     [
@@ -43,6 +44,7 @@ def test_one_seed_gives_the_same_bits_everywhere(serial, place, actors):
     assert wait_for(lambda: not actor_processes(), 20)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "n_chains", "layout"),
     [("fpcd", 1100, "temperatures"), ("cd", 150, "ladders"), ("tt", 30, "temperatures")],
@@ -54,6 +56,7 @@ def test_methods_without_exchanges_give_the_same_bits_on_ray(method, n_chains, l
     assert oracles.same_run(on_ray, dmt.train(DATA, **options))
 
 
+@pytest.mark.slow_except("own")
 @pytest.mark.parametrize("kind", ["categorical", "ising", "own"])
 def test_every_kind_of_model_gives_the_same_bits_on_ray(kind):
     place, options = {"cluster": "local", "n_workers": 2, "layout": "ladders"}, SAMPLING
@@ -72,6 +75,7 @@ def test_every_kind_of_model_gives_the_same_bits_on_ray(kind):
     assert model.n_hidden or np.array_equal(on_ray.lowest_state, here.lowest_state)
 
 
+@pytest.mark.slow
 def test_a_ladder_that_changes_its_length_keeps_its_actors_and_its_bits():
     rows, place = (
         oracles.prototype_rows(400, 60),
@@ -90,6 +94,7 @@ def test_a_ladder_that_changes_its_length_keeps_its_actors_and_its_bits():
     assert oracles.same_draws(draws, dmt.sample(run.model, **options))
 
 
+@pytest.mark.slow
 def test_annealing_on_ray_gives_the_same_bits(serial):
     options = {"n_steps": 100, "n_chains": 33}
     on_ray = dmt.log_partition(serial[0].model, cluster="local", n_workers=2, **options)

@@ -53,6 +53,7 @@ def test_it_stays_on_loopback_and_out_of_home_even_if_ray_was_imported_first(tmp
     assert list((tmp_path / "home").iterdir()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.ray
 def test_it_is_reused_leaves_the_program_as_it_was_and_ends_with_it(tmp_path):
     code = """
@@ -110,6 +111,7 @@ def test_it_is_reused_leaves_the_program_as_it_was_and_ends_with_it(tmp_path):
     assert list(long_folder.iterdir()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.ray
 def test_it_survives_ctrl_c_until_the_exception_ends_the_driver(tmp_path):
     with Watched(driver(WAIT_WITH_AN_ACTOR), clean_environment(tmp_path)) as program:
@@ -122,6 +124,7 @@ def test_it_survives_ctrl_c_until_the_exception_ends_the_driver(tmp_path):
     assert not folder.exists()
 
 
+@pytest.mark.slow_except("SIGKILL")
 @pytest.mark.ray
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
 def test_it_ends_when_a_signal_kills_the_driver(tmp_path, number):

@@ -26,6 +26,7 @@ def ray(monkeypatch):
     return ray_driver.import_ray()
 
 
+@pytest.mark.slow
 def test_runs_that_each_want_every_cpu_take_turns_and_leave_random_alone(ray):
     def train(n_workers):
         options = {"worker_options": {"num_cpus": usable_cpus() // 2}, "layout": "ladders"}
@@ -37,6 +38,7 @@ def test_runs_that_each_want_every_cpu_take_turns_and_leave_random_alone(ray):
     assert random.getstate() == before
 
 
+@pytest.mark.slow
 def test_a_run_inside_a_placement_group_uses_its_bundles(ray):
     from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
