@@ -14,11 +14,14 @@ from pyarrow import fs
 import distributed_mt as dmt
 
 
-def train_or_resume(data: str, out: str, cluster: str | None = "auto", **settings: Any) -> dmt.Run:
+def train_or_resume(
+    data: str, out: str, cluster: str | None = "auto", n_workers: int | None = None, **settings: Any
+) -> dmt.Run:
     """`settings` are for a new run. A resumed one keeps those that it began with."""
+    place: dict[str, Any] = {"cluster": cluster, "n_workers": n_workers}
     if holds_a_run(out):
-        return dmt.resume(out, data=data, cluster=cluster)
-    return dmt.train(data, out=out, cluster=cluster, checkpoint_every=120, **settings)
+        return dmt.resume(out, data=data, **place)
+    return dmt.train(data, out=out, checkpoint_every=120, **place, **settings)
 
 
 def holds_a_run(out: str) -> bool:
@@ -34,6 +37,8 @@ def main() -> None:
     parser.add_argument("--n-hidden", type=int, default=500)
     parser.add_argument("--n-chains", type=int, default=10_000)
     parser.add_argument("--n-temperatures", type=int, default=20)
+    parser.add_argument("--n-sweeps", type=int, default=1, help="more of them fill more CPUs")
+    parser.add_argument("--n-workers", type=int, help="by default, as many as the work can fill")
     parser.add_argument("--epochs", type=int, default=50)
     try:
         run = train_or_resume(**vars(parser.parse_args()))

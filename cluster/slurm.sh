@@ -22,7 +22,7 @@ if (($# == 0)); then
 fi
 
 # Ray holds several sockets for each actor, and the usual limit of 1,024 ends a large run.
-# SLURM passes the new limit on to the other nodes.
+# Not every site's SLURM passes limits on, so the other nodes raise their own below.
 ulimit -Sn "$(ulimit -Hn)"
 
 # A new token for each job. It travels in the environment, since any user can read a command line.
@@ -45,8 +45,8 @@ if ((workers > 0)); then
     # shellcheck disable=SC2016
     srun --nodes="$workers" --ntasks="$workers" --exclude="$SLURMD_NODENAME" \
         --whole --export=ALL --cpu-bind=none --no-kill --kill-on-bad-exit=0 --wait=0 \
-        bash -c 'exec ray start --num-cpus="$SLURM_CPUS_ON_NODE" "$@"' ray \
-        --address="$RAY_ADDRESS" --temp-dir="$temp_dir" --block &
+        bash -c 'ulimit -Sn "$(ulimit -Hn)"; exec ray start --num-cpus="$SLURM_CPUS_ON_NODE" "$@"' \
+        ray --address="$RAY_ADDRESS" --temp-dir="$temp_dir" --block &
 fi
 
 # The driver takes this shell's place, so it gets the job's signals and gives the job its status.

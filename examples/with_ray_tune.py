@@ -15,14 +15,16 @@ import distributed_mt as dmt
 
 
 def trial(config: dict, data: dmt.Data, epochs: int) -> None:
-    cut = len(data) * 4 // 5
+    cut, scores = len(data) * 4 // 5, []
 
     def report(epoch: dmt.Epoch) -> None:
-        tune.report({"likelihood": epoch.metrics.validation_likelihood})
+        scores.append(epoch.metrics.validation_likelihood)
+        tune.report({"likelihood": max(scores)})  # that of the epoch that is kept
 
+    # On the trajectory, a model of any size has a likelihood after each epoch.
     dmt.train(
-        data[:cut], validation=data[cut:], keep_best=True, epochs=epochs, callback=report,
-        cluster="auto", progress=False, **config,
+        data[:cut], validation=data[cut:], keep_best=True, tempering="trajectory", epochs=epochs,
+        callback=report, cluster="auto", progress=False, **config,
     )  # fmt: skip
 
 

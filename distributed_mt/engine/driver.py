@@ -14,7 +14,9 @@ from typing import Protocol
 
 from ..errors import ClusterError
 from ..kernels.jit import load_kernels
-from ..runtime.base import Demand, Runtime, WorkerLostError
+from ..kernels.threads import Threads
+from ..runtime.base import ClusterFullError, Demand, Runtime, WorkerLostError
+from ..runtime.in_process import InProcess
 from ..runtime.opening import open_runtime
 from ..runtime.placement import Placement
 from ..signals import termination_as_interrupt, uninterrupted
@@ -109,6 +111,12 @@ class _Driver:
                     self._attempt()
                 except WorkerLostError as loss:
                     self._count_failure(loss)
+                except ClusterFullError as full:
+                    _log.warning(
+                        "The cluster has no CPU free, so this runs on the %d that its Ray task or "
+                        "actor holds. To wait for workers instead, give n_workers.", full.n_cpus,
+                    )  # fmt: skip
+                    self._runtime = InProcess(Threads(full.n_cpus))
         finally:
             if self._progress is not None:
                 self._progress.close()
@@ -135,7 +143,7 @@ class _Driver:
             self._progress.update(job.step - job.steps.start, job.progress_note())
             self._save_progress()
             if job.step < job.steps.stop and self._runtime.has_grown():
-                _log.warning("A node has joined; spreading out from step %d.", job.step)
+                _log.warning("The cluster has more room; spreading out from step %d.", job.step)
                 return
             if is_outdated and job.step < job.next_stop():
                 self._launch()

@@ -99,7 +99,7 @@ class Run:
             f"Trained: {self.model} by {self.settings.method}, "
             f"{self.metrics.num_rows} of {self.settings.epochs} epochs, {self.status}"
         ]
-        if self.kept_epoch < self.metrics.num_rows:
+        if self.settings.keep_best and self.kept_epoch < self.metrics.num_rows:
             lines.append(f"Kept:    epoch {self.kept_epoch}, the best on validation data")
         for last in self.metrics.to_pylist()[: self.kept_epoch][-1:]:
             name = "pseudo_likelihood" if last.get("likelihood") is None else "likelihood"

@@ -70,7 +70,7 @@ def time_lines(timing: Timing, *, could_use_ladders: bool, n_steps: int = 0) -> 
 
 def waiting_advice(timing: Timing, *, could_use_ladders: bool) -> str:
     """Advice if most of the time went on waiting, and otherwise an empty string."""
-    if timing.waiting <= timing.stepping / 2:
+    if timing.waiting <= max(timing.stepping / 2, timing.startup):
         return ""
     advice = "raise n_chains or n_sweeps, lower n_workers, or run without a cluster"
     if could_use_ladders:

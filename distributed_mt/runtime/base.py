@@ -21,6 +21,14 @@ class WorkerLostError(ClusterError):
     """A role failed or went out of reach. The current segment can be done again."""
 
 
+class ClusterFullError(ClusterError):
+    """No worker fits, but the Ray task or actor that asks for them holds `n_cpus` of its own."""
+
+    def __init__(self, n_cpus: int) -> None:
+        super().__init__(n_cpus)
+        self.n_cpus = n_cpus
+
+
 class BrokenLinkError(WorkerLostError):
     """The role that listens at the host:port `source` cannot reach the one at `target`."""
 

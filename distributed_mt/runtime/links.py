@@ -120,7 +120,7 @@ class TcpLinks:
         self.close()
         raise ClusterError(
             f"no port that `ports` allows is free on {host}; give a range with a port for each "
-            "actor on a node"
+            "actor on a node: twice its workers and one more, for each run at a time"
         )
 
     def _frames(self, arrays: Message, slot: Hashable) -> list[Any]:

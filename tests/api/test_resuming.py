@@ -1,6 +1,7 @@
 import errno
 import os
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -190,3 +191,8 @@ def test_a_run_that_died_in_its_first_write_does_not_block_the_next(tmp_path, mo
     (tmp_path / "settings.json").unlink()
     with pytest.raises(dmt.InputError, match="already holds"):
         dmt.train(ROWS, out=tmp_path, **TRAINING)
+
+
+def test_metrics_that_outran_the_summary_file_are_not_taken_for_a_best_epoch():
+    run = dmt.train(oracles.prototype_rows(100, 20), n_hidden=3, epochs=2)
+    assert "Kept" not in replace(run, kept_epoch=0).summary()

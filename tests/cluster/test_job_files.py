@@ -128,6 +128,16 @@ def test_all_that_is_copied_to_nodes_is_in_the_checkout():
     assert all((FOLDER.parent / name).exists() for name in copied)
 
 
+def slurm_job(folder, stand_ins):
+    """The environment of a job of three nodes, with a line of shell in place of some programs."""
+    for name, line in stand_ins.items():
+        (folder / name).write_text(f"#!/bin/sh\n{line}\n")
+        (folder / name).chmod(0o755)
+    job = {"SLURM_JOB_ID": "1", "SLURM_JOB_NUM_NODES": "3", "SLURMD_NODENAME": "first"}
+    job["SLURM_CPUS_ON_NODE"] = "8"
+    return {**job, "HEAD_IP": "127.0.0.1", "PATH": f"{folder}:{os.environ['PATH']}"}
+
+
 def test_a_slurm_job_shares_a_token_and_lets_sigterm_reach_the_driver(tmp_path):
     note = 'echo "$RAY_AUTH_MODE $RAY_AUTH_TOKEN"'
     stand_ins = {
@@ -135,12 +145,7 @@ def test_a_slurm_job_shares_a_token_and_lets_sigterm_reach_the_driver(tmp_path):
         "srun": f"{note} >{tmp_path}/workers",
         "python": f'exec "{sys.executable}" "$@"',
     }
-    for name, line in stand_ins.items():
-        (tmp_path / name).write_text(f"#!/bin/sh\n{line}\n")
-        (tmp_path / name).chmod(0o755)
-    job = {"SLURM_JOB_ID": "1", "SLURM_JOB_NUM_NODES": "3", "SLURMD_NODENAME": "first"}
-    job["SLURM_CPUS_ON_NODE"] = "8"
-    env = {**job, "HEAD_IP": "127.0.0.1", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    env = slurm_job(tmp_path, stand_ins)
     driver = ["sh", "-c", f"trap 'exit 7' TERM; {note}; sleep 60 & wait"]
     with Watched(["bash", FOLDER / "slurm.sh", *driver], env=env) as script:
         credentials = script.stdout.readline()
@@ -150,3 +155,18 @@ def test_a_slurm_job_shares_a_token_and_lets_sigterm_reach_the_driver(tmp_path):
         assert wait_for(lambda: workers.exists() and workers.read_text(), 5) == credentials
     assert (tmp_path / "head").read_text() == credentials
     assert re.fullmatch(r"token [0-9a-f]{64}\n", credentials)
+
+
+def test_every_node_of_a_slurm_job_offers_its_cpus_and_raises_its_own_limit_on_files(tmp_path):
+    stand_ins = {
+        "ray": f'echo "$(ulimit -Sn) $(ulimit -Hn) $*" >>{tmp_path}/starts',
+        "srun": 'while [ "$1" != bash ]; do shift; done; ulimit -Sn 64; SLURM_CPUS_ON_NODE=5 "$@"',
+        "python": f'exec "{sys.executable}" "$@"',
+    }
+    with Watched(["bash", FOLDER / "slurm.sh", "sleep", "60"], env=slurm_job(tmp_path, stand_ins)):
+        starts = tmp_path / "starts"
+        assert wait_for(lambda: starts.exists() and starts.read_text().count("\n") == 2, 20)
+    for start, n_cpus in zip(starts.read_text().splitlines(), (8, 5), strict=True):
+        soft, hard, *arguments = start.split()
+        assert soft == hard
+        assert f"--num-cpus={n_cpus}" in arguments

@@ -87,7 +87,7 @@ def test_a_cluster_that_grows_is_taken_up(use, caplog):
     runtime.has_grown = lambda: runtime.attempts == 1
     assert oracles.same_run(dmt.train(ROWS, **TRAINING), expected)
     assert runtime.attempts == 2
-    assert "A node has joined" in caplog.text
+    assert "The cluster has more room" in caplog.text
 
 
 def test_a_fault_that_lets_a_step_through_each_time_is_given_up_too(use):

@@ -67,6 +67,7 @@ def test_a_notebook_gets_a_widget_that_an_early_end_does_not_turn_red(monkeypatc
 def test_the_summary_says_what_to_change_only_when_waiting_dominates():
     (line,) = time_lines(Timing(sweeps=6, exchange=1, waiting=3), could_use_ladders=True)
     assert "60% sweeps, 10% exchange, 0% update, 30% waiting" in line
+    assert len(time_lines(Timing(sweeps=1, waiting=9, startup=90), could_use_ladders=True)) == 1
     idle = Timing(sweeps=1, waiting=9)
     assert "layout='ladders'" in time_lines(idle, could_use_ladders=True)[1]
     assert "ladders" not in time_lines(idle, could_use_ladders=False)[1]

@@ -33,9 +33,7 @@ def with_trail(checkpoint: Checkpoint, trail: Trail | None, kept: Sequence[RBM])
 
 def units_in(checkpoint: Checkpoint) -> dict[str, Any]:
     """The kinds of unit of a run's models, as arguments of `RBM`."""
-    return {
-        x: checkpoint.facts[x] for x in ("visible", "alphabet", "hidden") if x in checkpoint.facts
-    }
+    return {x: checkpoint.facts[x] for x in ("visible", "alphabet", "hidden")}
 
 
 def trail_in(checkpoint: Checkpoint) -> tuple[Trail | None, tuple[RBM, ...]]:

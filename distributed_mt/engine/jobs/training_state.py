@@ -113,7 +113,7 @@ class TrainingState(RunState):
                 trajectory=trajectory,
                 image_shape=facts["image_shape"],
                 columns=facts["columns"],
-                focus=Focus(**facts["focus"]) if facts.get("focus") else None,
+                focus=Focus(**facts["focus"]) if facts["focus"] else None,
             ),
             metrics=tuple(EpochMetrics(**row) for row in facts["metrics"]),
             this_epoch=Diagnostics.from_json(facts["this_epoch"]),

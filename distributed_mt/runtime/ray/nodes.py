@@ -78,3 +78,11 @@ def worker_resources(options: Mapping[str, Any]) -> dict[str, float]:
 def capacity(resources: Mapping[str, float], need: Mapping[str, float]) -> int:
     """How many workers fit in `resources`."""
     return min(math.floor(resources.get(name, 0) / amount + 1e-6) for name, amount in need.items())
+
+
+def callers_cpus() -> int:
+    """The whole CPUs of the Ray task or actor that this process runs, if any."""
+    try:
+        return int(ray.get_runtime_context().get_assigned_resources().get("CPU", 0))
+    except AssertionError:  # Ray's answer to a driver
+        return 0

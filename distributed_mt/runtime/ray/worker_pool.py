@@ -6,7 +6,7 @@ import logging
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import ray
@@ -14,14 +14,16 @@ from ray.util.placement_group import PlacementGroup
 from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 from ...errors import ClusterError, InputError
-from ..base import Demand
+from ..base import ClusterFullError, Demand
 from ..placement import Placement
-from .nodes import Node, capacity, living_nodes, unreachable, worker_resources
+from . import shortage
+from .nodes import Node, callers_cpus, capacity, living_nodes, unreachable, worker_resources
 
 _log = logging.getLogger("distributed_mt")
 
 _NODE_LABEL = "ray.io/node-id"
 _RELEASE_SECONDS, _PLAN_AGAIN_SECONDS, _REMINDER_SECONDS = 2.0, 2.0, 15.0
+_MIN_GROWTH = 1.25
 _THREADS, _MIN_THREADED_WORKERS, _MIN_SHARE_USED = (4, 2), 16, 0.9
 
 
@@ -59,6 +61,7 @@ class _Request:
     count: int
     cpus: float
     selector: dict[str, str]
+    known: frozenset[str] = field(compare=False)  # the nodes that it was planned for
 
 
 class PoolPlanner:
@@ -71,6 +74,8 @@ class PoolPlanner:
         self._selector = dict(self._options.pop("label_selector", {}))
         self._need = worker_resources(self._options)
         self._private, self._has_asked = private, False
+        self._known: frozenset[str] = frozenset()
+        self._most_room = 0
 
     def reserve(
         self, demand: Demand, check: Callable[[], None], *, shrink_to_fit: bool
@@ -85,10 +90,7 @@ class PoolPlanner:
                 check()
                 waited = time.monotonic() - began
                 if waited >= self._timeout:
-                    raise ClusterError(
-                        f"{self._shortage(request, waited)}; add nodes, lower n_workers, check "
-                        "worker_options, or raise startup_timeout"
-                    )
+                    raise ClusterError(f"{self._shortage(request, waited)}; {shortage.remedies()}")
                 if time.monotonic() - reminded >= _REMINDER_SECONDS:
                     reminded = time.monotonic()
                     _log.warning("Waiting for the cluster: %s.", self._shortage(request, waited))
@@ -97,21 +99,22 @@ class PoolPlanner:
                     ray.util.remove_placement_group(group)
                     request, group = better, self._request(better)
             options, places = {**self._options, "num_cpus": request.cpus}, _places(group)
+            self._known = request.known
             return WorkerPool(group, places, options, max(1, int(request.cpus)), False, _by_id())
         except BaseException:
             ray.util.remove_placement_group(group)
             raise
 
     def could_grow(self, pool: WorkerPool, demand: Demand) -> bool:
-        """Whether a node has joined that would take work off `pool`."""
+        """Whether a node has joined, or others have freed CPUs, that would take work off `pool`."""
         if self._private or pool.is_borrowed:
             return False
         sharing = pool.options["num_cpus"] < self._need["CPU"]
         n_workers = len(pool.places) * (pool.threads if self._chooses_threads else 1)
         if not sharing and n_workers >= (self._wanted or self._default_count(demand)):
             return False
-        new = [x for x in living_nodes() if x.id not in pool.nodes and self._capacity_of(x)]
-        return len(unreachable(new)) < len(new)
+        new = [x for x in living_nodes() if x.id not in self._known and self._capacity_of(x)]
+        return len(unreachable(new)) < len(new) or self._has_freed(n_workers, demand)
 
     def withdraw_request(self) -> None:
         """Let the autoscaler remove the nodes that were asked for."""
@@ -125,26 +128,48 @@ class PoolPlanner:
     def _default_count(self, demand: Demand) -> int:
         return min(demand.maximum, math.ceil(demand.default / max(1, self._need["CPU"])))
 
+    def _worthwhile_count(self, demand: Demand) -> int:
+        return min(demand.maximum, math.ceil(demand.worthwhile / max(1, self._need["CPU"])))
+
+    def _has_freed(self, n_workers: int, demand: Demand) -> bool:
+        """Whether enough is free to be worth new actors. Any amount of room counts only once."""
+        room = n_workers + capacity(ray.available_resources(), self._need)
+        useful = min(room, self._wanted or self._worthwhile_count(demand))
+        if room <= self._most_room or useful < _MIN_GROWTH * n_workers or self.avoided:
+            return False
+        # Whoever waits for more than is free would take these workers' CPUs too.
+        if any(x["state"] == "PENDING" for x in ray.util.placement_group_table().values()):
+            return False
+        nodes = living_nodes()
+        if sum(map(self._capacity_of, nodes)) < room or unreachable(nodes):
+            return False
+        self._most_room = room
+        return True
+
     def _plan(self, demand: Demand, shrink_to_fit: bool) -> _Request:
         nodes, selector = living_nodes(), self._selector
+        known = frozenset(node.id for node in nodes)
         shunned = self.avoided | {x.id for x in ([] if self._private else unreachable(nodes))}
         nodes = [node for node in nodes if node.id not in shunned]
         if shunned:
             selector = {_NODE_LABEL: f"!in({','.join(sorted(shunned))})", **selector}
         room, cpus = self._free_capacity(nodes), self._need["CPU"]
+        if not (room or shrink_to_fit) and self._chooses_threads and (held := callers_cpus()):
+            raise ClusterFullError(held)  # other callers may hold the rest, and wait likewise
         count = self._wanted or max(1, min(self._default_count(demand), room))
-        worthwhile = min(demand.maximum, math.ceil(demand.worthwhile / max(1, cpus)))
-        if (wish := self._wanted or worthwhile) > max(1, room) and not self._private:
+        wish = self._wanted or self._worthwhile_count(demand)
+        if wish > max(1, room) and not self._private:
             self._ask_autoscaler(wish)
         if count > room > 0 and count == demand.shareable and "num_cpus" not in self._options:
             cpus = math.floor(1e4 / math.ceil(count / room)) / 1e4
         elif count > room and self._private:
-            raise InputError(self._too_many_message(count, room, demand))
+            shareable = None if "num_cpus" in self._options else demand.shareable
+            raise InputError(shortage.on_this_machine(self._need, count, room, shareable))
         elif shrink_to_fit:
             count = max(1, min(count, room))
         if self._chooses_threads and room == sum(sizes := list(map(self._capacity_of, nodes))):
             count, cpus = threaded(count, sizes)
-        return _Request(count, cpus, selector)
+        return _Request(count, cpus, selector, known)
 
     def _request(self, request: _Request) -> PlacementGroup:
         bundles = [{**self._need, "CPU": request.cpus}] * request.count
@@ -153,11 +178,14 @@ class PoolPlanner:
 
     def _borrow(self, group: PlacementGroup, demand: Demand) -> WorkerPool:
         """The caller holds some of these CPUs but only waits, so the workers reserve none."""
-        specs = group.bundle_specs
-        places = [x for x in _places(group) for _ in range(capacity(specs[x[1]], self._need))]
+        specs, nodes = group.bundle_specs, _by_id()
+        bundles = [
+            x for x in _places(group) if x[0] in nodes and nodes[x[0]].matches(self._selector)
+        ]
+        places = [x for x in bundles for _ in range(capacity(specs[x[1]], self._need))]
         count = self._wanted or max(1, min(self._default_count(demand), len(places)))
         if not places and self._need == {"CPU": 1}:
-            places = _places(group)[:1]
+            places = bundles[:1]
         if not places or (count > len(places) and count != demand.shareable):
             raise InputError(
                 f"this placement group has room for {len(places)} of the {count} workers; give "
@@ -165,7 +193,7 @@ class PoolPlanner:
             )
         places = sorted((places * count)[:count])
         options = {"num_cpus": 0, "runtime_env": self._options.get("runtime_env")}
-        return WorkerPool(group, places, options, max(1, int(self._need["CPU"])), True, _by_id())
+        return WorkerPool(group, places, options, max(1, int(self._need["CPU"])), True, nodes)
 
     def _ask_autoscaler(self, count: int) -> None:
         from ray.autoscaler.sdk import request_resources
@@ -189,23 +217,8 @@ class PoolPlanner:
         return room
 
     def _shortage(self, request: _Request, waited: float) -> str:
-        whole, free = (
-            x.get("CPU", 0) for x in (ray.cluster_resources(), ray.available_resources())
-        )
-        return (
-            f"no actors have started after {waited:.0f} s; the workers need "
-            f"{request.count * request.cpus:g} CPUs, and the cluster has {whole:g}, of which "
-            f"other work leaves {free:g} free"
-        )
-
-    def _too_many_message(self, count: int, room: int, demand: Demand) -> str:
-        each = ", ".join(f"{amount:g} {name}" for name, amount in self._need.items())
-        if not room:
-            return f"this machine has no room for a worker that needs {each}; change worker_options"
-        advice = f"use n_workers={room} or fewer"
-        if demand.shareable and demand.shareable > room and "num_cpus" not in self._options:
-            advice += f", or n_workers={demand.shareable} for one per temperature on shared CPUs"
-        return f"n_workers={count} at {each} each is more than this machine holds; {advice}"
+        cause = shortage.on_the_cluster(self._need, self._selector, request.count, request.cpus)
+        return f"no actors have started after {waited:.0f} s; {cause}"
 
 
 def threaded(n_cpus: int, node_sizes: list[int]) -> tuple[int, int]:

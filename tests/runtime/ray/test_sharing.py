@@ -2,6 +2,7 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -11,6 +12,7 @@ from distributed_mt.runtime.base import Demand
 from distributed_mt.runtime.placement import Placement
 from distributed_mt.runtime.ray import connection, private_ray, ray_driver
 from tests import oracles
+from tests.runtime.watching import wait_for
 
 pytestmark = [pytest.mark.ray, pytest.mark.skipif(usable_cpus() < 2, reason="needs two CPUs")]
 
@@ -24,6 +26,10 @@ def ray(monkeypatch):
     connection.connect("local", timeout=120)
     monkeypatch.setattr(connection, "connect", lambda *_, **__: connection.Connection(False))
     return ray_driver.import_ray()
+
+
+def reserved(ray, n_cpus):
+    return ray.util.placement_group([{"CPU": n_cpus}])
 
 
 @pytest.mark.slow
@@ -48,14 +54,67 @@ def test_a_run_inside_a_placement_group_uses_its_bundles(ray):
 
     @ray.remote(num_cpus=usable_cpus(), scheduling_strategy=strategy)
     class Trial:
-        def train(self):
-            return dmt.train(rows, **options).model.fingerprint()
+        def train(self, **more):
+            return dmt.train(rows, **options, **more).model.fingerprint()
 
     try:
         trial = Trial.remote()
         assert ray.get(trial.train.remote()) == dmt.train(ROWS, **TRAINING).model.fingerprint()
+        with pytest.raises(dmt.InputError, match="has room for 0"):
+            ray.get(trial.train.remote(worker_options={"label_selector": {"a": "b"}}))
     finally:
         ray.util.remove_placement_group(group)
+
+
+@pytest.mark.slow
+def test_tasks_that_fill_the_cluster_run_on_their_own_cpus_or_are_told_that_they_hold_them(ray):
+    rows, options = ROWS, {"cluster": "auto", **TRAINING}
+
+    @ray.remote(num_cpus=usable_cpus())
+    def task(**more):
+        return dmt.train(rows, **options, **more).model.fingerprint()
+
+    expected = dmt.train(ROWS, **TRAINING).model.fingerprint()
+    assert ray.get([task.remote(startup_timeout=30) for _ in range(2)]) == [expected] * 2
+    with pytest.raises(dmt.ClusterError, match=r"holds \d+ of the CPUs itself.*num_cpus=0"):
+        ray.get(task.remote(n_workers=1, startup_timeout=1))
+
+
+@pytest.mark.slow
+def test_cpus_that_others_free_are_taken_up_unless_someone_waits_or_they_are_of_no_use(ray):
+    from distributed_mt.runtime.ray.worker_pool import PoolPlanner
+
+    n_cpus, planner = usable_cpus(), PoolPlanner(Placement(cluster="auto"), private=False)
+    demand, other = Demand(n_cpus, n_cpus, None, n_cpus), reserved(ray, n_cpus - 1)
+    assert other.wait(30)
+    pool = planner.reserve(demand, lambda: None, shrink_to_fit=False)
+    try:
+        assert len(pool.places) == 1
+        assert not planner.could_grow(pool, demand)
+        waiting = reserved(ray, n_cpus)
+        ray.util.remove_placement_group(other)
+        assert wait_for(lambda: ray.available_resources().get("CPU") == n_cpus - 1, 20)
+        assert not planner.could_grow(pool, demand)
+        ray.util.remove_placement_group(waiting)
+        assert not planner.could_grow(pool, replace(demand, worthwhile=1))
+        assert wait_for(lambda: planner.could_grow(pool, demand), 20)
+        assert not planner.could_grow(pool, demand)
+    finally:
+        pool.release()
+        planner.withdraw_request()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"num_gpus": 1}, "no node is large enough for a worker that needs 1 CPU, 1 GPU"),
+        ({"label_selector": {"a": "b"}}, "no node matches the label_selector"),
+    ],
+)
+def test_a_wait_names_what_the_cluster_lacks(ray, options, message):
+    with pytest.raises(dmt.ClusterError, match=message):
+        dmt.train(ROWS, cluster="auto", worker_options=options, startup_timeout=1, **TRAINING)
 
 
 def test_the_autoscaler_is_asked_for_what_the_work_can_fill_and_released(ray, monkeypatch):
