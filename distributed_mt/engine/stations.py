@@ -205,6 +205,7 @@ class ServerStation:
     def sweep(self, step: int, model: Broadcast | None) -> None:
         assert model is not None
         self._tree.broadcast([*model.target.parameters(), model.rows, model.batch])
+        self._server.during_sweeps(step)
 
     def exchange(self, step: int, swept: None) -> None:
         pass

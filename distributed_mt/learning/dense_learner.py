@@ -37,7 +37,7 @@ class DenseLearner:
         self._coordinates, self._reference, self._probes = coordinates, reference, probes
         self._batches, self._threads = Batches(rows, settings), threads
         self._damps = self._preconditions and coordinates.coding.is_continuous
-        self._is_shared = place is DataTermPlace.ON_THE_WORKERS and not self._damps
+        self._place = DataTermPlace.WITH_THE_CHAINS if self._damps else place
         self._optimiser = DenseOptimiser(state, settings, coordinates, rates, threads)
         self._statistics = DenseStatistics(threads)
         self._refresh_target()
@@ -52,17 +52,25 @@ class DenseLearner:
     def begin(self, step: int) -> None:
         pass
 
+    def during_sweeps(self, step: int) -> None:
+        if self._place is DataTermPlace.DURING_THE_SWEEPS:
+            batch = self._batches.at(step).visible
+            no_chains = WeightedChains.join([], batch)
+            self._statistics.add(self._target, no_chains, batch, range(len(batch)))
+
     def minibatch(self, step: int, count: int) -> Array:
         return self._batches.at(step).visible.take(range(count), 0, mode="wrap")
 
     def rows_to_share(self, step: int) -> Array | None:
-        return self._batches.at(step).visible if self._is_shared else None
+        is_shared = self._place is DataTermPlace.ON_THE_WORKERS
+        return self._batches.at(step).visible if is_shared else None
 
     def ascend(
         self, step: int, chains: Sequence[WeightedChains], sums: Sequence[GradientSums]
     ) -> None:
         batch = self._batches.at(step).visible
-        rows = range(0 if self._is_shared or self._damps else len(batch))
+        is_due = self._place is DataTermPlace.WITH_THE_CHAINS and not self._damps
+        rows = range(len(batch) if is_due else 0)
         if self._damps:
             weights = damped_weights(*self._both_layers(batch))
             chains = [*chains, WeightedChains(batch, weights, np.full(len(batch), 0.5))]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from ..kernels.jit import Array
@@ -30,8 +29,7 @@ class GradientTerms:
         self, batches: Batches, sums: Panels, threads: Threads, place: DataTermPlace
     ) -> None:
         self._batches, self._sums, self._threads = batches, sums, threads
-        self._helper = ThreadPoolExecutor(1) if place is DataTermPlace.DURING_THE_SWEEPS else None
-        self._is_shared = place is DataTermPlace.ON_THE_WORKERS
+        self._place = place
         self._on_all, self._on_one = (
             Accumulator(sums.n_visible, sums.n_hidden, x) for x in (threads, Threads())
         )
@@ -40,15 +38,20 @@ class GradientTerms:
     def begin(self, step: int, target: RBMTarget) -> None:
         """Note a step's model. The sums must be left alone until `finish`."""
         self._step, self._target, self._batch = step, target, self._batches.at(step)
-        add, self._wait = partial(_add, target, self._batch, self._sums), None
-        if self._is_shared:
-            self._wait = self._on_all.collect_positive  # of no rows
-        elif self._helper is not None:
-            self._wait = self._helper.submit(add, self._on_all).result
+        self._wait = None
+        if self._place is not DataTermPlace.WITH_THE_CHAINS:
+            self._wait = self._on_all.collect_positive
         elif self._threads.count > 1 and (
             2 * target.chain_cost * len(self._batch.weights) <= MAX_COST_FOR_ONE_THREAD
         ):
-            self._wait = self._threads.later(partial(add, self._on_one))
+            add = partial(_add, target, self._batch, self._sums, self._on_one)
+            self._wait = self._threads.later(add)
+
+    def during_sweeps(self) -> None:
+        """Add the minibatch, if this is the time for it, and draw the next."""
+        if self._place is DataTermPlace.DURING_THE_SWEEPS:
+            self._on_all.add(self._target, self._batch, self._sums)
+        self._batches.at(self._step + 1)
 
     def finish(self, sampled: RBMTarget, chains: list[WeightedStates]) -> Array:
         """See both terms into the sums. Returns the data's part of the hidden biases' gradient."""

@@ -50,7 +50,10 @@ class Learner(Protocol):
         """Offer the memory for the largest array of `sampled`, if each update writes over that."""
 
     def begin(self, step: int) -> None:
-        """Start on a step's data term, which needs no chains."""
+        """Get ready for a step's data term, which needs no chains."""
+
+    def during_sweeps(self, step: int) -> None:
+        """Use the time of a step's sweeps. It is called if and only if they are remote."""
 
     def minibatch(self, step: int, count: int) -> Array:
         """The visible units of `count` rows of a step's minibatch."""

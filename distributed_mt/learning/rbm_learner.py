@@ -64,6 +64,9 @@ class RBMLearner:
     def begin(self, step: int) -> None:
         self._terms.begin(step, self._target)
 
+    def during_sweeps(self, step: int) -> None:
+        self._terms.during_sweeps()
+
     def minibatch(self, step: int, count: int) -> Array:
         # An epoch's last minibatch may be short, and is then repeated to the full size.
         return self._batches.at(step).visible.take(range(count), 0, mode="wrap")

@@ -47,6 +47,11 @@ class ParameterServer:
         rows = learner.minibatch(step, n_rows) if self._sends_rows else None
         return Broadcast(learner.sampled, rows, learner.rows_to_share(step))
 
+    def during_sweeps(self, step: int) -> None:
+        """Work ahead on a step's update, once its broadcast is on the way to other processes."""
+        if not self._learner.overflowed:
+            self._learner.during_sweeps(step)
+
     def update(self, step: int, *terms: WeightedChains | GradientSums) -> Broadcast:
         """Make a step's update, and return the next step's broadcast.
 
