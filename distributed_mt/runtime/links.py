@@ -2,10 +2,12 @@
 
 Each role listens on one port, and admits only peers that know the run's secret. ZeroMQ's heartbeats
 end a connection whose peer is frozen or out of reach, and whoever then waits gets an error.
+Between peers that share memory, the messages themselves go through that.
 """
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import json
 import time
@@ -23,6 +25,7 @@ from ..errors import ClusterError
 from ..kernels.jit import Array
 from ..kernels.memory import aligned
 from .base import BrokenLinkError, Message, WorkerLostError
+from .doorbell import Doorbell, Notice, Ringer
 from .shared_memory import SharedMemory, is_within_reach
 
 SILENT_SECONDS = 8.0
@@ -39,7 +42,7 @@ _Form: TypeAlias = tuple[np.dtype[Any], tuple[int, ...], int | str | None]
 class TcpLinks:
     """Implements `Links`. It listens at `address`, on `host` and within any range of `ports`.
 
-    Its `contact` is that address, and after a space what shows a peer whether they share memory.
+    Its `contact` is that address, the proof that a peer shares its memory, and its doorbell.
     """
 
     def __init__(self, host: str, ports: range | None, secret: str) -> None:
@@ -52,22 +55,22 @@ class TcpLinks:
         self._authenticator.configure_plain(passwords={_USER.decode(): secret})
         self._inbox = self._context.socket(zmq.PULL)
         self._inbox.plain_server, self._inbox.rcvhwm = True, 0
-        self._inbox.rcvtimeo = _POLL_MILLISECONDS
         self._outboxes: dict[str, _Outbox] = {}
         self._peers: dict[str, _Outbox] = {}
         self._arrived: defaultdict[str, deque[Message]] = defaultdict(deque)
         self.address = self._listen(f"[{host}]" if self._is_ipv6 else host, ports)
-        self._shared = SharedMemory()
-        self.contact = f"{self.address} {self._shared.proof}"
+        self._shared, self._doorbell, self._poller = SharedMemory(), Doorbell(), zmq.Poller()
+        self._poller.register(self._inbox, zmq.POLLIN)
+        self._poller.register(self._doorbell.descriptor, zmq.POLLIN)
+        self.contact = f"{self.address} {self._shared.proof} {self._doorbell.path}"
 
     def connect(self, name: str, peers: Mapping[str, str]) -> None:
         """Take a name, and link to just these peers, which are given with their contacts."""
         for contact in self._outboxes.keys() - set(peers.values()):
             self._outboxes.pop(contact).close()
         for contact in set(peers.values()) - self._outboxes.keys():
-            address, _, proof = contact.partition(" ")
-            is_near = _host_of(address) == _host_of(self.address) and is_within_reach(proof)
-            self._outboxes[contact] = _Outbox(self._context, address, self._secret, is_near)
+            address, ringer = contact.split()[0], self._ringer_for(contact)
+            self._outboxes[contact] = _Outbox(self._context, address, self._secret, ringer)
         self._name, self._peers = name, {x: self._outboxes[at] for x, at in peers.items()}
         deadline = time.monotonic() + SILENT_SECONDS
         for outbox in self._outboxes.values():
@@ -78,11 +81,16 @@ class TcpLinks:
 
     def send(self, peers: Sequence[str], message: Message, *, slot: Hashable) -> None:
         arrays = [None if x is None else np.asarray(x, order="C") for x in message]
-        for is_near in (False, True):
-            if outboxes := [self._peers[x] for x in peers if self._peers[x].is_near == is_near]:
-                frames = self._frames(arrays, slot if is_near else None)
-                for outbox in outboxes:
-                    outbox.send(frames)
+        outboxes = [self._peers[peer] for peer in peers]
+        if far := [outbox for outbox in outboxes if outbox.ringer is None]:
+            frames = self._frames(arrays, None)
+            for outbox in far:
+                outbox.send(frames)
+        if ringers := [outbox.ringer for outbox in outboxes if outbox.ringer is not None]:
+            header, small = self._frames(arrays, slot)
+            path = self._shared.put((slot, "small"), np.frombuffer(header + small, np.uint8))
+            for ringer in ringers:
+                ringer.ring(Notice(path, len(header), len(header) + len(small)))
 
     def shared_zeros(self, like: Array) -> Array:
         if not self._shared.proof:
@@ -92,14 +100,17 @@ class TcpLinks:
 
     def receive(self, peer: str) -> Message:
         while not self._arrived[peer]:
-            try:
-                header = self._inbox.recv()
-            except zmq.Again:
+            ready = dict(self._poller.poll(_POLL_MILLISECONDS))
+            if self._inbox in ready:
+                with contextlib.suppress(zmq.Again):  # ZeroMQ's own frames also make it ready
+                    self._accept(self._inbox.recv(zmq.NOBLOCK), self._inbox.recv())
+            if self._doorbell.descriptor in ready:
+                for path, header_bytes, total_bytes in self._doorbell.notices():
+                    both = self._view(path, np.dtype(np.uint8), (total_bytes,))
+                    self._accept(both[:header_bytes].tobytes(), both[header_bytes:].tobytes())
+            if not ready:
                 for outbox in self._outboxes.values():
                     self._require_whole(outbox, 0)
-            else:
-                (sender, forms), small = _parsed(header), self._inbox.recv()
-                self._arrived[sender].append([form and self._array(small, *form) for form in forms])
         return self._arrived[peer].popleft()
 
     def close(self) -> None:
@@ -123,6 +134,14 @@ class TcpLinks:
             "actor on a node: twice its workers and one more, for each run at a time"
         )
 
+    def _ringer_for(self, contact: str) -> Ringer | None:
+        """None unless the peer shares memory with this process."""
+        address, *near = contact.split(" ")
+        if near and _host_of(address) == _host_of(self.address) and is_within_reach(near[0]):
+            with contextlib.suppress(OSError):
+                return Ringer(near[1])
+        return None
+
     def _frames(self, arrays: Message, slot: Hashable) -> list[Any]:
         """A header, the small arrays together, and each large one unless it has a shared `slot`."""
         forms: list[_Form | None] = []
@@ -139,14 +158,21 @@ class TcpLinks:
             forms.append(None if array is None else (array.dtype, array.shape, place))
         return [_header(self._name, *forms), small, *large]
 
+    def _accept(self, header: bytes, small: bytes) -> None:
+        sender, forms = _parsed(header)
+        self._arrived[sender].append([form and self._array(small, *form) for form in forms])
+
     def _array(self, small: bytes, kind: np.dtype[Any], shape: tuple[int, ...], place: Any) -> Any:
         if isinstance(place, int):
             return np.ndarray(shape, kind, small, place)
         if place is None:
             self._inbox.recv_into((array := aligned(shape, kind)).data)
             return array
+        return self._view(place, kind, shape)
+
+    def _view(self, path: str, kind: np.dtype[Any], shape: tuple[int, ...]) -> Array:
         try:
-            return self._shared.view(place, kind, shape)
+            return self._shared.view(path, kind, shape)
         except OSError as error:
             raise WorkerLostError(f"an actor's memory is gone ({error})") from None
 
@@ -176,8 +202,10 @@ def _host_of(address: str) -> str:
 class _Outbox:
     """The sending end of a link, which also tells whether the peer is there."""
 
-    def __init__(self, context: zmq.Context[Any], address: str, secret: str, is_near: bool) -> None:
-        self.address, self.is_near, self.is_connected = address, is_near, False
+    def __init__(
+        self, context: zmq.Context[Any], address: str, secret: str, ringer: Ringer | None
+    ) -> None:
+        self.address, self.ringer, self.is_connected = address, ringer, False
         self.socket = socket = context.socket(zmq.PUSH)
         socket.plain_username, socket.plain_password = _USER, secret.encode()
         socket.sndhwm = 0  # a role is never more than a step ahead

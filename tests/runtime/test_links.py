@@ -2,6 +2,7 @@
 
 import pickle
 import socket
+import threading
 
 import numpy as np
 import pytest
@@ -36,12 +37,19 @@ def pair(listen, request):
 def test_arrays_arrive_whole_in_order_and_large_ones_on_cache_lines(pair):
     strided = np.arange(600_000, dtype=np.int32).reshape(1000, -1)[:, ::2]
     messages = [[strided, None, np.array(0.25)], [np.empty((0, 3), np.uint64), np.eye(2) > 0], []]
-    for message in messages:
-        pair[0].send(["b"], message, slot=0)
+    for slot, message in enumerate(messages):
+        pair[0].send(["b"], message, slot=slot)
     for message in messages:
         for got, sent in zip(pair[1].receive("a"), message, strict=True):
             np.testing.assert_array_equal(got, sent, strict=True)
             assert got is None or got.size < 10 or got.ctypes.data % 64 == 0
+
+
+def test_heartbeats_are_not_taken_for_a_message(pair):
+    sending = threading.Timer(1.3, pair[0].send, (["b"], [np.arange(3)]), {"slot": 0})
+    sending.start()
+    assert pair[1].receive("a")[0].tolist() == [0, 1, 2]
+    sending.join()
 
 
 def test_only_numbers_are_taken(pair):
