@@ -1,8 +1,9 @@
 """Adds up all the workers' sums, and brings the total to a parameter server on each node.
 
 This is Rabenseifner's all-reduce. In each round, two workers swap halves of what they hold, so a
-worker's messages grow with the logarithm of the workers and its bytes not at all. The first few
+worker's messages grow with the logarithm of the workers and its bytes hardly at all. The first few
 workers of a node each end up with a *stripe* of its sums, and trade that with the other nodes.
+Once the pieces are small, nodes add each other's whole pieces (recursive doubling), to save rounds.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ from ..models.target import GradientSums
 from ..runtime.base import Links
 
 MAX_STRIPES = 8
+_MIN_PIECE = 1 / 64
 
 
 class Part(NamedTuple):
@@ -38,12 +40,16 @@ class Part(NamedTuple):
 
 
 class Transfer(NamedTuple):
-    """One message. The receiver `adds` it to its own part, or else puts it in its place."""
+    """One message. The receiver `adds` it to its own part, or else puts it in its place.
+
+    If it `is_mutual`, the receiver sends the same part of its own sums in the same round.
+    """
 
     sender: str
     receiver: str
     part: Part
     adds: bool = True
+    is_mutual: bool = False
 
 
 Round = list[Transfer]
@@ -110,18 +116,30 @@ def _within_node(workers: Sequence[str], stripes: list[Part]) -> Iterator[Round]
 def _between_nodes(members: Sequence[str], stripe: Part) -> list[Round]:
     size = _power_of_two(len(members))
     left_over = [Transfer(x, members[index], stripe) for index, x in enumerate(members[size:])]
-    there = [left_over, *_halving(members[:size], stripe)]
+    there, halvings, span = [left_over], _halving(members[:size], stripe), size
+    while span > 2 and (stripe.stop - stripe.start) * span / size > _MIN_PIECE:
+        there.append(next(halvings))
+        span //= 2
+    pieces = [piece for piece in _parts(size // span, stripe) for _ in range(span)]
+    doubling = [
+        [Transfer(members[k ^ 1 << bit], members[k], x, True, True) for k, x in enumerate(pieces)]
+        for bit in range(span.bit_length() - 1)
+    ]
     back = [[Transfer(x.receiver, x.sender, x.part, False) for x in y] for y in reversed(there)]
-    return there + back
+    return there + doubling + back
 
 
-def take_part(name: str, schedule: Sequence[Transfer], links: Links, sums: GradientSums) -> None:
+def take_part(
+    name: str, schedule: Sequence[Transfer], links: Links, sums: GradientSums, step: int
+) -> None:
     """Make a worker's transfers, which use up its `sums`."""
-    for slot, (sender, receiver, part, adds) in enumerate(schedule):
+    for index, (sender, receiver, part, adds, is_mutual) in enumerate(schedule):
         own = part.of(sums)
         if sender == name:
-            # Another node may still be reading a total when this one clears its sums again.
-            is_safe = adds or slot == len(schedule) - 1
+            # Another node may still be reading when this one changes its sums. After a mutual
+            # transfer, it may even be a whole step behind.
+            is_safe = (adds and not is_mutual) or index == len(schedule) - 1
+            slot = (index, step % 2) if is_mutual else index
             links.send([receiver], own if is_safe else [x.copy() for x in own], slot=slot)
             continue
         for ours, theirs in zip(own, links.receive(sender), strict=True):

@@ -77,7 +77,7 @@ def segment_seconds(n_chains: int, n_actors: int) -> float:
 
     `n_actors` counts the workers in other processes.
     """
-    return (3.0 + n_actors / 20 if n_actors else 1.0) + n_chains / 100_000
+    return (3.0 + n_actors / 10 if n_actors else 1.0) + n_chains / 100_000
 
 
 def drive(job: Job, placement: Placement, *, progress: bool) -> None:

@@ -56,7 +56,8 @@ class _RemoteServer:
             rows = range(0) if batch is None else shares(len(batch), seat.n_workers)[seat.number]
             for shift, chains in enumerate(model_term):
                 self._group.add_statistics(step, chains(), None if shift else batch, rows)
-            take_part(seat.name, seat.transfers, self._links, self._group.collect_statistics())
+            sums = self._group.collect_statistics()
+            take_part(seat.name, seat.transfers, self._links, sums, step)
 
 
 class LaddersStation:

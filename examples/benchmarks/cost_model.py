@@ -16,13 +16,21 @@ from distributed_mt.engine.topology import Seat, seats
 
 @dataclass(frozen=True)
 class Costs:
-    """In seconds. The first three are the processor time of both ends together."""
+    """In seconds. The first four are both ends' processor time, within a node and between two.
 
-    per_message: float
+    Attributes:
+        after_work: A worker's processor time for its few real chains, when `work` is a wait.
+        rays_share: The fraction of a core that Ray's own threads take in each actor, steps or none.
+    """
+
+    per_message_near: float
     per_byte_near: float
+    per_message_far: float
     per_byte_far: float
     update: float
     work: float
+    after_work: float
+    rays_share: float
     delay: float = 0.0
     seconds_per_byte_on_wire: float = 0.0
     shared_cores: int | None = None
@@ -45,7 +53,8 @@ def script(seat: Seat) -> Iterator[Action]:
         yield Action("send", child)
     if parent:
         yield Action("work")
-    for sender, receiver, (start, stop), _ in seat.transfers:
+        yield Action("after_work")
+    for sender, receiver, (start, stop), *_ in seat.transfers:
         is_own = sender == seat.name
         yield Action("send" if is_own else "receive", receiver if is_own else sender, stop - start)
     if not parent:
@@ -53,13 +62,14 @@ def script(seat: Seat) -> Iterator[Action]:
 
 
 def traffic(worker_nodes: list[str], n_bytes: int) -> list[float]:
-    """A step's messages, and the bytes that they carry within nodes and between them."""
+    """A step's messages and bytes within nodes, and then those between nodes."""
     roles = {seat.name: seat for kind in seats(worker_nodes, {}) for seat in kind}
-    totals = [0.0, 0.0, 0.0]
+    totals = [0.0] * 4
     for seat in roles.values():
         for action in filter(lambda x: x.peer, script(seat)):
-            totals[0] += 1 / 2
-            totals[1 if roles[action.peer].node == seat.node else 2] += action.share * n_bytes / 2
+            at = 0 if roles[action.peer].node == seat.node else 2
+            totals[at] += 1 / 2
+            totals[at + 1] += action.share * n_bytes / 2
     return totals
 
 
@@ -70,6 +80,7 @@ def step_time(worker_nodes: list[str], n_bytes: int, costs: Costs) -> float:
     due = [(0.0, next(order), name, None) for name in roles]
     arrivals, blocked, cards = defaultdict(list), {}, defaultdict(float)
     cores, now = [0.0] * (costs.shared_cores or len(roles)), 0.0
+    speed = 1 - costs.rays_share * len(roles) / len(cores)
     while due:
         now, _, name, action = heapq.heappop(due)
         kind, peer, share = action = action or next(scripts[name], Action("end"))
@@ -83,8 +94,9 @@ def step_time(worker_nodes: list[str], n_bytes: int, costs: Costs) -> float:
             ends = ("out", roles[name].node), ("in", roles[peer or name].node)
             is_far = ends[0][1] != ends[1][1]
             per_byte = costs.per_byte_far if is_far else costs.per_byte_near
-            cost = (costs.per_message + per_byte * share * n_bytes) / 2 if peer else costs.update
-            done = arrival = max(now, heapq.heappop(cores)) + cost
+            per_message = costs.per_message_far if is_far else costs.per_message_near
+            cost = (per_message + per_byte * share * n_bytes) / 2 if peer else vars(costs)[kind]
+            done = arrival = max(now, heapq.heappop(cores)) + cost / speed
             heapq.heappush(cores, done)
             heapq.heappush(due, (done, next(order), name, None))
             if kind == "receive":

@@ -9,10 +9,14 @@ script reaches into the package, and changes with it.
 
 import argparse
 import os
+import statistics
+import threading
 import time
 import warnings
 from collections import Counter
 from dataclasses import dataclass, replace
+from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
@@ -52,6 +56,16 @@ class Meter:
         self.counts.update(messages=copies, bytes=copies * size)
 
 
+def processor_times() -> Counter:
+    """The seconds of this thread and ZeroMQ's, as "step", and those of the others, as "ray"."""
+    times = Counter()
+    for task in Path("/proc/self/task").iterdir():
+        is_own = int(task.name) == threading.get_native_id()
+        kind = "step" if is_own or (task / "comm").read_text().startswith("ZMQ") else "ray"
+        times[kind] += int((task / "schedstat").read_text().split()[0]) / 1e9
+    return times
+
+
 def metered(station: type, wait: float, delay: float) -> type:
     """The station, with a meter, and with a wait in place of any sweeps."""
 
@@ -67,11 +81,13 @@ def metered(station: type, wait: float, delay: float) -> type:
                 self._ladders.group._move = move
 
         def run(self, *arguments):
-            began = time.process_time()
-            outcome = super().run(*arguments)
+            began, clock = processor_times(), SimpleNamespace(perf_counter=time.thread_time)
+            with mock.patch("distributed_mt.results.timing.time", clock):
+                outcome = super().run(*arguments)
             counts = self._meter.counts if self._meter else Counter()
-            cpu, own = time.process_time() - began, outcome.timing.exchange + outcome.timing.update
-            vars(outcome)["used"] = {**counts, "cpu": cpu, "linking": cpu - own}
+            used, own = processor_times() - began, outcome.timing.stepping
+            times = {"cpu": used.total(), "own": own, "linking": used["step"] - own}
+            vars(outcome)["used"] = {**counts, **used, **times}
             counts.clear()
             return outcome
 
@@ -142,14 +158,17 @@ def model_bytes(model) -> int:
 
 
 def fitted_costs(model, data, wait: float) -> Costs:
-    """From four workers' processor time: on one node, on four, and on four with a tiny model."""
+    """From four workers' processor time: on one node and four, with this model and a tiny one."""
     tiny = dmt.RBM(model.weights[400:464, :64], model.visible_bias[400:464], model.hidden_bias[:64])
-    cases = [(model, data, 1), (model, data, 4), (tiny, np.asarray(data)[:, 400:464], 4)]
+    both = (model, data), (tiny, np.asarray(data)[:, 400:464])
+    cases = [(*case, n_nodes) for case in both for n_nodes in (1, 4)]
     runs = [training(own, rows, 4, wait, n_nodes=n_nodes) for own, rows, n_nodes in cases]
     carried = [traffic(x.nodes, model_bytes(case[0])) for x, case in zip(runs, cases, strict=True)]
     used = [x.per_step("linking").sum() for x in runs]
-    update = runs[0].outcomes[-1].timing.update / runs[0].n_steps
-    return Costs(*nnls(np.array(carried), np.array(used))[0].tolist(), update, wait)
+    *on_workers, update = runs[0].per_step("own").tolist()
+    rays_share = float(runs[0].per_step("ray").mean()) * runs[0].n_steps / runs[0].seconds
+    fitted = nnls(np.array(carried), np.array(used))[0].tolist()
+    return Costs(*fitted, update, wait, statistics.mean(on_workers), rays_share)
 
 
 def main() -> None:
@@ -193,9 +212,9 @@ def project(model, costs: Costs, n_bytes: int, sampling: float) -> None:
     per_call = min(x.driver / len(x.outcomes) for x in calls)
     segment = driver.segment_seconds(10**6, 1000)
     snapshot = 1032 * per_call + fetch + state * wire
-    cluster = replace(costs, delay=1e-4, seconds_per_byte_on_wire=wire)
+    cluster = replace(costs, after_work=0.0, delay=1e-4, seconds_per_byte_on_wire=wire)
     step = step_time([str(k // 32) for k in range(1000)], n_bytes, cluster)
-    share = segment / (segment + snapshot)
+    share = segment / (segment + snapshot) * (1 - costs.rays_share)
     print(f"\nProjection: a snapshot takes {snapshot:.2f} s after each {segment:.0f} s of steps")
     print(f"  Sampling: {1e3 * sampling:.1f} ms a step, {share:.0%} efficient")
     print(
