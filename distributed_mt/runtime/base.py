@@ -117,7 +117,7 @@ class Runtime(Protocol):
         """Build a role."""
 
     def share(self, value: T, *, lasting: bool = False) -> T:
-        """Send a value once for all the roles that get it, and if `lasting` for later attempts."""
+        """Send a value once for all the roles that get it, and if `lasting` for later ones too."""
 
     def get(self, promises: Sequence[T]) -> list[T]:
         """Wait for results. Raises what a role raised, or `WorkerLostError` if one is gone."""

@@ -1,6 +1,6 @@
 """Wakes a process on the same Linux machine, and tells it where a message lies in shared memory.
 
-A ZeroMQ message passes through a thread at each end, and so takes five times as long as this pipe.
+A ZeroMQ message passes through a thread at each end, which takes much longer than this pipe.
 """
 
 from __future__ import annotations

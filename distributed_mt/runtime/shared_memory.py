@@ -1,4 +1,4 @@
-"""Large arrays between processes of one user on one Linux machine, with one copy or none.
+"""Arrays between processes of one user on one Linux machine, with one copy or none.
 
 A TCP connection makes three copies for each receiver, which takes longer than a step of 100 chains.
 """

@@ -111,6 +111,18 @@ def test_on_one_machine_a_message_lies_in_its_slot_and_is_passed_on_there(listen
     assert not shared_memory.is_within_reach(a.contact.split()[1][:-2])
 
 
+def test_peers_on_this_machine_and_elsewhere_each_keep_their_order(listen):
+    hub, senders = listen(), {name: listen() for name in ("near", "also near", "far", "no bell")}
+    contacts = {"far": hub.address, "no bell": hub.contact + "0000"}
+    for name, sender in senders.items():
+        sender.connect(name, {"hub": contacts.get(name, hub.contact)})
+    for number in range(50):
+        for index, sender in enumerate(senders.values()):
+            sender.send(["hub"], [np.array([index, number])], slot=number)
+    for index, name in enumerate(senders):
+        assert [hub.receive(name)[0].tolist() for _ in range(50)] == [[index, k] for k in range(50)]
+
+
 def test_shared_zeros_are_read_in_place_on_one_machine_and_copied_elsewhere(pair, request):
     a, b = pair
     a.shared_zeros(np.empty(100_000)).fill(7)

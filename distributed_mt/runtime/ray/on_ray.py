@@ -62,7 +62,6 @@ class OnRay:
         self._home = ray.get_runtime_context().get_node_id()
         self._placement = placement
         self._planner = PoolPlanner(placement, private=private)
-        self._archive = ray.put(shipping.package_archive().archive)
         self._shared: dict[int, tuple[Any, Any]] = {}
         self._pool: WorkerPool | None = None
         self._actors: list[_Actor] = []  # those of replaced roles are kept for reuse
@@ -82,6 +81,8 @@ class OnRay:
         if has_lost and self._keep_survivors():
             return
         self._release()
+        # Ray would ask a lost node for its copies of these, and wait for up to a minute.
+        self._shared.clear()
         check = self._watchdog.check_head
         self._pool = self._planner.reserve(demand, check, shrink_to_fit=self._has_run)
         self.worker_threads = Threads(self._pool.threads)
@@ -184,7 +185,8 @@ class OnRay:
             return
         nodes = self._workers.nodes
         self._watchdog.nodes = [nodes[id] for id in {x.node for x in self._actors} if id in nodes]
-        package = shipping.package_archive().digest, [self._archive], shipping.MIN_VERSIONS
+        archive = self.share(shipping.package_archive().archive, lasting=True)
+        package = shipping.package_archive().digest, [archive], shipping.MIN_VERSIONS
         links = self._placement.port_range, self._secret
         promises = [x.handle.prepare.remote(*package, *links) for x in actors]
         self._reported_after = 0.0

@@ -135,6 +135,20 @@ def test_the_autoscaler_is_asked_for_what_the_work_can_fill_and_released(ray, mo
     assert (asked[0], asked[-1]) == ({"bundles": [{"CPU": 1}] * plenty}, {"bundles": []})
 
 
+def test_new_workers_get_fresh_copies_of_shared_data_which_no_lost_node_can_hold(ray):
+    from distributed_mt.runtime.ray.on_ray import OnRay
+
+    runtime, demand = OnRay(Placement(cluster="auto"), private=False), Demand(1, 1)
+    try:
+        runtime.allocate(demand)
+        first = runtime.share(ROWS, lasting=True)
+        assert runtime.share(ROWS, lasting=True) == first
+        runtime.allocate(demand)
+        assert runtime.share(ROWS, lasting=True) != first
+    finally:
+        runtime.close()
+
+
 def test_workers_get_threads_only_on_many_cpus_and_without_waste():
     from distributed_mt.runtime.ray.worker_pool import threaded
 
