@@ -3,7 +3,7 @@
 This is Rabenseifner's all-reduce. In each round, two workers swap halves of what they hold, so a
 worker's messages grow with the logarithm of the workers and its bytes hardly at all. The first few
 workers of a node each end up with a *stripe* of its sums, and trade that with the other nodes.
-Once the pieces are small, nodes add each other's whole pieces (recursive doubling), to save rounds.
+For the last halving, and any of tiny pieces, nodes add whole pieces instead (recursive doubling).
 """
 
 from __future__ import annotations

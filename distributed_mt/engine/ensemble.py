@@ -132,8 +132,10 @@ class ResidentEnsemble:
         promises += [server.run(steps, end_of_epoch) for server in self._servers]
         outcomes = self._runtime.get(promises)
         kinds = outcomes[:n_workers], outcomes[n_workers:n_with_chains], outcomes[n_with_chains:]
+        timing = sum((Timing.mean([x.timing for x in kind]) for kind in kinds if kind), Timing())
+        unhidden = max(x.ahead for x in outcomes) - timing.sweeps - timing.exchange
         return Outcome(
-            sum((Timing.mean([x.timing for x in kind]) for kind in kinds if kind), Timing()),
+            timing + Timing(update=max(0.0, unhidden)),
             LadderReport.side_by_side([x.ladders for x in outcomes if x.ladders is not None]),
             outcomes[n_with_chains].learner if self._servers else None,
         )

@@ -201,7 +201,7 @@ class ServerStation:
         """Take part in some steps. All servers learn the same, so only the first reports."""
         self._model = run_steps(steps, self, self._server, self._model)
         report = self._server.report(end_of_epoch) if self._is_first else None
-        return Outcome(self._server.busy(), learner=report)
+        return Outcome(self._server.busy(), learner=report, ahead=self._server.seconds_ahead())
 
     def sweep(self, step: int, model: Broadcast | None) -> None:
         assert model is not None

@@ -16,7 +16,7 @@ from .optimiser import OptimiserState
 class DataTermPlace(Enum):
     """Where and when the gradient's data term is summed. That changes no bit."""
 
-    WITH_THE_CHAINS = auto()  # which are in the same process
+    WITH_THE_CHAINS = auto()  # in one pass, or on a spare thread of their process
     DURING_THE_SWEEPS = auto()  # which are in other processes
     ON_THE_WORKERS = auto()
 
@@ -53,7 +53,7 @@ class Learner(Protocol):
         """Get ready for a step's data term, which needs no chains."""
 
     def during_sweeps(self, step: int) -> None:
-        """Use the time of a step's sweeps. It is called if and only if they are remote."""
+        """Use the time of a step's sweeps. If they are remote, it comes before every `ascend`."""
 
     def minibatch(self, step: int, count: int) -> Array:
         """The visible units of `count` rows of a step's minibatch."""

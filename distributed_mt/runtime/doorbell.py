@@ -23,7 +23,7 @@ class Notice(NamedTuple):
 
 
 class Doorbell:
-    """The receiving end. Only processes that may read this one's memory can open its `path`."""
+    """The receiving end. Only this user's processes can open its `path`."""
 
     def __init__(self) -> None:
         self.descriptor, other_end = os.pipe()
@@ -46,5 +46,5 @@ class Ringer:
         weakref.finalize(self, os.close, self._descriptor)
 
     def ring(self, notice: Notice) -> None:
-        """Leave a notice."""
+        """Leave a notice. The pipe holds 1,024 as a rule, and a step needs two for each peer."""
         os.write(self._descriptor, _NOTICE.pack(notice.path.encode(), *notice[1:]))

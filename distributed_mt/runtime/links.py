@@ -174,6 +174,8 @@ class TcpLinks:
         try:
             return self._shared.view(path, kind, shape)
         except OSError as error:
+            if error.errno == errno.EMFILE:
+                raise ClusterError("an actor has too many open files; raise `ulimit -n`") from None
             raise WorkerLostError(f"an actor's memory is gone ({error})") from None
 
     def _require_whole(self, outbox: _Outbox, milliseconds: int) -> None:

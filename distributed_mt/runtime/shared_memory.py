@@ -1,4 +1,4 @@
-"""Arrays between processes of one user on one Linux machine, with one copy or none.
+"""Arrays between one user's processes on a Linux machine. A large one is copied once or not at all.
 
 A TCP connection makes three copies for each receiver, which takes longer than a step of 100 chains.
 """
@@ -69,11 +69,12 @@ class SharedMemory:
 
 
 def is_within_reach(proof: str) -> bool:
-    """Whether this process can open the memory of the one that gave `proof`."""
+    """Whether this process and the one that gave `proof` can open each other's memory."""
     path, _, token = proof.partition("=")
     with contextlib.suppress(OSError):
         # In another container, the same path is some other file or pipe, and must be left alone.
         if token and Path(path).readlink().name.startswith("memfd:distributed_mt"):
             with Path(path).open("rb") as file:
-                return file.read(_TOKEN_BYTES).hex() == token
+                is_ours = os.fstat(file.fileno()).st_uid == os.geteuid()  # root can open anyone's
+                return is_ours and file.read(_TOKEN_BYTES).hex() == token
     return False

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 import distributed_mt as dmt
 from distributed_mt.engine import driver, ensemble
 from distributed_mt.engine.plan import demand_of, layout_for, plan, work_of
+from distributed_mt.engine.roles.parameter_server import ParameterServer
 from tests import oracles
 from tests.engine.crowd import Crowd
 from tests.settings.test_chains import resolved
@@ -74,6 +75,13 @@ def test_any_division_of_the_work_gives_the_same_bits(monkeypatch, layout, n_wor
     divided_run, divided_draws = results()
     assert oracles.same_run(run, divided_run)
     assert oracles.same_draws(draws, divided_draws)
+
+
+def test_a_data_term_that_outlasts_the_sweeps_counts_as_update(monkeypatch):
+    monkeypatch.setattr(driver, "open_runtime", lambda _: Crowd(2, 1))
+    monkeypatch.setattr(ParameterServer, "seconds_ahead", lambda _: 1000.0)
+    run = dmt.train(oracles.prototype_rows(n_units=30), n_hidden=9, epochs=1, n_chains=40)
+    assert run.timing.update > 900
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Real links on loopback."""
 
+import os
 import pickle
 import socket
 import threading
@@ -121,6 +122,13 @@ def test_peers_on_this_machine_and_elsewhere_each_keep_their_order(listen):
             sender.send(["hub"], [np.array([index, number])], slot=number)
     for index, name in enumerate(senders):
         assert [hub.receive(name)[0].tolist() for _ in range(50)] == [[index, k] for k in range(50)]
+
+
+def test_another_users_memory_is_out_of_reach_even_if_it_opens(monkeypatch):
+    memory, user = shared_memory.SharedMemory(), os.geteuid()
+    assert shared_memory.is_within_reach(memory.proof) == bool(memory.proof)
+    monkeypatch.setattr(os, "geteuid", lambda: user + 1)
+    assert not shared_memory.is_within_reach(memory.proof)
 
 
 def test_shared_zeros_are_read_in_place_on_one_machine_and_copied_elsewhere(pair, request):

@@ -128,8 +128,12 @@ class LadderReport:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """From some roles to the driver, after a segment: the time they worked, and their state."""
+    """From some roles to the driver, after a segment: the time they worked, and their state.
+
+    A server's seconds `ahead` began during the sweeps, and are not in its `timing`.
+    """
 
     timing: Timing
     ladders: LadderReport | None = None
     learner: LearnerReport | None = None
+    ahead: float = 0.0

@@ -32,7 +32,7 @@ class ParameterServer:
         self._settings = settings
         self._learner = learner(settings, threads, *arguments)
         self._sends_rows = method_named(settings.method, settings.pairing).starts_from_data
-        self._updating = Stopwatch()
+        self._updating, self._ahead = Stopwatch(), Stopwatch()
 
     def keep_model_in(self, zeros_like: Callable[[Array], Array]) -> None:
         """Let each update write the model to memory from which it is sent without a copy."""
@@ -50,7 +50,8 @@ class ParameterServer:
     def during_sweeps(self, step: int) -> None:
         """Work ahead on a step's update, once its broadcast is on the way to other processes."""
         if not self._learner.overflowed:
-            self._learner.during_sweeps(step)
+            with self._ahead:
+                self._learner.during_sweeps(step)
 
     def update(self, step: int, *terms: WeightedChains | GradientSums) -> Broadcast:
         """Make a step's update, and return the next step's broadcast.
@@ -73,3 +74,7 @@ class ParameterServer:
     def busy(self) -> Timing:
         """The time spent working since the last call."""
         return Timing(update=self._updating.collect())
+
+    def seconds_ahead(self) -> float:
+        """The time spent in `during_sweeps` since the last call, which `busy` leaves out."""
+        return self._ahead.collect()
