@@ -8,9 +8,9 @@ script reaches into the package, and changes with it.
 """
 
 import argparse
+import contextlib
 import os
 import statistics
-import threading
 import time
 import warnings
 from collections import Counter
@@ -58,12 +58,13 @@ class Meter:
 
 def processor_times() -> Counter:
     """The seconds of this thread and ZeroMQ's, as "step", and those of the others, as "ray"."""
-    times = Counter()
+    step = 0.0
     for task in Path("/proc/self/task").iterdir():
-        is_own = int(task.name) == threading.get_native_id()
-        kind = "step" if is_own or (task / "comm").read_text().startswith("ZMQ") else "ray"
-        times[kind] += int((task / "schedstat").read_text().split()[0]) / 1e9
-    return times
+        with contextlib.suppress(OSError):  # Ray's threads come and go
+            if (task / "comm").read_text().startswith("ZMQ"):
+                step += int((task / "schedstat").read_text().split()[0]) / 1e9
+    step += time.thread_time()
+    return Counter(step=step, ray=time.process_time() - step)
 
 
 def metered(station: type, wait: float, delay: float) -> type:
