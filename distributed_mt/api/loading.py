@@ -64,7 +64,9 @@ def _read_stored(folder: RunFolder) -> Run | Draws:
 def _read_run(folder: RunFolder, description: dict[str, Any]) -> Run:
     summary = folder.read_json(SUMMARY)  # first, since it is written last
     try:
-        metrics = pq.ParquetFile(folder.store.read(METRICS)).read()
+        # On one thread, for the reason in `read_draws`.
+        parquet = pq.ParquetFile(folder.store.read(METRICS), pre_buffer=False)
+        metrics = parquet.read(use_threads=False)
     except pa.ArrowException as error:
         raise InputError(
             f"{folder.name}/{METRICS} is damaged; resume the run to write it again"

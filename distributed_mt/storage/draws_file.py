@@ -85,7 +85,8 @@ def write_draws(
 def read_draws(file: IO[bytes], source: str, coding: Layer, *, run: str) -> DrawArrays:
     """The inverse of `write_draws`."""
     try:
-        parquet = pq.ParquetFile(file, page_checksum_verification=True)
+        # Arrow's threads let go of a Python file late, which aborts a program that is then ending.
+        parquet = pq.ParquetFile(file, pre_buffer=False, page_checksum_verification=True)
         header = json.loads((parquet.schema_arrow.metadata or {}).get(_KEY, b"null"))
         FORMAT.check(header, source)
         if header["run"] != run:
@@ -93,7 +94,8 @@ def read_draws(file: IO[bytes], source: str, coding: Layer, *, run: str) -> Draw
         leading = 5 if header["weighted"] else 3
         visible, energies, weights = [], [], []
         for group in range(parquet.num_row_groups):
-            columns = [_values(column, coding) for column in parquet.read_row_group(group).columns]
+            table = parquet.read_row_group(group, use_threads=False)
+            columns = [_values(column, coding) for column in table.columns]
             visible.append(coding.pack(np.stack(columns[leading:], axis=1)))
             energies.append(columns[2])
             weights.append(columns[4] if header["weighted"] else np.ones(len(columns[2])))
