@@ -1,9 +1,9 @@
 """Adds up all the workers' sums, and brings the total to a parameter server on each node.
 
 This is Rabenseifner's all-reduce. In each round, two workers swap halves of what they hold, so a
-worker's messages grow with the logarithm of the workers and its bytes hardly at all. The first few
+worker's messages grow with the logarithm of the workers and its bytes not at all. The first few
 workers of a node each end up with a *stripe* of its sums, and trade that with the other nodes.
-For the last halving, and any of tiny pieces, nodes add whole pieces instead (recursive doubling).
+In place of the last halving and its way back, two nodes add each other's whole pieces in one round.
 """
 
 from __future__ import annotations
@@ -19,7 +19,6 @@ from ..models.target import GradientSums
 from ..runtime.base import Links
 
 MAX_STRIPES = 8
-_MIN_PIECE = 1 / 64
 
 
 class Part(NamedTuple):
@@ -116,17 +115,15 @@ def _within_node(workers: Sequence[str], stripes: list[Part]) -> Iterator[Round]
 def _between_nodes(members: Sequence[str], stripe: Part) -> list[Round]:
     size = _power_of_two(len(members))
     left_over = [Transfer(x, members[index], stripe) for index, x in enumerate(members[size:])]
-    there, halvings, span = [left_over], _halving(members[:size], stripe), size
-    while span > 2 and (stripe.stop - stripe.start) * span / size > _MIN_PIECE:
-        there.append(next(halvings))
-        span //= 2
-    pieces = [piece for piece in _parts(size // span, stripe) for _ in range(span)]
-    doubling = [
-        [Transfer(members[k ^ 1 << bit], members[k], x, True, True) for k, x in enumerate(pieces)]
-        for bit in range(span.bit_length() - 1)
-    ]
+    there = [left_over, *_halving(members[:size], stripe)]
+    mutual: Round = []
+    if size > 1:
+        pieces = _parts(size // 2, stripe)
+        mutual = [
+            x._replace(part=pieces[k // 2], is_mutual=True) for k, x in enumerate(there.pop())
+        ]
     back = [[Transfer(x.receiver, x.sender, x.part, False) for x in y] for y in reversed(there)]
-    return there + doubling + back
+    return [*there, mutual, *back]
 
 
 def take_part(

@@ -18,7 +18,7 @@ def nodes_of(sizes):
 
 
 @settings(max_examples=40, deadline=None)
-@example(8, [0] * 33, 200)  # enough nodes for two rounds of doubling
+@example(8, [0] * 33, 200)  # eight stripes, several halvings between nodes, and one left over
 @given(st.integers(1, 9), st.lists(st.integers(0, 10), min_size=1, max_size=7), st.integers(1, 99))
 def test_every_server_gets_the_total_on_nodes_of_any_sizes(least, extra, length):
     servers, workers = seats(nodes_of([least + x for x in extra]), {})
@@ -58,10 +58,10 @@ SHAPES = [(1, 2), (1, 100), (32, 32), (1000, 1)]
 
 
 @pytest.mark.parametrize(("n_nodes", "per_node"), SHAPES)
-def test_messages_grow_with_the_logarithm_of_the_workers_and_bytes_hardly(n_nodes, per_node):
+def test_messages_grow_with_the_logarithm_of_the_workers_and_bytes_not_at_all(n_nodes, per_node):
     for seat in chain(*seats(nodes_of([per_node] * n_nodes), {})):
         assert len(seat.transfers) <= 4 * (n_nodes * per_node).bit_length()
-        assert sum(x.part.stop - x.part.start for x in seat.transfers) <= 7.1
+        assert sum(x.part.stop - x.part.start for x in seat.transfers) <= 7
 
 
 def test_chains_that_coordinators_exchange_go_to_the_server_past_the_workers():
